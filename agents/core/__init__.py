@@ -1,0 +1,1 @@
+"""The loop, its vocabulary and its Protocols."""

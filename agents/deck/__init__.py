@@ -1,0 +1,1 @@
+"""The roles, their registry, the RunContract and the profiles."""

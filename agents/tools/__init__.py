@@ -1,0 +1,1 @@
+"""Each tool: a typed argument model, its capabilities, one function."""

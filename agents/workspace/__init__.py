@@ -1,0 +1,1 @@
+"""The path boundary, edits, change sets, the undo journal, commits and commands."""

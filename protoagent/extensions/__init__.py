@@ -1,0 +1,1 @@
+"""Skills, memory, users' agents and MCP."""

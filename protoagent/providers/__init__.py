@@ -1,0 +1,1 @@
+"""One module per wire protocol, discovery and the embedded engine."""

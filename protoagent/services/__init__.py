@@ -1,0 +1,1 @@
+"""What both faces do. All wiring is here."""

@@ -1,0 +1,1 @@
+"""Configuration, keys and project trust."""

@@ -1,0 +1,1 @@
+"""Conversations, the timeline and run reports."""

@@ -1,0 +1,1 @@
+"""The Textual interface: it renders events and sends decisions."""
