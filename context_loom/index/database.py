@@ -1,0 +1,79 @@
+"""The SQLite file behind an index, which several processes may share."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+# Raise this with any change to the schema, or to what words, chunks or outlines come out as.
+VERSION = 1
+# SQLite keeps no checksums, so damage inside a page surfaces as a value that makes no sense.
+DAMAGE = (sqlite3.DatabaseError, LookupError, TypeError, ValueError)
+
+_SCHEMA = (
+    """CREATE TABLE files (
+        id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp TEXT, length INTEGER, functions INTEGER
+    )""",
+    "CREATE TABLE details (file INTEGER PRIMARY KEY, lengths BLOB, imports TEXT, terms TEXT)",
+    """CREATE TABLE symbols (
+        file INTEGER, place INTEGER, name TEXT, qualified TEXT, kind TEXT,
+        start INTEGER, end INTEGER, signature TEXT, PRIMARY KEY (file, place)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX symbols_by_name ON symbols (name)",
+    """CREATE TABLE chunks (
+        file INTEGER, number INTEGER, start INTEGER, end INTEGER, owner INTEGER, words TEXT,
+        PRIMARY KEY (file, number)
+    )""",
+    """CREATE TABLE postings (
+        term TEXT, file INTEGER, count INTEGER, chunks BLOB, PRIMARY KEY (term, file)
+    ) WITHOUT ROWID""",
+)
+
+
+def connect(file: Path | None) -> sqlite3.Connection:
+    """Open or create the database, in memory without a file. Another version counts as damage."""
+    if file:
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
+    db = sqlite3.connect(file or ":memory:", 1, isolation_level=None, check_same_thread=False)
+    try:
+        _patiently(db, "PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA synchronous = NORMAL")
+        if _version(db) == 0:
+            with transaction(db, "IMMEDIATE"):
+                if _version(db) == 0:
+                    for statement in (*_SCHEMA, f"PRAGMA user_version = {VERSION}"):
+                        db.execute(statement)
+        if _version(db) != VERSION:
+            raise sqlite3.DatabaseError("the index has another version")
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def discard(file: Path) -> None:
+    """Delete the database with its journal."""
+    for suffix in ("", "-wal", "-shm"):
+        file.with_name(file.name + suffix).unlink(missing_ok=True)
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection, mode: str = "DEFERRED") -> Iterator[None]:
+    """One consistent view; in IMMEDIATE mode, also the sole right to write."""
+    _patiently(db, f"BEGIN {mode}")
+    with db:
+        yield
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(_patiently(db, "PRAGMA user_version").fetchone()[0])
+
+
+def _patiently(db: sqlite3.Connection, statement: str) -> sqlite3.Cursor:
+    """Wait out another process's build in short steps, between which Ctrl-C is heard."""
+    while True:
+        try:
+            return db.execute(statement)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                raise

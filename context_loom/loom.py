@@ -1,0 +1,142 @@
+"""The Loom: one project's index, and the questions it answers."""
+
+import hashlib
+import os
+import re
+import sqlite3
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from context_loom.errors import LoomError
+from context_loom.index import database
+from context_loom.index.refresh import Progress, refresh
+from context_loom.index.store import Store
+from context_loom.listing import list_files
+from context_loom.packing.packer import make_pack
+from context_loom.packing.tags import TagReader, is_named, without_tags
+from context_loom.ranking.ranker import rank_symbols
+from context_loom.results import Definition, Pack
+from context_loom.secrets import SecretsRule
+from context_loom.sources import mentions
+
+_T = TypeVar("_T")
+_BUILT_IN_SECRETS = SecretsRule()
+
+
+class Loom:
+    """Locates code in the folder `root`. Every answer reflects the files as they are now.
+
+    The index is kept in `index_dir`, or in memory without one. Any thread may call any method.
+    """
+
+    def __init__(
+        self, root: Path, index_dir: Path | None = None, *, secrets: SecretsRule = _BUILT_IN_SECRETS
+    ) -> None:
+        self.root = Path(root).resolve()
+        self.secrets = secrets
+        if not self.root.is_dir():
+            raise LoomError(f"{root} is not a folder. Name the folder of a project.")
+        name = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
+        self._file = Path(index_dir, f"{name}.sqlite") if index_dir else None
+        self._store: Store | None = None
+        self._lock = threading.RLock()
+        self._closing = threading.Event()
+
+    def refresh(self, progress: Progress | None = None) -> None:
+        """Index what has changed. Queries do this themselves; call it to be ready early."""
+        self._ask(lambda store, paths: None, progress)
+
+    def pack(
+        self,
+        query: str,
+        budget: int = 4000,
+        *,
+        recent: Sequence[str] = (),
+        progress: Progress | None = None,
+    ) -> Pack:
+        """The evidence for a request, within `budget` tokens. `recent`: the last turn's files."""
+        query = _encodable(query)
+
+        def answer(store: Store, paths: list[str]) -> Pack:
+            tags, notes = TagReader(self.root, paths, self.secrets).read(query)
+            return make_pack(self, store, without_tags(query, tags), tags, notes, budget, recent)
+
+        return self._ask(answer, progress)
+
+    def rank_symbols(
+        self, query: str, limit: int = 8, *, paths: Sequence[str] = ()
+    ) -> list[tuple[Definition, float]]:
+        """The definitions that a short request is most likely about, best first.
+
+        Scores are shares of 1. `paths`, files or folders, confine the search.
+        """
+        query = _encodable(query)
+        return self._ask(lambda store, _: rank_symbols(store, query, paths)[:limit])
+
+    def files(self) -> list[str]:
+        """The sorted paths of all files that are neither ignored nor secret. Needs no index."""
+        return list_files(self.root, self.secrets)
+
+    def definitions(self, name: str) -> list[Definition]:
+        """Where `name` or `Class.name` is defined."""
+        name = _encodable(name)
+        names = dict.fromkeys((name, re.split(r"\.|::", name)[-1]))
+        found = self._ask(lambda store, _: [d for key in names for d in store.definitions(key)])
+        return [definition for definition in found if is_named(definition.symbol, name)]
+
+    def all_definitions(self) -> list[Definition]:
+        """Every definition, by path and line."""
+        return self._ask(lambda store, _: store.definitions())
+
+    def files_mentioning(self, identifier: str) -> list[str]:
+        """Every text file that has the identifier as a whole word, whether indexed or not."""
+        return [path for path in self.files() if mentions(self.root / path, identifier)]
+
+    def close(self) -> None:
+        """Release the index, stopping a build that another thread is running."""
+        self._closing.set()
+        with self._lock:
+            self._disconnect()
+            self._closing.clear()
+
+    def _ask(
+        self, question: Callable[[Store, list[str]], _T], progress: Progress | None = None
+    ) -> _T:
+        with self._lock:
+            try:
+                try:
+                    return self._answer(question, progress)
+                except database.DAMAGE:
+                    self._disconnect()
+                    if self._file:
+                        database.discard(self._file)
+                    return self._answer(question, progress)
+            except (OSError, sqlite3.Error) as error:
+                raise LoomError(
+                    f"Cannot keep the index in {self._file or 'memory'}: {error}. "
+                    "Check the free space and the folder's permissions."
+                ) from error
+
+    def _answer(self, question: Callable[[Store, list[str]], _T], progress: Progress | None) -> _T:
+        def report(done: int, total: int) -> None:
+            if self._closing.is_set():
+                raise LoomError("The index was closed while it was being built.")
+            if progress:
+                progress(done, total)
+
+        paths = self.files()
+        self._store = self._store or Store(database.connect(self._file))
+        refresh(self._store, self.root, paths, report)
+        with database.transaction(self._store.db):
+            return question(self._store, paths)
+
+    def _disconnect(self) -> None:
+        if self._store:
+            self._store.db.close()
+        self._store = None
+
+
+def _encodable(text: str) -> str:
+    return text.encode("utf-8", "replace").decode("utf-8")

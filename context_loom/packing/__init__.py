@@ -1,0 +1,1 @@
+"""Fit tags and the best matches into a token budget."""

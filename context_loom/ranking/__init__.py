@@ -1,0 +1,1 @@
+"""Score files, and the chunks inside them, against a request."""

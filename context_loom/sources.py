@@ -1,0 +1,70 @@
+"""Read project files, and tell what people wrote from what tools produced."""
+
+import codecs
+import re
+from pathlib import Path
+
+MAX_FILE_BYTES = 2_000_000
+
+_NOT_SOURCE = re.compile(
+    r"""(?: \.(?:
+        png|jpe?g|gif|ico|webp|svg|pdf|woff2?|ttf|otf|eot|mp[34]|wav|zip|gz|bz2|xz|jar|whl
+        | so|dll|dylib|exe|[ao]|class|pyc|wasm|gguf|safetensors
+        | [mp]o|pot|map|lock|snap|min\.(?:js|css)|pb\.go
+    ) | -lock\.(?:json|yaml) | _pb2\.py | go\.sum )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_GENERATED = re.compile(
+    r"^[ \t]*(?:[#*;]|//|/\*|<!?--|--).*(?:@generated|[Gg]enerated.*(?i:do not (?:edit|modify)))",
+    re.MULTILINE,
+)
+_PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt")
+_MINIFIED_LINE = 500
+_BLOCK_BYTES = 1 << 16
+
+
+def read_text(file: Path) -> str | None:
+    """The text of a file; None if it is binary, too large or unreadable."""
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
+    except OSError:
+        return None
+    if len(data) > MAX_FILE_BYTES:
+        return None
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
+    return None if "\0" in text else text
+
+
+def split_lines(text: str) -> list[str]:
+    """The lines without their endings."""
+    return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]
+
+
+def may_be_source(path: str) -> bool:
+    """False for a name that marks media, build output, a lock file or a translation catalogue."""
+    return not _NOT_SOURCE.search(path[-16:])
+
+
+def is_machine_made(path: str, text: str) -> bool:
+    """Whether the text is minified, or opens with a comment that says it was generated."""
+    minified = len(text) > _MINIFIED_LINE * (text.count("\n") + 2)
+    return (minified and not path.lower().endswith(_PROSE)) or bool(_GENERATED.search(text[:500]))
+
+
+def mentions(file: Path, identifier: str) -> bool:
+    """Whether a text file of any size has the identifier as a whole word."""
+    word = identifier.encode("utf-8", "replace")
+    whole = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(word))
+    try:
+        with file.open("rb") as stream:
+            block = stream.read(_BLOCK_BYTES)
+            is_text = b"\0" not in block
+            while is_text and (block := block + stream.readline()):
+                if word in block and whole.search(block):
+                    return True
+                block = stream.read(_BLOCK_BYTES)
+    except OSError:
+        pass
+    return False
