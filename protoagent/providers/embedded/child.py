@@ -1,0 +1,94 @@
+"""Python child processes that take one JSON order and answer in JSON lines.
+
+A child's standard input stays open for as long as it is wanted. The system closes the pipe however
+the parent ends, and the child takes that as its signal to go.
+"""
+
+import asyncio
+import json
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import IO, Any
+
+from protoagent.providers.embedded.errors import EngineError
+
+# A provider's key can have any name, so a child inherits only what is known to be needed.
+_SYSTEM_VARIABLES = (
+    *("PATH", "HOME", "USERPROFILE", "APPDATA", "SYSTEMROOT", "TMP", "TEMP", "LANG", "LC_"),
+    *("XDG_", "LD_LIBRARY_PATH", "DYLD_", "PYTHONHOME", "PYTHONUSERBASE", "COVERAGE_"),
+)
+_LOG_LINES = 8
+
+
+@dataclass(frozen=True)
+class Child:
+    process: asyncio.subprocess.Process
+    log: IO[bytes]
+
+    async def receive(self) -> dict[str, Any] | None:
+        """The next message, or None once the child has ended."""
+        assert self.process.stdout
+        line = await self.process.stdout.readline()
+        return json.loads(line) if line else None
+
+    async def last_words(self) -> str:
+        """How the child ended, with the end of its log."""
+        status = await self.process.wait()
+        self.log.seek(0)
+        lines = self.log.read().decode(errors="replace").splitlines()[-_LOG_LINES:]
+        ending = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+        return "\n  ".join([f"The process {ending}.", *lines])
+
+
+def require(*modules: str) -> None:
+    """Refuse, with the command that installs them, unless the modules can be imported."""
+    if all(find_spec(module) for module in modules):
+        return
+    # The packages are named one by one: ProtoAgent itself is on no index that pip would search.
+    from importlib.metadata import requires
+
+    requirements = (line.partition(";") for line in requires("protoagent") or [])
+    packages = [package.strip() for package, _, marker in requirements if "embedded" in marker]
+    command = shlex.join([sys.executable, "-m", "pip", "install", *packages])
+    raise EngineError(f"The `embedded` extra is not installed. Add it with:\n  {command}")
+
+
+@asynccontextmanager
+async def spawn(
+    arguments: Sequence[str], order: Mapping[str, Any], *, inherit: tuple[str, ...], grace: float
+) -> AsyncIterator[Child]:
+    """Run Python with the arguments, and the variables whose names start with one of `inherit`.
+
+    On leaving, the child has `grace` seconds to tidy up before it is killed.
+    """
+    prefixes = _SYSTEM_VARIABLES + inherit
+    with tempfile.TemporaryFile() as log:
+        process = await asyncio.create_subprocess_exec(
+            sys.executable,
+            "-P",
+            *arguments,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=log,
+            env={name: v for name, v in os.environ.items() if name.upper().startswith(prefixes)},
+            # Ctrl+C cancels a turn, and the model must still be there for the next one.
+            start_new_session=True,
+        )
+        assert process.stdin
+        try:
+            process.stdin.write(json.dumps(order).encode() + b"\n")
+            yield Child(process, log)
+        finally:
+            process.stdin.close()
+            try:
+                await asyncio.wait_for(process.wait(), grace)
+            except TimeoutError:
+                with suppress(ProcessLookupError):
+                    process.kill()
+                await process.wait()
