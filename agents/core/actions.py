@@ -1,0 +1,103 @@
+"""Effects that need consent, and the policy that rules on them."""
+
+import hashlib
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Self
+
+from agents.core.outcome import CheckResult
+from agents.core.records import Record, Text
+
+DIFF = "text/x-diff"
+
+
+class Capability(StrEnum):
+    DELEGATE = "agent.delegate"
+    READ = "workspace.read"
+    WRITE = "workspace.write"
+    RUN = "process.run"
+    REMEMBER = "memory.write"
+    MCP = "mcp.call"
+
+
+class Artifact(Record):
+    media_type: str
+    content: Text
+
+
+class RunAction(Record):
+    """One effect, exactly as it is shown to the user."""
+
+    capability: str
+    title: Text
+    artifact: Artifact
+    digest: str = ""
+    """A hash of whatever else the effect depends on, such as the bytes behind a diff."""
+    argv: tuple[str, ...] = ()
+    """A command's argument list, where "always allow" may cover it."""
+    checks: tuple[CheckResult, ...] = ()
+    caution: Text = ""
+    """Why only a person may approve this, whatever the approval mode."""
+
+    @property
+    def fingerprint(self) -> str:
+        effect = self.model_dump_json(include={"capability", "title", "artifact", "digest"})
+        return hashlib.sha256(effect.encode()).hexdigest()
+
+
+class ApprovalDecision(Record):
+    """An answer that holds for one action only."""
+
+    fingerprint: str
+    approved: bool
+    reason: Text = ""
+    """With a denial, what to do differently."""
+    left_out: tuple[tuple[int, int], ...] = ()
+    """Rejected parts of a diff as (file, hunk), counted from 0. A file without hunks has hunk 0."""
+    remember: bool = False
+    """Also allow further edits in this conversation, or this argument list in this project."""
+
+    @classmethod
+    def approve(
+        cls,
+        action: RunAction,
+        *,
+        left_out: tuple[tuple[int, int], ...] = (),
+        remember: bool = False,
+    ) -> Self:
+        return cls(
+            fingerprint=action.fingerprint, approved=True, left_out=left_out, remember=remember
+        )
+
+    @classmethod
+    def deny(cls, action: RunAction, reason: str = "") -> Self:
+        return cls(fingerprint=action.fingerprint, approved=False, reason=reason)
+
+
+class Ruling(StrEnum):
+    ALLOW = "allow"
+    ASK = "ask"
+    DENY = "deny"
+
+
+class ApprovalMode(StrEnum):
+    ASK = "ask"
+    EDITS = "edits"
+    ALL = "all"
+    NONE = "none"
+
+
+@dataclass
+class CapabilityPolicy:
+    mode: ApprovalMode = ApprovalMode.ASK
+    allowed_commands: set[tuple[str, ...]] = field(default_factory=set)
+
+    def rule(self, action: RunAction) -> Ruling:
+        if self.mode == ApprovalMode.NONE:
+            return Ruling.DENY
+        allowed = (
+            self.mode == ApprovalMode.ALL
+            or (self.mode == ApprovalMode.EDITS and action.capability == Capability.WRITE)
+            or (bool(action.argv) and action.argv in self.allowed_commands)
+        )
+        return Ruling.ALLOW if allowed and not action.caution else Ruling.ASK

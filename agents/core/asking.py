@@ -1,0 +1,148 @@
+"""The one way to a model: every request is counted first, streamed and put on the receipt."""
+
+import json
+import time
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import replace
+
+from agents.core.errors import ContextOverflow, ProviderError
+from agents.core.events import ModelReplied, ModelRequested, Retrying, TextDelta
+from agents.core.messages import (
+    AssistantMessage,
+    Block,
+    Message,
+    TextBlock,
+    ThinkingBlock,
+    ToolCall,
+    Usage,
+    UserMessage,
+)
+from agents.core.model import ModelRequest
+from agents.core.outcome import Spend
+from agents.core.run import Run
+from context_loom.tokens import estimate_tokens
+
+MESSAGE_OVERHEAD = 6
+IMAGE_TOKENS = 1_500
+SHORTEST_REPLY = 32
+REPETITION_SPAN = 1_500
+"""Characters. A reply whose tail of this length is one piece over and over has run away."""
+
+
+async def ask(
+    run: Run,
+    request: ModelRequest,
+    *,
+    quiet: bool = False,
+    until: Callable[[str], bool] | None = None,
+) -> AssistantMessage:
+    """Ask the working agent's model.
+
+    `quiet` keeps the reply's text off the screen. `until` sees the text after each line break,
+    and stops the model by returning True.
+    """
+    info = run.agent.model.info
+    tokens = count(run, request)
+    room = info.window - tokens
+    if room < SHORTEST_REPLY:
+        raise ContextOverflow(
+            f"The request needs about {tokens:,} tokens, and the window of {info.spec} holds "
+            f"{info.window:,}. Shorten the request, or choose a larger window."
+        )
+    request = replace(
+        request,
+        messages=[_with_evidence(message) for message in request.messages],
+        max_tokens=min(request.max_tokens or run.settings.reply_tokens, room),
+    )
+    run.emit(ModelRequested(model=info.spec, tokens=tokens, window=info.window))
+    started = time.monotonic()
+    reply = await _stream(run, request, quiet, until)
+    if reply.usage.prompt:
+        _calibrate(run, reply.usage.prompt / estimate_request(request))
+    else:
+        usage = Usage(input=tokens, output=estimate_message(reply))
+        reply = reply.model_copy(update={"usage": usage})
+    _account(run, reply, time.monotonic() - started)
+    return reply
+
+
+def count(run: Run, request: ModelRequest) -> int:
+    """The request's tokens, scaled by what this model's server has reported before."""
+    return round(estimate_request(request) * token_scale(run))
+
+
+def token_scale(run: Run) -> float:
+    return run.state.token_scale.get(run.agent.model.info.spec, 1.1)
+
+
+def estimate_request(request: ModelRequest) -> int:
+    tools = "".join(t.name + t.description + json.dumps(t.parameters) for t in request.tools)
+    fixed = estimate_tokens(request.system + tools + request.prefill) + MESSAGE_OVERHEAD
+    return fixed + sum(map(estimate_message, request.messages))
+
+
+def estimate_message(message: Message) -> int:
+    evidence = message.evidence if isinstance(message, UserMessage) else ""
+    return MESSAGE_OVERHEAD + estimate_tokens(evidence) + sum(map(_estimate, message.content))
+
+
+def _estimate(block: Block) -> int:
+    match block:
+        case TextBlock():
+            return estimate_tokens(block.text)
+        case ThinkingBlock():
+            return estimate_tokens(block.thinking)
+        case ToolCall():
+            return MESSAGE_OVERHEAD + estimate_tokens(block.name + json.dumps(block.arguments))
+    return IMAGE_TOKENS
+
+
+def _with_evidence(message: Message) -> Message:
+    if not isinstance(message, UserMessage) or not message.evidence:
+        return message
+    content = (TextBlock(text=f"{message.evidence}\n\n"), *message.content)
+    return message.model_copy(update={"content": content, "evidence": ""})
+
+
+async def _stream(
+    run: Run, request: ModelRequest, quiet: bool, until: Callable[[str], bool] | None
+) -> AssistantMessage:
+    model, text = run.agent.model, ""
+    origin = {"provider": model.info.provider, "model": model.info.name}
+    async with aclosing(model.stream(request)) as stream:
+        async for item in stream:
+            if isinstance(item, AssistantMessage):
+                return item
+            if not (quiet and isinstance(item, TextDelta)):
+                run.emit(item)
+            if isinstance(item, Retrying):
+                text = ""
+            elif isinstance(item, TextDelta):
+                text += item.text
+                if until and "\n" in item.text and until(text):
+                    return AssistantMessage.of(text, **origin)
+                if _runs_away(text):
+                    return AssistantMessage.of(text, stop_reason="length", **origin)
+    raise ProviderError(f"{model.info.spec} ended its reply without finishing it. Try again.")
+
+
+def _runs_away(text: str) -> bool:
+    tail = text[-REPETITION_SPAN:]
+    period = tail.find(tail[:100], 1)
+    return len(tail) == REPETITION_SPAN and 0 < period <= 300 and tail[period:] == tail[:-period]
+
+
+def _calibrate(run: Run, scale: float) -> None:
+    # Some servers leave cached tokens out of their count, so a low figure is not believed.
+    run.state.token_scale[run.agent.model.info.spec] = min(max(scale, 0.9), 3.0)
+
+
+def _account(run: Run, reply: AssistantMessage, seconds: float) -> None:
+    spend = run.state.receipt.agents.setdefault(run.agent.name, Spend())
+    spend.requests += 1
+    spend.usage += reply.usage
+    spend.seconds += seconds
+    if price := run.agent.model.info.price:
+        spend.cost = (spend.cost or 0) + price.of(reply.usage)
+    run.emit(ModelReplied(message=reply, seconds=seconds))

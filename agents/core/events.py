@@ -1,0 +1,195 @@
+"""The one stream that the TUI, the printer, `--json`, reports and replay all consume."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from agents.core.actions import ApprovalDecision, Ruling, RunAction
+from agents.core.messages import AssistantMessage, ToolCall, ToolResultMessage
+from agents.core.model import ModelInfo
+from agents.core.outcome import CheckResult, Expectation, FileStat, Receipt, Status
+from agents.core.records import Record, Text, now_ms
+
+
+class _Event(Record):
+    run_id: str = ""
+    agent: str = ""
+    timestamp: int = Field(default_factory=now_ms)
+
+
+class RunStarted(_Event):
+    """Opens a run, and opens it again when it is resumed. `agent` is the lead."""
+
+    type: Literal["run_started"] = "run_started"
+    session_id: str
+    trace_id: str
+    parent_id: str | None = None
+    request: Text
+    project: Text
+    model: ModelInfo
+    profile: str = ""
+    resumed: bool = False
+
+
+class ContractSet(_Event):
+    type: Literal["contract_set"] = "contract_set"
+    expect: Expectation
+    reason: str
+    checks: tuple[Text, ...] = ()
+
+
+class PackItem(Record):
+    path: Text
+    start: int
+    end: int
+    reason: Text
+
+
+class PackBuilt(_Event):
+    type: Literal["pack_built"] = "pack_built"
+    items: tuple[PackItem, ...]
+    tokens: int
+    notes: tuple[Text, ...] = ()
+
+
+class AgentStarted(_Event):
+    """A worker took over. The lead has RunStarted and RunFinished instead."""
+
+    type: Literal["agent_started"] = "agent_started"
+    task: Text
+
+
+class AgentFinished(_Event):
+    type: Literal["agent_finished"] = "agent_finished"
+    result: Text
+
+
+class Progress(_Event):
+    """What is being waited for."""
+
+    type: Literal["progress"] = "progress"
+    phase: Literal["downloading", "loading", "indexing", "reading", "writing", "checking"]
+    detail: Text = ""
+    done: int | None = None
+    total: int | None = None
+
+
+class ModelRequested(_Event):
+    type: Literal["model_requested"] = "model_requested"
+    model: str
+    tokens: int
+    window: int
+
+
+class TextDelta(_Event):
+    type: Literal["text_delta"] = "text_delta"
+    text: Text
+
+
+class ThinkingDelta(_Event):
+    type: Literal["thinking_delta"] = "thinking_delta"
+    text: Text
+
+
+class Retrying(_Event):
+    """What has streamed of this reply is void. It starts again after the wait."""
+
+    type: Literal["retrying"] = "retrying"
+    reason: Text
+    seconds: float = 0
+
+
+class ModelReplied(_Event):
+    type: Literal["model_replied"] = "model_replied"
+    message: AssistantMessage
+    seconds: float
+
+
+class ToolStarted(_Event):
+    type: Literal["tool_started"] = "tool_started"
+    call: ToolCall
+
+
+class CommandOutput(_Event):
+    type: Literal["command_output"] = "command_output"
+    text: Text
+
+
+class ToolFinished(_Event):
+    type: Literal["tool_finished"] = "tool_finished"
+    result: ToolResultMessage
+
+
+class ActionProposed(_Event):
+    type: Literal["action_proposed"] = "action_proposed"
+    action: RunAction
+    fingerprint: str
+    ruling: Ruling
+
+
+class ActionDecided(_Event):
+    type: Literal["action_decided"] = "action_decided"
+    decision: ApprovalDecision
+    by: Literal["policy", "user", "nobody"]
+
+
+class ChangesApplied(_Event):
+    type: Literal["changes_applied"] = "changes_applied"
+    files: tuple[FileStat, ...]
+    diff: Text
+
+
+class CheckFinished(_Event):
+    type: Literal["check_finished"] = "check_finished"
+    check: CheckResult
+
+
+class Notice(_Event):
+    """Something that the runtime did or saw, for the user: a nudge, a compaction, a warning."""
+
+    type: Literal["notice"] = "notice"
+    text: Text
+
+
+class RunFinished(_Event):
+    type: Literal["run_finished"] = "run_finished"
+    status: Status
+    answer: Text = ""
+    changed: tuple[str, ...] = ()
+    partial: bool = False
+    reason: Text = ""
+    session_id: str = ""
+    receipt: Receipt = Field(default_factory=Receipt)
+
+
+RunEvent = Annotated[
+    RunStarted
+    | ContractSet
+    | PackBuilt
+    | AgentStarted
+    | AgentFinished
+    | Progress
+    | ModelRequested
+    | TextDelta
+    | ThinkingDelta
+    | Retrying
+    | ModelReplied
+    | ToolStarted
+    | CommandOutput
+    | ToolFinished
+    | ActionProposed
+    | ActionDecided
+    | ChangesApplied
+    | CheckFinished
+    | Notice
+    | RunFinished,
+    Field(discriminator="type"),
+]
+Listener = Callable[[RunEvent], None]
+
+Delta = TextDelta | ThinkingDelta | Progress | Retrying | Notice
+"""The events that a provider may stream before its message."""
+
+FLEETING = (TextDelta, ThinkingDelta, Progress, CommandOutput)
+"""Events that a later one repeats or outdates, so that no record needs them."""

@@ -1,0 +1,144 @@
+"""Messages and content blocks. Their JSON uses the field names of pi's sessions."""
+
+import secrets
+import string
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from agents.core.records import Record, Text, new_id, now_ms
+
+
+class _Part(Record):
+    # Unknown fields are kept: providers need some of them back, and so do imported sessions.
+    model_config = ConfigDict(
+        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, extra="allow"
+    )
+
+
+def new_call_id() -> str:
+    # Mistral's API and templates accept nothing but nine alphanumerics.
+    return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(9))
+
+
+class TextBlock(_Part):
+    type: Literal["text"] = "text"
+    text: Text
+
+
+class ThinkingBlock(_Part):
+    type: Literal["thinking"] = "thinking"
+    thinking: Text
+    thinking_signature: str | None = None
+    redacted: bool = False
+
+
+class ImageBlock(_Part):
+    type: Literal["image"] = "image"
+    data: str
+    mime_type: str
+
+
+class ToolCall(_Part):
+    type: Literal["toolCall"] = "toolCall"
+    id: str = Field(default_factory=new_call_id)
+    name: str
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    malformed: Text | None = None
+    """Why the arguments could not be read. Such a call is answered with this, and never run."""
+
+
+Block = Annotated[TextBlock | ThinkingBlock | ImageBlock | ToolCall, Field(discriminator="type")]
+StopReason = Literal["stop", "length", "toolUse", "error", "aborted"]
+
+
+class Usage(_Part):
+    """Tokens of one reply or of many. `input` leaves out what the cache served or stored."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+    @property
+    def total(self) -> int:
+        return self.prompt + self.output
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            input=self.input + other.input,
+            output=self.output + other.output,
+            cache_read=self.cache_read + other.cache_read,
+            cache_write=self.cache_write + other.cache_write,
+        )
+
+
+class _Message(_Part):
+    id: str = Field(default_factory=new_id)
+    content: tuple[Block, ...] = ()
+    timestamp: int = Field(default_factory=now_ms)
+
+    @classmethod
+    def of(cls, text: str, **fields: Any) -> Self:
+        return cls(content=(TextBlock(text=text),), **fields)
+
+    @property
+    def text(self) -> str:
+        return "".join(block.text for block in self.content if isinstance(block, TextBlock))
+
+
+class UserMessage(_Message):
+    role: Literal["user"] = "user"
+    source: Literal["user", "runtime", "summary"] = "user"
+    evidence: Text = ""
+    """The pack or files that came with the text. It is joined to `content` on the way out."""
+
+
+class AssistantMessage(_Message):
+    role: Literal["assistant"] = "assistant"
+    api: str = ""
+    provider: str = ""
+    model: str = ""
+    usage: Usage = Field(default_factory=Usage)
+    stop_reason: StopReason = "stop"
+
+    @classmethod
+    def calling(cls, tool: str, /, **arguments: Any) -> Self:
+        return cls(content=(ToolCall(name=tool, arguments=arguments),), stop_reason="toolUse")
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [block for block in self.content if isinstance(block, ToolCall)]
+
+
+class ToolResultMessage(_Message):
+    role: Literal["toolResult"] = "toolResult"
+    tool_call_id: str
+    tool_name: str
+    is_error: bool = False
+
+    @classmethod
+    def answering(cls, call: ToolCall, text: str, *, is_error: bool = False) -> Self:
+        return cls.of(text, tool_call_id=call.id, tool_name=call.name, is_error=is_error)
+
+
+Message = Annotated[UserMessage | AssistantMessage | ToolResultMessage, Field(discriminator="role")]
+
+
+class Compaction(_Part):
+    """A summary that stands in for every message before `first_kept_id`, or for all of them."""
+
+    id: str = Field(default_factory=new_id)
+    summary: Text
+    first_kept_id: str | None
+    tokens_before: int
+
+    @property
+    def message(self) -> UserMessage:
+        text = f"Summary of the conversation so far:\n{self.summary}"
+        return UserMessage.of(text, id=self.id, source="summary")

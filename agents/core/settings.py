@@ -1,0 +1,24 @@
+"""Every tunable value of the runtime."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    nudges: int = 1
+    """Reminders of an unmet contract, and retries of an empty or cut-off reply."""
+    repairs: int = 2
+    """Times that a failed check goes back to the agent that made the change."""
+    repeats: int = 3
+    """Equal calls, equal texts or failures in a row that draw a warning. Twice as many stop."""
+    delegation_depth: int = 4
+    reply_share: float = 0.25
+    """Of the window, kept free for the reply."""
+    reply_tokens: int = 16_000
+    result_share: float = 0.2
+    """Of the window, the most that one tool result may fill before it is paged."""
+    result_tokens: int = 8_000
+    pack_share: float = 0.25
+    pack_tokens: int = 4_000
+    summary_tokens: int = 800
+    command_seconds: float = 600

@@ -1,0 +1,83 @@
+"""A tool: a typed argument model, the capabilities that it needs, and one function."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from agents.core.actions import RunAction
+from agents.core.model import ToolSpec
+
+if TYPE_CHECKING:
+    from agents.core.run import Run
+
+
+class Arguments(BaseModel):
+    """A tool's arguments. The subclass's docstring describes the tool to the model."""
+
+    model_config = ConfigDict(defer_build=True, frozen=True, coerce_numbers_to_str=True)
+
+
+@dataclass(frozen=True)
+class Delegation:
+    """Hand the call to another agent, whose result becomes the call's."""
+
+    agent: str
+    task: str
+    evidence: str = ""
+    notes: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class EndTurn:
+    """End the calling agent's turn, with this text as its last word."""
+
+    text: str
+
+
+A = TypeVar("A", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    name: str
+    arguments: type[A]
+    function: Callable[[A, Run], Awaitable[str | Delegation | EndTurn]]
+    """Raises ToolError to tell the model that it could not."""
+    capabilities: Collection[str] = ()
+    action: Callable[[A], RunAction] | None = None
+    """The effect to have approved before the function runs."""
+    description: str | None = None
+    schema: Mapping[str, Any] | None = None
+    """The arguments' JSON schema, where it does not follow from their model."""
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        description = self.description or inspect.cleandoc(self.arguments.__doc__ or "")
+        if self.schema is not None:
+            return ToolSpec(self.name, description, self.schema)
+        schema = self.arguments.model_json_schema()
+        schema.pop("description", None)
+        return ToolSpec(self.name, description, _flatten(schema, schema.get("$defs", {})))
+
+
+def _flatten(schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
+    # Ollama drops references and defaults, and titles only cost tokens.
+    flat = {k: v for k, v in schema.items() if k not in ("title", "default", "$defs")}
+    if reference := flat.pop("$ref", None):
+        name = reference.rpartition("/")[2]
+        others = {key: value for key, value in definitions.items() if key != name}
+        return _flatten(definitions.get(name, {}), others) | flat
+    if options := flat.pop("anyOf", None):
+        kept = [_flatten(option, definitions) for option in options if option != {"type": "null"}]
+        flat |= kept[0] if len(kept) == 1 else {"anyOf": kept}
+    elif "items" in flat:
+        flat["items"] = _flatten(flat["items"], definitions)
+    elif "properties" in flat:
+        flat["properties"] = {k: _flatten(v, definitions) for k, v in flat["properties"].items()}
+    return flat
