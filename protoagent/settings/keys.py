@@ -1,0 +1,106 @@
+"""Providers' keys: where they come from, and how they are kept from logs and child processes."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from agents.core.errors import ConfigError
+from protoagent.settings.config import Config
+from protoagent.settings.files import read_toml, update_toml
+from protoagent.settings.home import state_dir
+
+KEY_VARIABLES: dict[str, tuple[str, ...]] = {
+    "anthropic": ("ANTHROPIC_API_KEY",),
+    "compatible": ("COMPATIBLE_API_KEY",),
+    "deepseek": ("DEEPSEEK_API_KEY",),
+    "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    "glm": ("ZAI_API_KEY", "ZHIPUAI_API_KEY", "GLM_API_KEY"),
+    "kimi": ("MOONSHOT_API_KEY", "KIMI_API_KEY"),
+    "llamacpp": ("LLAMA_API_KEY",),
+    "lmstudio": ("LM_API_TOKEN", "LMSTUDIO_API_KEY"),
+    "ollama": ("OLLAMA_API_KEY",),
+    "openai": ("OPENAI_API_KEY",),
+    "openrouter": ("OPENROUTER_API_KEY",),
+    "vllm": ("VLLM_API_KEY",),
+}
+REDACTED = "[redacted]"
+
+_OTHER_CREDENTIALS = ("ANTHROPIC_AUTH_TOKEN", "AZURE_OPENAI_API_KEY", "OPENAI_ADMIN_KEY")
+# Local servers are given placeholders such as "ollama" or "EMPTY", which are also plain words.
+_SHORTEST_KEY = 8
+_SECRET_NAME = re.compile(r"(?:^|_)(?:API_?KEY|ACCESS_KEY|SECRET_KEY|TOKEN|SECRET|PASSWORD)$")
+_KEY_SHAPES = (
+    r"\bsk-(?=[\w-]{0,200}\d)[\w-]{20,}",
+    r"\b(?:gh[pousr]_|github_pat_|hf_)(?=\w{0,200}[A-Z\d])\w{30,}",
+    r"\bAIza[\w-]{35}",
+    r"\bAKIA[A-Z\d]{16}\b",
+    r"\bxox[abprs]-[\w-]{20,}",
+)
+
+
+def find_key(provider: str, env_names: Iterable[str]) -> str | None:
+    """The first of these variables that is set, or else the provider's entry in keys.toml."""
+    for name in env_names:
+        if key := os.environ.get(name, "").strip():
+            return _sendable(key, f"The key in {name}")
+    key = _saved_keys().get(provider, "")
+    return _sendable(key, f"The key for {provider} in {_keys_file()}") if key else None
+
+
+def save_key(provider: str, key: str) -> None:
+    update_toml(_keys_file(), [provider], _sendable(key.strip(), "That key"))
+
+
+def child_environment(config: Config) -> dict[str, str]:
+    """The environment without providers' keys, under their usual names or any other."""
+    names, keys = _variables(config), _keys(config)
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name not in names and value.strip() not in keys
+    }
+
+
+def redactor(config: Config) -> Callable[[str], str]:
+    """A function that masks keys, the environment's other secrets, and text shaped like a key."""
+    others = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+    # A development password such as "postgres" would mask every mention of the word.
+    secrets = _keys(config) | {s for s in others if len(s) >= _SHORTEST_KEY and not s.isalpha()}
+    literals = map(re.escape, sorted(secrets, key=len, reverse=True))
+    pattern = re.compile("|".join([*literals, *_KEY_SHAPES]))
+    return lambda text: pattern.sub(REDACTED, text)
+
+
+def _variables(config: Config) -> set[str]:
+    usual = (name for names in KEY_VARIABLES.values() for name in names)
+    own = (provider.key_env for provider in config.providers.values() if provider.key_env)
+    return {*usual, *own, *_OTHER_CREDENTIALS}
+
+
+def _keys(config: Config) -> set[str]:
+    keys = [os.environ.get(name, "").strip() for name in _variables(config)]
+    return {key for key in (*keys, *_saved_keys().values()) if len(key) >= _SHORTEST_KEY}
+
+
+def _keys_file() -> Path:
+    return state_dir() / "keys.toml"
+
+
+def _saved_keys() -> dict[str, str]:
+    path = _keys_file()
+    keys = read_toml(path)
+    if not all(isinstance(key, str) for key in keys.values()):
+        raise ConfigError(f'{path}: every line must read provider = "key".')
+    if keys and path.stat().st_mode & 0o077:
+        with suppress(OSError):
+            path.chmod(0o600)
+    return {provider.lower(): key.strip() for provider, key in keys.items()}
+
+
+def _sendable(key: str, subject: str) -> str:
+    # HTTP clients quote a header that they refuse, which would put the key in the error.
+    if not re.fullmatch(r"[!-~]+", key):
+        raise ConfigError(f"{subject} is empty, or has a space or odd character. Copy it again.")
+    return key

@@ -1,0 +1,100 @@
+"""What the user has decided about each project. It is kept in the state folder, never there."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from agents.core.errors import StorageError
+from protoagent.settings.home import locked, state_dir, write_private
+
+VERSION = 1
+
+
+@dataclass
+class Decisions:
+    trusted: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each of the project's own files, as it was when the user trusted it."""
+    commands: list[list[str]] = field(default_factory=list)
+    checks: list[str] | None = None
+
+
+def project_state(root: Path) -> Path:
+    """This project's folder in the state folder."""
+    digest = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()
+    return state_dir() / "projects" / digest[:32]
+
+
+def allowed_commands(root: Path) -> set[tuple[str, ...]]:
+    return {tuple(argv) for argv in decisions(root).commands}
+
+
+def allow_command(root: Path, argv: Sequence[str]) -> None:
+    with deciding(root) as decided:
+        if list(argv) not in decided.commands:
+            decided.commands.append(list(argv))
+
+
+def saved_checks(root: Path) -> tuple[str, ...] | None:
+    """None if the user was never asked."""
+    checks = decisions(root).checks
+    return None if checks is None else tuple(checks)
+
+
+def save_checks(root: Path, commands: Sequence[str]) -> None:
+    with deciding(root) as decided:
+        decided.checks = list(commands)
+
+
+def decisions(root: Path) -> Decisions:
+    """A damaged record grants nothing."""
+    return _read(_record(root)) or Decisions()
+
+
+@contextmanager
+def deciding(root: Path) -> Iterator[Decisions]:
+    """Change the decisions. A damaged record is set aside first."""
+    path = _record(root)
+    with locked(path):
+        decided = _read(path)
+        if decided is None:
+            damaged = path.read_bytes()
+            mark = hashlib.sha256(damaged).hexdigest()[:8]
+            write_private(path.with_name(f"{path.name}.damaged-{mark}"), damaged)
+            decided = Decisions()
+        yield decided
+        record = {"version": VERSION, "root": str(root.resolve()), **asdict(decided)}
+        write_private(path, json.dumps(record, indent=2) + "\n")
+
+
+def _record(root: Path) -> Path:
+    return project_state(root) / "project.json"
+
+
+def _read(path: Path) -> Decisions | None:
+    """None if the file is damaged."""
+    try:
+        record = json.loads(path.read_bytes())
+        if record["version"] > VERSION:
+            raise StorageError(f"{path} was written by a newer ProtoAgent. Upgrade ProtoAgent.")
+        checks = record["checks"]
+        return Decisions(
+            dict(record["trusted"]),
+            [_words(argv) for argv in record["commands"]],
+            None if checks is None else _words(checks),
+        )
+    except FileNotFoundError:
+        return Decisions()
+    except OSError as error:
+        raise StorageError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+
+
+def _words(value: object) -> list[str]:
+    if not isinstance(value, list) or not all(isinstance(word, str) for word in value):
+        raise TypeError(value)
+    return value
