@@ -35,6 +35,8 @@ class RunAction(Record):
     """A hash of whatever else the effect depends on, such as the bytes behind a diff."""
     argv: tuple[str, ...] = ()
     """A command's argument list, where "always allow" may cover it."""
+    named: bool = False
+    """The user has named this very command as a check, which approves it."""
     checks: tuple[CheckResult, ...] = ()
     caution: Text = ""
     """Why only a person may approve this, whatever the approval mode."""
@@ -97,6 +99,7 @@ class CapabilityPolicy:
             return Ruling.DENY
         allowed = (
             self.mode == ApprovalMode.ALL
+            or action.named
             or (self.mode == ApprovalMode.EDITS and action.capability == Capability.WRITE)
             or (bool(action.argv) and action.argv in self.allowed_commands)
         )

@@ -1,0 +1,28 @@
+"""What users add to the deck."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from agents.core.protocols import Toolbox
+from agents.core.tools import Tool
+from agents.deck.roles import Role
+from agents.deck.templates import Sections
+
+
+@dataclass(frozen=True)
+class Additions:
+    roles: Sequence[Role] = ()
+    prompts: Mapping[str, Sections] = field(default_factory=dict)
+    """By role: sections that replace or add to its own. An empty one removes it."""
+    conventions: str = ""
+    """The project's rules for every role. The deck cuts them to fit the window."""
+    catalogue: str = ""
+    """For the prompt of every role that calls tools: what the shared tools can load."""
+    shared_tools: Sequence[Tool[Any]] = ()
+    lead_tools: Sequence[Tool[Any]] = ()
+    toolboxes: Sequence[Toolbox] = ()
+    """The lead's."""
+    recall: Callable[[str], str] | None = None
+    """Given the request, remembered facts to go with its evidence."""
+    warnings: Sequence[str] = ()

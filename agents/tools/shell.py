@@ -1,0 +1,74 @@
+"""The tools that run commands: a role's own `shell`, and Architect's `verifier`."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from agents.core.actions import Artifact, Capability, RunAction
+from agents.core.errors import ToolError
+from agents.core.run import Run
+from agents.core.tools import Arguments, Tool
+from agents.workspace.checks import Verifier
+from agents.workspace.commands import plain_argv
+from context_loom.listing import list_files
+
+
+class Shell(Arguments):
+    """Run a shell command in the project, once the user approves it."""
+
+    command: str
+
+
+class Verify(Arguments):
+    command: str = ""
+
+
+def shell_tool(verifier: Verifier) -> Tool[Any]:
+    action = partial(_action, verifier)
+    return Tool("shell", Shell, partial(_run, verifier), {Capability.RUN}, action)
+
+
+def verifier_tool(verifier: Verifier, name: str, purpose: str) -> Tool[Any]:
+    action = partial(_action, verifier)
+    return Tool(name, Verify, partial(_run, verifier), {Capability.DELEGATE}, action, purpose)
+
+
+def _commands(verifier: Verifier, arguments: Shell | Verify) -> list[str]:
+    given = arguments.command.strip()
+    if not given and not verifier.checks:
+        raise ToolError("The project has no checks. Name a command.")
+    return [given] if given else [check.command for check in verifier.checks]
+
+
+def _action(verifier: Verifier, arguments: Shell | Verify) -> RunAction:
+    command = "\n".join(_commands(verifier, arguments))
+    return RunAction(
+        capability=Capability.RUN,
+        title="Run a command",
+        artifact=Artifact(media_type="text/x-shellscript", content=command),
+        argv=plain_argv(command),
+        named=set(command.split("\n")) <= {check.command for check in verifier.checks},
+    )
+
+
+async def _run(verifier: Verifier, arguments: Shell | Verify, run: Run) -> str:
+    receipt, reports = run.state.receipt, []
+    before = await asyncio.to_thread(_stamps, verifier)
+    for command in _commands(verifier, arguments):
+        receipt.commands.append(command)
+        reports.append((await verifier.run(command, run.emit)).report)
+    after = await asyncio.to_thread(_stamps, verifier)
+    if changed := {path for path, _ in before.items() ^ after.items()}:
+        receipt.changed_by_commands = sorted(changed.union(receipt.changed_by_commands))
+        receipt.checks.clear()  # They spoke of bytes that are gone.
+    return "\n\n".join(reports)
+
+
+def _stamps(verifier: Verifier) -> dict[str, tuple[int, int]]:
+    stamps = {}
+    for path in list_files(verifier.root, verifier.secrets):
+        with suppress(OSError):
+            status = (verifier.root / path).lstat()
+            stamps[path] = status.st_mtime_ns, status.st_size
+    return stamps

@@ -1,0 +1,38 @@
+"""The tools with which an agent turns to the user."""
+
+from collections.abc import Awaitable, Callable
+
+from agents.core.run import Run
+from agents.core.tools import Arguments, EndTurn, Tool
+
+AskUser = Callable[[str], Awaitable[str]]
+
+
+class ReportBlocker(Arguments):
+    """Stop, because the task cannot be done or there is nothing to change."""
+
+    reason: str
+
+
+async def report_blocker(arguments: ReportBlocker, run: Run) -> EndTurn:
+    run.state.blocker = arguments.reason.strip() or "The model gave no reason."
+    run.state.staged.clear()
+    return EndTurn(f"Blocked: {run.state.blocker}")
+
+
+REPORT_BLOCKER = Tool("report_blocker", ReportBlocker, report_blocker)
+
+
+class Question(Arguments):
+    """Ask the user something that the project's files cannot settle."""
+
+    question: str
+
+
+def ask_user_tool(ask_user: AskUser | None) -> Tool[Question]:
+    async def ask(arguments: Question, run: Run) -> str:
+        with run.waiting_for_user():
+            answer = await ask_user(arguments.question) if ask_user else ""
+        return answer.strip() or "No answer came. Use your judgement, or report a blocker."
+
+    return Tool("ask_user", Question, ask)

@@ -1,0 +1,64 @@
+"""Wording that both faces share."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from agents.core.events import RunFinished
+    from agents.core.outcome import CheckResult, FileStat, Receipt
+
+_HIDDEN = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f"
+    "\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
+)
+_OUTCOMES = {"passed": "passed", "failed": "FAILED", "failed_before": "fails as it did before"}
+
+
+def visible(text: str) -> str:
+    """Show control, bidi and invisible characters as escapes. Tabs and line breaks stay."""
+    return _HIDDEN.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def receipt_lines(finished: RunFinished) -> list[str]:
+    """The verdict, then what the runtime knows to have happened. Safe to print."""
+    receipt = finished.receipt
+    verdict = finished.status.capitalize() + (" in part" if finished.partial else "")
+    lines = [f"{verdict}: {finished.reason}" if finished.reason else f"{verdict}."]
+    lines += map(file_line, receipt.files)
+    if not receipt.files and not receipt.changed_by_commands:
+        unmet = finished.status != "completed" and finished.answer
+        lines.append("No files were changed" + (", whatever the model says." if unmet else "."))
+    lines += map(check_line, receipt.checks)
+    if receipt.files and not receipt.checks:
+        lines.append("Checks: not tested")
+    lines += (f"Ran: {command}" for command in receipt.commands)
+    if receipt.changed_by_commands:
+        lines.append(f"Changed by commands, beyond undo: {_some(receipt.changed_by_commands)}")
+    return [visible(line) for line in (*lines, _spend_line(receipt))]
+
+
+def file_line(file: FileStat) -> str:
+    path = f"{file.moved_from} -> {file.path}" if file.moved_from else file.path
+    return f"{file.kind.capitalize()} {path} (+{file.added} -{file.removed})"
+
+
+def check_line(check: CheckResult) -> str:
+    return f"Check {_OUTCOMES[check.outcome]}{' in rehearsal' * check.rehearsed}: {check.command}"
+
+
+def _some(paths: list[str], limit: int = 20) -> str:
+    rest = f" and {len(paths) - limit:,} more" if len(paths) > limit else ""
+    return ", ".join(paths[:limit]) + rest
+
+
+def _spend_line(receipt: Receipt) -> str:
+    usage, requests = receipt.usage, sum(spend.requests for spend in receipt.agents.values())
+    cost = "" if receipt.cost is None else f", ${receipt.cost:.4f}"
+    tokens = f"{usage.prompt:,} tokens in, {usage.output:,} out"
+    return f"{plural(requests, 'request')}, {tokens}, {receipt.seconds:.1f} s{cost}"

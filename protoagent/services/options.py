@@ -1,0 +1,20 @@
+"""What the user chose on the command line. None leaves the choice to the configuration."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Options:
+    cwd: Path
+    model: str | None = None
+    base_url: str | None = None
+    profile: str | None = None
+    window: int | None = None
+    approve: str | None = None
+    expect: Literal["change", "answer"] | None = None
+    checks: tuple[str, ...] = ()
+    agent: str | None = None
+    latest: bool = False
+    session_id: str | None = None
