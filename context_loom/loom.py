@@ -13,7 +13,7 @@ from context_loom.errors import LoomError
 from context_loom.index import database
 from context_loom.index.refresh import Progress, refresh
 from context_loom.index.store import Store
-from context_loom.listing import list_files
+from context_loom.listing import Lister
 from context_loom.packing.packer import make_pack
 from context_loom.packing.tags import TagReader, is_named, without_tags
 from context_loom.ranking.ranker import rank_symbols
@@ -41,6 +41,7 @@ class Loom:
         name = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
         self._file = Path(index_dir, f"{name}.sqlite") if index_dir else None
         self._store: Store | None = None
+        self._lister = Lister(self.root, secrets)
         self._lock = threading.RLock()
         self._closing = threading.Event()
 
@@ -77,7 +78,7 @@ class Loom:
 
     def files(self) -> list[str]:
         """The sorted paths of all files that are neither ignored nor secret. Needs no index."""
-        return list_files(self.root, self.secrets)
+        return self._lister.files()
 
     def definitions(self, name: str) -> list[Definition]:
         """Where `name` or `Class.name` is defined."""

@@ -6,17 +6,16 @@ from functools import cached_property
 
 from context_loom.ignore import IgnoreRules
 
-_SECRET = re.compile(
-    r"""(?:^|/)(?:
-        \.env[^/]* | [^/]+\.env | \.netrc | \.npmrc | \.pypirc | \.pgpass | \.git-credentials
-        | id_(?:rsa|dsa|ecdsa|ed25519)(?![^/]*\.pub$)[^/]*
-        | [^/]+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore)
-    )$ | (?:^|/)\.(?:ssh|gnupg|aws)(?:/|$)""",
-    re.VERBOSE,
+_SECRET_NAME = re.compile(
+    r"""\.(?:env.* | netrc | npmrc | pypirc | pgpass | git-credentials)
+    | id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^.]*|\.bak|\.old)?
+    | .+\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore)""",
+    re.VERBOSE | re.DOTALL,
 )
-_EXAMPLE = re.compile(
-    r"(?:^|/)(?:\.env[^/]*[._-]{0}|{0}\.env)$".format("(?:example|sample|template|dist)")
+_EXAMPLE_NAME = re.compile(
+    r"\.env.*[._-](?:example|sample|template|dist)|(?:example|sample|template)\.env"
 )
+_SECRET_FOLDER = re.compile(r"/\.(?:ssh|gnupg|aws|env|envs)/")
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,10 @@ class SecretsRule:
         """Whether a path, relative to the project, is a secret or lies in a secret folder."""
         # On macOS `.ENV` opens `.env`.
         path = path.lower()
-        if _SECRET.search(path) and not _EXAMPLE.search(path):
+        folder, _, name = path.rpartition("/")
+        if _SECRET_NAME.fullmatch(name) and not _EXAMPLE_NAME.fullmatch(name):
+            return True
+        if _SECRET_FOLDER.search(f"/{folder}/"):
             return True
         return bool(self.patterns) and self._own_rules.covers(path)
 

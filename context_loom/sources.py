@@ -32,9 +32,14 @@ def read_text(file: Path) -> str | None:
         return None
     if len(data) > MAX_FILE_BYTES:
         return None
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
+    text = decode(data)
     return None if "\0" in text else text
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, or UTF-16 where a byte order mark says so. Other bytes are replaced."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if wide else "utf-8-sig", "replace")
 
 
 def split_lines(text: str) -> list[str]:

@@ -24,7 +24,6 @@ class Field(StrEnum):
     NAME = "n:"
     DEFINES = "d:"
     USES = "u:"
-    IMPORTS = "i:"
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """Bring an index up to date with the files on disk."""
 
-import os
 import re
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -10,24 +8,27 @@ from context_loom.index.database import transaction
 from context_loom.index.document import Document, analyse
 from context_loom.index.store import Store
 from context_loom.sources import is_machine_made, may_be_source, read_text
+from context_loom.stamps import UNSETTLED, stamp_of
 
 Progress = Callable[[int, int], None]
 """Called with the number of files read so far and the number to read."""
 
 _FILES_PER_COMMIT = 10_000
-_UNSETTLED = ""
-_SECOND = 1_000_000_000
 _UNPRINTABLE = re.compile("[\x00-\x1f\ud800-\udfff]")
 
 
 def refresh(store: Store, root: Path, paths: Sequence[str], progress: Progress) -> None:
     """Make the store hold exactly the source files among `paths`, as they are now."""
-    stamps = _stamps(root, paths)
+    stamps = {
+        path: stamp_of(f"{root}/{path}")
+        for path in paths
+        if may_be_source(path) and not _UNPRINTABLE.search(path)
+    }
     stored = store.files()
     changed = [
         path
         for path, stamp in stamps.items()
-        if path not in stored or stamp == _UNSETTLED or stored[path].stamp != stamp
+        if path not in stored or stamp == UNSETTLED or stored[path].stamp != stamp
     ]
 
     def documents(first: int) -> Iterator[tuple[str, str, Document]]:
@@ -35,7 +36,7 @@ def refresh(store: Store, root: Path, paths: Sequence[str], progress: Progress) 
         current = store.files()
         for done, path in enumerate(changed[first : first + _FILES_PER_COMMIT], first + 1):
             if old := current.get(path):
-                if old.stamp == stamps[path] != _UNSETTLED:
+                if old.stamp == stamps[path] != UNSETTLED:
                     progress(done, len(changed))
                     continue
                 store.remove(old)
@@ -55,22 +56,3 @@ def refresh(store: Store, root: Path, paths: Sequence[str], progress: Progress) 
 def _read(root: Path, path: str) -> Document:
     text = read_text(root / path)
     return Document() if text is None or is_machine_made(path, text) else analyse(path, text)
-
-
-def _stamps(root: Path, paths: Sequence[str]) -> dict[str, str]:
-    now, stamps = time.time_ns(), {}
-    for path in paths:
-        if may_be_source(path) and not _UNPRINTABLE.search(path):
-            try:
-                stamps[path] = _stamp(os.lstat(f"{root}/{path}"), now)
-            except OSError:
-                continue
-    return stamps
-
-
-def _stamp(stat: os.stat_result, now: int) -> str:
-    # A file written twice within one tick of the file system's clock keeps its times.
-    tick = _SECOND // 50 if stat.st_ctime_ns % _SECOND else 2 * _SECOND
-    if abs(now - stat.st_ctime_ns) < tick:
-        return _UNSETTLED
-    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"

@@ -11,3 +11,4 @@
 (call function: [(identifier) @reference (attribute attribute: (_) @reference)])
 (class_definition
   superclasses: (argument_list [(identifier) @reference (attribute attribute: (_) @reference)]))
+(import_from_statement name: (dotted_name) @reference)

@@ -1,0 +1,108 @@
+"""What a request says: its words, the names it quotes, and the places it points at."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from context_loom.words import compounds, split_words
+
+MAX_QUERY_CHARACTERS = 40_000
+MAX_TERMS = 250
+PHRASE_WORDS = 4
+
+# Rare in code, so that BM25 would take them for strong evidence.
+_FILLER = frozenset(
+    split_words(
+        """a about actually also am an and any anyone are as at be because been being believe
+        but by can could d did do does doesn don even for from had happy has have hello here hi
+        how however i if in instead into is isn it its just like ll m may maybe me might my no
+        not of on or ought our please probably quite re really s seems shall should since so
+        some something still such sure t than thanks that the their them then there these they
+        think this those though to too us ve very want was we were what when where whether
+        which while who why will with would you your"""
+    )
+)
+_FORM_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+_NAME = re.compile(r"[^\W\d]\w*")
+_CODE_LIKE = re.compile(r"_|.[A-Z]|\d")
+_PLACE = re.compile(r"(?<![\w-])[\w-]+(?:(?:[./\\]|::)\.?[\w-]+)+")
+_PYTHON_FRAME = re.compile(r'File "([^"\n]+)", line (\d{1,9})(?:, in (\w+))?')
+_OTHER_FRAME = re.compile(r"(?<![\w./\\-])([\w./\\-]+\.\w+)(?::(\d{1,9})| in (\w+)\()")
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A place in a stack trace or a compiler's message."""
+
+    path: str
+    line: int
+    function: str
+
+
+@dataclass(frozen=True)
+class Query:
+    """Terms and names map to their weights. The title is the first line."""
+
+    terms: dict[str, float]
+    title_terms: dict[str, float]
+    names: dict[str, float]
+    title_names: dict[str, float]
+    places: frozenset[str]
+    frames: tuple[Frame, ...]
+    """Innermost first."""
+    phrases: frozenset[tuple[str, ...]]
+
+
+def parse_query(text: str) -> Query:
+    """Read a request. Of a very long one, such as a pasted log, both ends are used."""
+    if len(text) > MAX_QUERY_CHARACTERS:
+        half = MAX_QUERY_CHARACTERS // 2
+        text = f"{text[:half]}\n{text[-half:]}"
+    text = _FORM_COMMENT.sub(" ", text).strip()
+    title = text.partition("\n")[0][:300]
+    title_terms, title_names = _terms(title), _names(title)
+    return Query(
+        terms=title_terms | _terms(text),
+        title_terms=title_terms,
+        names=title_names | _names(text),
+        title_names=title_names,
+        places=frozenset(place.replace("\\", "/") for place in _PLACE.findall(text)),
+        frames=tuple(_frames(text)),
+        phrases=frozenset(phrases(split_words(text))),
+    )
+
+
+def phrases(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """Every run of a few words."""
+    return zip(*(words[shift:] for shift in range(PHRASE_WORDS)), strict=False)
+
+
+def _terms(text: str) -> dict[str, float]:
+    words = split_words(text)
+    counts = Counter([word for word in words if word not in _FILLER] or words)
+    counts.update(compounds(text))
+    return {term: 1 + math.log(count) for term, count in counts.most_common(MAX_TERMS)}
+
+
+def _names(text: str) -> dict[str, float]:
+    """Each word that could be an identifier. One written as code counts for more."""
+    names: dict[str, float] = {}
+    for match in _NAME.finditer(text):
+        name, before, after = match[0], text[match.start() - 1 : match.start()], match.end()
+        as_code = before in ("`", ".") or text.startswith(("(", "`"), after)
+        if as_code or _CODE_LIKE.search(name):
+            names[name] = 1.0
+        elif not _FILLER.issuperset(split_words(name)):
+            names.setdefault(name, 0.6 if name[0].isupper() and before else 0.25)
+    return dict(Counter(names).most_common(MAX_TERMS))
+
+
+def _frames(text: str) -> Iterator[Frame]:
+    others = _OTHER_FRAME.findall(text)
+    # Python prints the innermost call last; most other languages print it first.
+    python = _PYTHON_FRAME.findall(text) + [frame for frame in others if frame[0].endswith(".py")]
+    rest = [frame for frame in others if not frame[0].endswith(".py")]
+    for path, line, function in (*reversed(python), *rest):
+        yield Frame(path.replace("\\", "/"), int(line or 0), function)

@@ -1,0 +1,18 @@
+"""The project's Loom, with its index in the state folder and the user's secret patterns."""
+
+import glob
+from pathlib import Path
+
+from context_loom import Loom, SecretsRule
+from protoagent.settings.config import load_config
+from protoagent.settings.home import state_dir
+
+
+def open_loom(root: Path) -> Loom:
+    """Nothing is read or indexed until the Loom is asked something."""
+    patterns = load_config(root).secrets
+    state, project = state_dir().resolve(), root.resolve()
+    # A state folder inside the project holds keys and past conversations.
+    if project in state.parents:
+        patterns += (f"/{glob.escape(state.relative_to(project).as_posix())}/",)
+    return Loom(root, state / "indexes", secrets=SecretsRule(patterns))
