@@ -1,0 +1,105 @@
+"""The Provider that puts recovery in front of any other."""
+
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
+from itertools import groupby
+
+from agents.core.errors import ToolsUnsupported
+from agents.core.events import Delta, Retrying, TextDelta, ThinkingDelta
+from agents.core.messages import AssistantMessage, Usage
+from agents.core.model import ModelInfo, ModelRequest
+from agents.core.protocols import Provider
+from protoagent.providers.recovery.replies import recover
+from protoagent.providers.recovery.scanner import Piece, Scanner
+from protoagent.providers.recovery.text_protocol import as_text
+
+
+class RecoveringProvider:
+    """Finds calls and reasoning in a model's text, and gives tools to a model that has none."""
+
+    def __init__(self, inner: Provider) -> None:
+        self._inner = inner
+        self._needs_text = False
+
+    @property
+    def info(self) -> ModelInfo:
+        return self._inner.info
+
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | AssistantMessage, None]:
+        spent = Usage()
+        if not self._needs_text and self.info.tools is not False:
+            try:
+                async with aclosing(self._attempt(request, request)) as items:
+                    async for item in items:
+                        if isinstance(item, AssistantMessage) and _swallowed_a_call(item, request):
+                            spent = item.usage
+                            break
+                        yield item
+                    else:
+                        return
+                yield Retrying(reason="The server dropped the reply. Asking with tools as text.")
+            except ToolsUnsupported:
+                self._needs_text = True
+                yield Retrying(reason="The model takes no tools. Describing them as text.")
+        async with aclosing(self._attempt(request, as_text(request))) as items:
+            async for item in items:
+                if isinstance(item, AssistantMessage):
+                    self._needs_text |= bool(item.calls)
+                    item = item.model_copy(update={"usage": _with_output(item.usage, spent)})
+                yield item
+
+    async def _attempt(
+        self, request: ModelRequest, sent: ModelRequest
+    ) -> AsyncGenerator[Delta | AssistantMessage, None]:
+        # The deltas are for show. The message is read afresh, so no chunking can change it.
+        display = _Display(request)
+        async with aclosing(self._inner.stream(sent)) as items:
+            async for item in items:
+                if isinstance(item, AssistantMessage):
+                    for delta in display.finish():
+                        yield delta
+                    yield recover(item, request)
+                elif isinstance(item, TextDelta):
+                    for delta in display.feed(item.text):
+                        yield delta
+                else:
+                    if isinstance(item, Retrying):
+                        display = _Display(request)
+                    yield item
+
+
+class _Display:
+    """Turns a reply's raw chunks into the deltas that people should see."""
+
+    def __init__(self, request: ModelRequest) -> None:
+        self._scanner = Scanner(request)
+        self._shown = False
+
+    def feed(self, chunk: str) -> Iterator[Delta]:
+        return self._deltas(self._scanner.feed(chunk))
+
+    def finish(self) -> Iterator[Delta]:
+        return self._deltas(self._scanner.finish())
+
+    def _deltas(self, pieces: list[Piece]) -> Iterator[Delta]:
+        for kind, group in groupby(pieces, lambda piece: piece.kind):
+            text = "".join(piece.text for piece in group)
+            if kind == "prose":
+                self._shown |= not text.isspace()
+                yield TextDelta(text=text)
+            elif text:
+                yield ThinkingDelta(text=text)
+            elif kind == "prose was reasoning" and self._shown:
+                yield Retrying(reason="That was the model's reasoning. Its answer follows.")
+
+
+def _swallowed_a_call(reply: AssistantMessage, request: ModelRequest) -> bool:
+    # Ollama's generic parser drops a tagged call that it cannot read, and leaves nothing.
+    from_ollama = "ollama" in reply.api or reply.provider == "ollama"
+    blank = not reply.text.strip() and all(block.type == "text" for block in reply.content)
+    return from_ollama and bool(request.tools) and blank and reply.stop_reason == "stop"
+
+
+def _with_output(usage: Usage, lost: Usage) -> Usage:
+    # The prompt's count calibrates the next request's estimate, so it stays that of one request.
+    return usage + Usage(output=lost.output)

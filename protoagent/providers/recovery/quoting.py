@@ -1,0 +1,128 @@
+"""Whether a model is using a piece of markup, or only showing it."""
+
+import re
+from functools import cached_property
+
+from agents.core.messages import AssistantMessage
+from agents.core.model import ModelRequest
+from protoagent.providers.recovery.coercion import find_tool
+from protoagent.providers.recovery.dialects import Passage, squeeze
+from protoagent.providers.recovery.json_calls import ARGUMENT_KEYS
+
+_CONTEXT = 200
+_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})([^`]*)")
+_LINE_NUMBER = re.compile(r"^[ \t]*\d+[:|│\t]", re.MULTILINE)
+_SHOWING = re.compile(
+    r"\b(?:examples?|samples?|e\.g|for instance|such as|looks?(?: like)?|like (?:this|so)|would"
+    r"|could|you can|contains?|contents?|says|shows?|reads|quot\w+|format|syntax|snippet"
+    r"|documents?|don't|do not|never|won't|not (?:run|call|execut)\w*)\b",
+    re.IGNORECASE,
+)
+_INTENT = re.compile(
+    r"\b(?:I(?:'ll|’ll| will| need to| should| must|'m going to| am going to)|let me|let's)\b"
+    r"(?! (?:not|never|show|quote|give|explain)\b)",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"[.!?]\s+(?=[A-Z])|\n")
+_MORE_ON_LINE = re.compile(r"[ \t]*[^\s]")
+_MORE = re.compile(r"\s*\S")
+_ARGUMENT_KEY = re.compile(rf"[\"'](?:{'|'.join(ARGUMENT_KEYS)})[\"']\s*:")
+
+
+class Prose:
+    """Follows a reply's visible text, in constant space."""
+
+    def __init__(self) -> None:
+        self.started = False
+        self.had_fence = False
+        self.recent = ""
+        self._fences: list[str] = []
+        self._line_start = ""
+        self._backticks = self._quotes = 0
+
+    @property
+    def at_line_start(self) -> bool:
+        return not self._line_start.strip()
+
+    @property
+    def indented(self) -> bool:
+        return self._line_start.startswith(("    ", "\t"))
+
+    @property
+    def quoting(self) -> bool:
+        """Inside a fence, a block quote, inline code or quotation marks."""
+        inline = self._backticks % 2 or self._quotes % 2 or self.recent.endswith("'")
+        return bool(self._fences or inline) or self._line_start.lstrip().startswith(">")
+
+    def add(self, text: str) -> None:
+        for number, piece in enumerate(text.split("\n")):
+            if number:
+                self._end_line()
+            continues_run = self._line_start and self.recent.endswith("`") and piece[:1] == "`"
+            self._backticks += len(re.findall("`+", piece)) - bool(continues_run)
+            self._quotes += piece.count('"')
+            self._line_start += piece[: _CONTEXT - len(self._line_start)]
+        self.recent = (self.recent + text)[-_CONTEXT:]
+        self.started = self.started or bool(text.strip())
+
+    def _end_line(self) -> None:
+        if fence := _FENCE.fullmatch(self._line_start):
+            self.had_fence = True
+            marks, language = fence[1], fence[2].strip()
+            # Models nest fences of one length, so a fence that names a language always opens.
+            if not self._fences or (language and marks == self._fences[-1]):
+                self._fences.append(marks)
+            elif not language and marks.startswith(self._fences[-1]):
+                self._fences.pop()
+        self._line_start, self._backticks, self._quotes = "", 0, 0
+
+
+class CallJudge:
+    """Decides, for one request, which passages of the reply are calls that the model is making."""
+
+    def __init__(self, request: ModelRequest) -> None:
+        self._request = request
+
+    def is_meant(self, passage: Passage, text: str, before: Prose) -> bool:
+        return (
+            bool(passage.calls)
+            and (passage.tagged or self._is_plainly_a_call(passage, text))
+            and not _is_presented(passage, text, before)
+            and not self._is_copied(passage)
+        )
+
+    def _is_plainly_a_call(self, passage: Passage, text: str) -> bool:
+        if not all(find_tool(call.name, self._request.tools) for call in passage.calls):
+            return False
+        if passage.calls[-1].fault:
+            return bool(_ARGUMENT_KEY.search(passage.bodies[-1], 0, _CONTEXT))
+        return not _MORE_ON_LINE.match(text, passage.end)
+
+    def _is_copied(self, passage: Passage) -> bool:
+        # A body such as `git_status` is too short to tell by; with its tags it is not.
+        bodies = [squeeze(body) for body in passage.bodies]
+        bodies = [body if re.search("[{(<]", body) else f"<tool_call>{body}<" for body in bodies]
+        return any(body in self._material for body in bodies)
+
+    @cached_property
+    def _material(self) -> str:
+        """All that the model was given to read."""
+        given = [m.text for m in self._request.messages if not isinstance(m, AssistantMessage)]
+        return squeeze(_LINE_NUMBER.sub("", "\n".join([self._request.system, *given])))
+
+
+def _is_presented(passage: Passage, text: str, before: Prose) -> bool:
+    """Whether the words and the layout around the passage set it out as a sample."""
+    if not before.started:
+        return False
+    lead_in = _SENTENCE_END.split(before.recent.rstrip())[-1]
+    if _INTENT.search(lead_in):
+        return False
+    finished = lead_in.endswith((".", "!", "?")) and not lead_in.endswith("e.g.")
+    if _SHOWING.search(lead_in) and not (finished and passage.tagged):
+        return True
+    if not before.at_line_start and not finished:
+        return bool(passage.calls[-1].fault or _MORE_ON_LINE.match(text, passage.end))
+    if passage.tagged:
+        return passage.fenced or (before.at_line_start and before.indented)
+    return bool(_MORE.match(text, passage.end))
