@@ -1,0 +1,141 @@
+"""From PROVIDER/NAME to a Provider that is ready for its first request."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+
+from agents.core.errors import ConfigError, ProviderError
+from agents.core.events import Listener, Notice, Progress
+from agents.core.protocols import Provider
+from protoagent.providers import listing
+from protoagent.providers.adapter import Adapter
+from protoagent.providers.client import Client
+from protoagent.providers.endpoints import Endpoint, find_endpoints, split_spec
+from protoagent.providers.facts import Facts
+from protoagent.providers.failures import Loading, Unreachable
+from protoagent.providers.fallbacks import FallbackProvider, next_working
+from protoagent.providers.presets import EMBEDDED, Preset
+from protoagent.providers.recovery import RecoveringProvider
+from protoagent.providers.retries import RetryingProvider
+from protoagent.settings.config import Config
+
+_LOADING_POLL_SECONDS = 0.5
+
+
+@asynccontextmanager
+async def connect(
+    spec: str,
+    config: Config,
+    *,
+    base_url: str | None = None,
+    window: int | None = None,
+    emit: Listener,
+) -> AsyncIterator[Provider]:
+    """The one model. Leaving the block closes its connections and stops an embedded server."""
+    provider, name = split_spec(spec)
+    if settings := config.providers.get(provider):
+        window = window or settings.window
+    async with AsyncExitStack() as stack:
+        if provider == EMBEDDED and not base_url:
+            endpoints = [await _start_embedded(name, window, emit, stack)]
+            window = None
+        else:
+            served = "llamacpp" if provider == EMBEDDED else provider
+            endpoints = find_endpoints(served, config, base_url)
+        client, facts = await _first_to_answer(endpoints, name, window, emit, stack)
+        if facts.warning:
+            emit(Notice(text=facts.warning))
+        adapter = _adapter_type(client.endpoint.api)(client, facts)
+        stack.push_async_callback(adapter.aclose)
+        yield RecoveringProvider(RetryingProvider(adapter))
+
+
+@asynccontextmanager
+async def with_fallbacks(
+    spec: str,
+    config: Config,
+    *,
+    base_url: str | None = None,
+    window: int | None = None,
+    emit: Listener,
+) -> AsyncIterator[Provider]:
+    """As `connect`, but the models in `config.fallback` take over if this one fails."""
+    specs = (other for other in config.fallback if other != spec)
+    async with AsyncExitStack() as stack:
+
+        async def open_model(other: str) -> Provider:
+            return await stack.enter_async_context(connect(other, config, emit=emit))
+
+        first = connect(spec, config, base_url=base_url, window=window, emit=emit)
+        try:
+            model = await stack.enter_async_context(first)
+        except ProviderError as error:
+            model, notice = await next_working(specs, open_model, error)
+            emit(notice)
+        yield FallbackProvider(model, specs, open_model)
+
+
+def download_reporter(emit: Listener) -> Callable[[str, int, int], None]:
+    def report(label: str, done: int, total: int) -> None:
+        emit(Progress(phase="downloading", detail=label, done=done, total=total or None))
+
+    return report
+
+
+async def _start_embedded(
+    name: str, window: int | None, emit: Listener, stack: AsyncExitStack
+) -> Endpoint:
+    from protoagent.providers.embedded import resolve, serve
+
+    path = await resolve(name, download_reporter(emit))
+    emit(Progress(phase="loading", detail=name))
+    server = await stack.enter_async_context(serve(path, window))
+    preset = Preset(remedy="It has stopped, perhaps for lack of memory. Try a smaller --window.")
+    return Endpoint(EMBEDDED, "chat", f"{server.base_url}/v1", server.api_key, preset)
+
+
+async def _first_to_answer(
+    endpoints: list[Endpoint], name: str, window: int | None, emit: Listener, stack: AsyncExitStack
+) -> tuple[Client, Facts]:
+    errors = []
+    for endpoint in endpoints:
+        if endpoint.lacks_key:
+            raise ConfigError(f"{endpoint.provider} needs a key. {endpoint.key_advice}")
+        client = await stack.enter_async_context(aclosing(Client(endpoint)))
+        try:
+            return client, await _describe(client, name, window, emit)
+        except Unreachable as error:
+            errors.append(error)
+    raise errors[0]
+
+
+async def _describe(client: Client, name: str, window: int | None, emit: Listener) -> Facts:
+    if client.endpoint.api == "ollama":
+        from protoagent.providers import ollama_models
+
+        return await ollama_models.describe(client, name, window, download_reporter(emit))
+    while True:
+        try:
+            return await listing.describe(client, name, window)
+        except Loading:
+            emit(Progress(phase="loading", detail=name))
+            await asyncio.sleep(_LOADING_POLL_SECONDS)
+
+
+def _adapter_type(api: str) -> type[Adapter]:
+    """Only the protocol in use is imported: OpenAI's SDK alone takes over a second."""
+    if api == "responses":
+        from protoagent.providers.responses import Responses
+
+        return Responses
+    if api == "messages":
+        from protoagent.providers.anthropic import Messages
+
+        return Messages
+    if api == "ollama":
+        from protoagent.providers.ollama import OllamaChat
+
+        return OllamaChat
+    from protoagent.providers.chat import ChatCompletions
+
+    return ChatCompletions

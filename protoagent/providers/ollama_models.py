@@ -1,0 +1,120 @@
+"""Which models an Ollama server has, what it knows of one, and fetching another."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from agents.core.errors import ProviderError
+from protoagent.providers.client import Client, Json, transport_options
+from protoagent.providers.facts import Facts, dig, objects, parameters_in, positive
+from protoagent.providers.failures import Refusal, Unreachable
+
+# Ollama's own default is 4,096 on most laptops, and a model's full length may not fit in memory.
+USUAL_WINDOW = 16_384
+
+Reporter = Callable[[str, int, int], None]
+
+
+async def list_models(client: Client) -> list[Facts]:
+    tags = await client.fetch(f"{client.endpoint.url}/api/tags")
+    models = []
+    for entry in objects(tags.get("models")):
+        name = str(entry.get("name") or entry.get("model"))
+        shown = await client.peek(f"{client.endpoint.url}/api/show", {"model": name})
+        capabilities = shown.get("capabilities")
+        if not isinstance(capabilities, list) or "completion" in capabilities:
+            models.append(_facts(name, entry | shown, client.endpoint.settings.window))
+    return models
+
+
+async def describe(client: Client, name: str, window: int | None, report: Reporter) -> Facts:
+    """A model that this machine's server lacks is downloaded: naming it is consent."""
+    try:
+        shown = await client.fetch(f"{client.endpoint.url}/api/show", {"model": name})
+    except Unreachable:
+        raise
+    except ProviderError as error:
+        shown = await _fetch_missing(client, name, report) if _is_missing(error) else {}
+    loaded = None if window else positive((await _running(client, name)).get("context_length"))
+    return _facts(name, shown, window, loaded)
+
+
+async def pull(client: Client, name: str, report: Reporter) -> None:
+    import ollama
+
+    endpoint = client.endpoint
+    key = {"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+    finished = False
+    with client.translating():
+        async with ollama.AsyncClient(
+            endpoint.url, headers=key, **transport_options(endpoint)
+        ) as library:
+            try:
+                async for step in await library.pull(name, stream=True):
+                    report(step.status or name, step.completed or 0, step.total or 0)
+                    finished = step.status == "success"
+            except ollama.ResponseError as error:
+                raise ProviderError(
+                    f"Ollama could not download {name}: {error.error.strip()}. Check the name and "
+                    "your network; `protoagent models` lists the models that it has."
+                ) from error
+    if not finished:
+        raise ProviderError(f"The download of {name} broke off. Run it again to go on with it.")
+
+
+async def spill_warning(client: Client, name: str) -> str | None:
+    running: Json = {}
+    with suppress(ProviderError):
+        running = await _running(client, name)
+    size, on_gpu = positive(running.get("size")), positive(running.get("size_vram"))
+    if not (size and on_gpu and on_gpu < size):
+        return None
+    return (
+        f"{1 - on_gpu / size:.0%} of {name} does not fit on the GPU, which slows it down. "
+        "A smaller --window or model may fit."
+    )
+
+
+def _is_missing(error: ProviderError) -> bool:
+    return isinstance(error, Refusal) and error.status == 404 and "model" in error.said
+
+
+async def _fetch_missing(client: Client, name: str, report: Reporter) -> Json:
+    # Another machine's disk is not this user's to fill unasked.
+    if not client.endpoint.local:
+        raise ProviderError(
+            f"Ollama at {client.endpoint.address} has no model {name}. "
+            f"Run `protoagent models pull {client.endpoint.provider}/{name}` to download it there."
+        )
+    await pull(client, name, report)
+    return await client.fetch(f"{client.endpoint.url}/api/show", {"model": name})
+
+
+async def _running(client: Client, name: str) -> Json:
+    models = objects((await client.peek(f"{client.endpoint.url}/api/ps")).get("models"))
+    return next((each for each in models if each.get("name") in (name, f"{name}:latest")), {})
+
+
+def _facts(name: str, shown: Json, wanted: int | None, loaded: int | None = None) -> Facts:
+    details = shown.get("model_info")
+    details = details if isinstance(details, dict) else {}
+    trained = positive(*(v for key, v in details.items() if key.endswith(".context_length")))
+    forwarded = bool(shown.get("remote_host")) or name.endswith(("-cloud", ":cloud"))
+    own = re.search(r"^num_ctx\s+(\d+)", str(shown.get("parameters")), re.MULTILINE)
+    # A window that is loaded already and large enough saves a reload.
+    usual = (trained if forwarded else None) or max(loaded or 0, USUAL_WINDOW)
+    window = wanted or (int(own[1]) if own else 0) or usual
+    capabilities = shown.get("capabilities")
+    known = isinstance(capabilities, list)
+    too_long = wanted and trained and wanted > trained
+    return Facts(
+        name=name,
+        window=min(window, trained or window),
+        parameters=positive(details.get("general.parameter_count"))
+        or parameters_in(str(dig(shown, "details", "parameter_size"))),
+        size=None if forwarded else positive(shown.get("size")),
+        tools="tools" in shown["capabilities"] if known else None,
+        reasons=known and "thinking" in shown["capabilities"],
+        forwarded=forwarded,
+        warning=f"{name} has a window of {trained:,} tokens at most." if too_long else "",
+    )
