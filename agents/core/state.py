@@ -37,6 +37,8 @@ class FileChange(Record):
     after: bytes | None
     mode: int | None = None
     moved_from: str | None = None
+    linked_config: bool = False
+    """The project's .protoagent folder reaches this file through a link."""
 
 
 class Frame(Mutable):

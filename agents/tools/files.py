@@ -1,0 +1,41 @@
+"""Every tool that works on the project's files, by name."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from agents.core.actions import Capability
+from agents.core.errors import ToolError
+from agents.core.run import Run
+from agents.core.tools import A, Tool
+from agents.tools import editing, reading
+from agents.workspace.files import Workspace
+from context_loom import Loom, LoomError
+
+
+def workspace_tools(workspace: Workspace, loom: Loom) -> dict[str, Tool[Any]]:
+    read, write = reading.Reading(workspace, loom), editing.Editing(workspace)
+    tools = [
+        _tool(reading.ListFiles, read.list_files, Capability.READ),
+        _tool(reading.ReadFile, read.read_file, Capability.READ),
+        _tool(reading.Search, read.search, Capability.READ),
+        _tool(reading.Glob, read.glob, Capability.READ),
+        _tool(reading.GitStatus, read.git_status, Capability.READ),
+        _tool(reading.ContextPack, read.context_pack, Capability.READ),
+        _tool(editing.EditFile, write.edit_file, Capability.WRITE),
+        _tool(editing.WriteFile, write.write_file, Capability.WRITE),
+        _tool(editing.MoveFile, write.move_file, Capability.WRITE),
+        _tool(editing.DeleteFile, write.delete_file, Capability.WRITE),
+    ]
+    return {tool.name: tool for tool in tools}
+
+
+def _tool(
+    arguments: type[A], function: Callable[[A, Run], Awaitable[str]], capability: Capability
+) -> Tool[Any]:
+    async def call(given: A, run: Run) -> str:
+        try:
+            return await function(given, run)
+        except LoomError as error:
+            raise ToolError(str(error)) from error
+
+    return Tool(function.__name__, arguments, call, (capability,))

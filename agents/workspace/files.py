@@ -1,0 +1,194 @@
+"""The project as an agent sees it: the files on disk, under the changes staged so far."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from agents.core.errors import ToolError
+from agents.core.state import FileChange
+from agents.workspace import disk, paths
+from agents.workspace.changes import ChangeSet
+from agents.workspace.matching import Splice, readings
+from agents.workspace.text import TextFile, encode, plain
+from agents.workspace.vetting import objection
+from context_loom import SecretsRule
+from context_loom.listing import list_files
+
+
+class Workspace:
+    """Reads see what is staged, and changes only stage. A call that raises has staged nothing.
+
+    Each change returns the path of the file that it really concerns.
+    """
+
+    def __init__(self, root: Path, secrets: SecretsRule, staged: dict[str, FileChange]) -> None:
+        self.root = root.resolve()
+        self.secrets = secrets
+        self.staged = staged
+
+    def locate(self, path: str) -> str:
+        """The real path behind a name: links followed, a unique look-alike accepted."""
+        real = paths.resolve(self.root, self.secrets, path)
+        if real in self.staged:
+            return real
+        return paths.resolve(self.root, self.secrets, paths.respelt(self.root, real))
+
+    def exists(self, path: str) -> bool:
+        """Whether the path leads to a file that may be touched."""
+        try:
+            path = self.locate(path)
+        except ToolError:
+            return False
+        change = self.staged.get(path)
+        return change.after is not None if change else (self.root / path).is_file()
+
+    def files(self, folder: str = ".") -> list[str]:
+        """The files at or under a path. An ignored folder is listed only when it is named."""
+        path = self.locate(folder)
+        if self.exists(path):
+            return [path]
+        prefix = "" if path == "." else f"{path}/"
+        found = {name for name in list_files(self.root, self.secrets) if name.startswith(prefix)}
+        if prefix and not found:
+            found = {prefix + name for name in list_files(self.root / path, SecretsRule())}
+        found |= {name for name in self.staged if name.startswith(prefix)}
+        found -= {name for name, change in self.staged.items() if change.after is None}
+        if not found and not (self.root / path).is_dir():
+            raise self._missing(folder)
+        return sorted(name for name in found if not self.secrets.matches(name))
+
+    def read(self, path: str) -> str:
+        """The file's text, with line feeds only and no BOM."""
+        path = self.locate(path)
+        return TextFile(path, self._existing(path)).text
+
+    def numbered(self, path: str, start: int | None = None, end: int | None = None) -> str:
+        """Lines `start` to `end` as `7: text`, counted from 1, both included."""
+        text = self.read(path)
+        lines = text.removesuffix("\n").split("\n") if text else []
+        first = max(start or 1, 1)
+        last = min(end, len(lines)) if end and end > 0 else len(lines)
+        if lines and first > last:
+            raise ToolError(f"That range is empty: {path} has lines 1 to {len(lines)}.")
+        return "\n".join(f"{n}: {lines[n - 1]}" for n in range(first, last + 1))
+
+    def edit(self, path: str, old: str, new: str) -> str:
+        """Replace the one place that matches `old`. An empty `old` appends, or creates the file."""
+        if not old and not self.exists(path):
+            return self.write(path, new)
+        path = self.locate(path)
+        file = TextFile(path, self._existing(path))
+        return self._splice(path, file, readings(path, file.text, plain(old), plain(new)))
+
+    def write(self, path: str, content: str) -> str:
+        """Create a file, or replace its text while keeping its BOM, line ends and encoding."""
+        path = self._exactly(path)
+        if (data := self._bytes(path)) is not None:
+            file = TextFile(path, data)
+            return self._splice(path, file, [Splice(0, len(file.text), plain(content))])
+        self._check_room(path)
+        data = encode(path, content)
+        if reason := objection(path, "", plain(content)):
+            raise ToolError(reason)
+        return self._stage(path, data)
+
+    def move(self, path: str, to: str) -> str:
+        source = self._unlinked(path)
+        data = self._existing(source)
+        target = self._exactly(to, besides=source)
+        if self._bytes(target) is not None:
+            raise ToolError(f"{target} exists already. Delete it first, or choose another name.")
+        self._check_room(target)
+        earlier = self._change(source)
+        origin = earlier.moved_from if earlier.before is None else source
+        with self.all_or_nothing():
+            self._stage(source, None)
+            return self._stage(target, data, mode=earlier.mode, moved_from=origin)
+
+    def delete(self, path: str) -> str:
+        path = self._unlinked(path)
+        self._existing(path)
+        return self._stage(path, None)
+
+    def change_set(self) -> ChangeSet:
+        return ChangeSet.of(self.staged.values())
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """If the block raises, take back whatever it has staged."""
+        earlier = dict(self.staged)
+        try:
+            yield
+        except BaseException:
+            self.restage(earlier)
+            raise
+
+    def restage(self, staged: dict[str, FileChange]) -> None:
+        self.staged.clear()
+        self.staged.update(staged)
+
+    def _splice(self, path: str, file: TextFile, candidates: Iterable[Splice]) -> str:
+        reasons = []
+        for start, end, new in candidates:
+            after = file.text[:start] + new + file.text[end:]
+            if after == file.text:
+                raise ToolError(f"That changes nothing: {path} reads so already.")
+            if not (reason := objection(path, file.text, after)):
+                return self._stage(path, file.replaced(start, end, new))
+            reasons.append(reason)
+        raise ToolError(reasons[0])
+
+    def _stage(self, path: str, after: bytes | None, **facts: int | str | None) -> str:
+        if after and len(after) > disk.MAX_FILE_BYTES:
+            raise ToolError(f"{path} would be larger than {disk.MAX_FILE_BYTES // 10**6} MB.")
+        change = self._change(path)
+        # A file that exists keeps its own mode, whatever is moved over it.
+        update = {"after": after} | (facts if change.before is None else {})
+        self.staged[path] = change.model_copy(update=update)
+        if after == change.before:
+            del self.staged[path]
+        return path
+
+    def _change(self, path: str) -> FileChange:
+        if path in self.staged:
+            return self.staged[path]
+        data = disk.replaceable_bytes(self.root, path)
+        mode, linked = disk.mode_of(self.root, path), paths.is_linked_config(self.root, path)
+        return FileChange(path=path, before=data, after=data, mode=mode, linked_config=linked)
+
+    def _bytes(self, path: str) -> bytes | None:
+        change = self.staged.get(path)
+        return change.after if change else disk.read_bytes(self.root, path)
+
+    def _existing(self, path: str) -> bytes:
+        if (data := self._bytes(path)) is None:
+            raise self._missing(path)
+        return data
+
+    def _missing(self, path: str) -> ToolError:
+        if path in self.staged:
+            return ToolError(f"There is no {path}: you have moved or deleted it.")
+        name = Path(path).name.lower()
+        alike = [other for other in self.files() if Path(other).name.lower() == name][:3]
+        hint = f" Did you mean {' or '.join(alike)}?" if alike else ""
+        return ToolError(f"There is no {path} in the project.{hint}")
+
+    def _exactly(self, path: str, besides: str = "") -> str:
+        """A path that may be created. Taking a look-alike for it could overwrite another file."""
+        real, alike = paths.resolve(self.root, self.secrets, path), self.locate(path)
+        if alike not in (real, besides):
+            raise ToolError(f"{path} would be a twin of what exists. Use {alike!r}.")
+        if path.endswith("/"):
+            raise ToolError(f"{path} names a folder. Name a file; its folders are made with it.")
+        return real
+
+    def _unlinked(self, path: str) -> str:
+        real = self.locate(path)
+        if (self.root / paths.respelt(self.root, path)).is_symlink():
+            raise ToolError(f"{path} is a link to {real}. Only the user can move or delete a link.")
+        return real
+
+    def _check_room(self, path: str) -> None:
+        for other in self.staged:
+            if other.startswith(f"{path}/") or path.startswith(f"{other}/"):
+                raise ToolError(f"{path} and {other} cannot both be files.")
