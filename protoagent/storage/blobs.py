@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from protoagent.settings.home import write_private
-from protoagent.storage.formats import Redact, using
+from protoagent.storage.formats import Redact, encodable, using
 from protoagent.storage.runs import RunStore
 
 # A model has to copy the key, so it is short: the start of the run's id, and a count.
@@ -18,8 +18,7 @@ class RunBlobs:
     def put(self, text: str) -> str:
         folder = self._runs.folder(self._run_id).path / "blobs"
         number = len(list(folder.glob("*.txt"))) + 1
-        data = self._redact(text).encode(errors="backslashreplace")
-        write_private(folder / f"{number}.txt", data)
+        write_private(folder / f"{number}.txt", encodable(self._redact(text)))
         return f"{self._run_id[:8]}-{number}"
 
     def get(self, key: str) -> str | None:

@@ -22,7 +22,8 @@ class Entry:
 
     @classmethod
     def of(cls, body: Message | Compaction, original: dict[str, Any] | None = None) -> Self:
-        return cls(body, original, body.id)
+        timestamp = now_ms() if isinstance(body, Compaction) else body.timestamp
+        return cls(body, original, body.id, timestamp)
 
     @property
     def request(self) -> UserMessage | None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from protoagent.settings.home import state_dir
 from protoagent.storage.conversations import ConversationStore
+from protoagent.storage.formats import encodable
 from protoagent.storage.runs import RunStore
 from protoagent.storage.timeline import Timeline
 
@@ -22,4 +23,4 @@ def run_store() -> RunStore:
 
 def project_name(root: Path) -> str:
     """A project's path as records hold it."""
-    return str(root).encode(errors="backslashreplace").decode()
+    return encodable(str(root))
