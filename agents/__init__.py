@@ -1,1 +1,1 @@
-"""The agent runtime."""
+"""The agent runtime. Its public names are in `agents.api` and `agents.testing`."""

@@ -26,6 +26,8 @@ from context_loom.tokens import estimate_tokens
 MESSAGE_OVERHEAD = 6
 IMAGE_TOKENS = 1_500
 SHORTEST_REPLY = 32
+COUNT_MARGIN = 1.1
+"""Some servers refuse a request whose prompt and reply limit together pass the window."""
 REPETITION_SPAN = 1_500
 """Characters. A reply whose tail of this length is one piece over and over has run away."""
 
@@ -44,7 +46,7 @@ async def ask(
     """
     info = run.agent.model.info
     tokens = count(run, request)
-    room = info.window - tokens
+    room = info.window - round(tokens * COUNT_MARGIN)
     if room < SHORTEST_REPLY:
         raise ContextOverflow(
             f"The request needs about {tokens:,} tokens, and the window of {info.spec} holds "

@@ -2,7 +2,6 @@
 
 import asyncio
 
-from agents.core.actions import Capability
 from agents.core.compaction import remember
 from agents.core.dispatch import close_open_calls, dispatch, finalise
 from agents.core.errors import ProtoAgentError
@@ -42,6 +41,7 @@ async def execute(run: Run) -> RunReport:
 
 async def _open(run: Run) -> None:
     state, context, lead = run.state, run.state.context, run.agents[run.state.lead]
+    run.save()
     run.emit(
         RunStarted(
             agent=lead.name,
@@ -112,7 +112,7 @@ def _guard(run: Run, frame: Frame) -> str | None:
 
 
 async def _end_turn(run: Run, frame: Frame, text: str) -> Verdict | None:
-    if run.gate and Capability.WRITE in run.grant and (back := await run.gate.settle(run, frame)):
+    if run.gate and (back := await run.gate.settle(run, frame)):
         frame.tell(back.feedback)
     elif len(run.state.frames) > 1:
         result = "\n\n".join([text, *frame.remarks])

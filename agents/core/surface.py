@@ -11,14 +11,16 @@ from agents.core.tools import Arguments, Tool
 FOUND_AT_ONCE = 5
 
 
+def lean_tools(run: Run) -> list[Tool[Any]]:
+    permitted = [tool for tool in run.agent.tools if may_use(run, tool)]
+    lean = permitted[: run.agent.lean_tools]
+    return [*lean, FIND_TOOLS] if len(lean) < len(permitted) or _has_toolboxes(run) else lean
+
+
 async def offered_tools(run: Run) -> list[Tool[Any]]:
     """The lean set, then what has been unlocked. Earlier entries never move, for the cache."""
-    permitted = [tool for tool in run.agent.tools if may_use(run, tool)]
-    offered = permitted[: run.agent.lean_tools]
-    if len(offered) < len(permitted) or _has_toolboxes(run):
-        offered.append(FIND_TOOLS)
     unlocked = [await find_tool(run, name) for name in run.frame.unlocked]
-    return offered + [tool for tool in unlocked if tool and may_use(run, tool)]
+    return lean_tools(run) + [tool for tool in unlocked if tool and may_use(run, tool)]
 
 
 async def find_tool(run: Run, name: str) -> Tool[Any] | None:

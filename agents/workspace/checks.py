@@ -66,7 +66,9 @@ class Verifier:
         self, changes: Sequence[FileChange], baselines: Baselines, emit: Listener
     ) -> list[CheckResult]:
         """Run the checks on staged changes. Gives nothing if the sandbox cannot stand in."""
-        if not self.checks or not self.rehearses or await asyncio.to_thread(unavailable_reason):
+        if not self.checks or not self.rehearses:
+            return []
+        if await asyncio.to_thread(unavailable_reason) is not None:
             return []
         hidden = [*self.private, *await asyncio.to_thread(secret_paths, self.root, self.secrets)]
         results = []

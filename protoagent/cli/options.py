@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,3 +18,40 @@ Cwd = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Model = Annotated[str | None, typer.Option("--model", metavar="PROVIDER/NAME", help="The model.")]
+BaseUrl = Annotated[
+    str | None, typer.Option("--base-url", metavar="URL", help="The provider's address.")
+]
+Profile = Annotated[
+    Literal["auto", "small", "medium", "large", "api"] | None,
+    typer.Option("--profile", case_sensitive=False, help="How much the runtime leads."),
+]
+Window = Annotated[
+    int | None,
+    typer.Option("--window", metavar="TOKENS", min=512, help="Overrides the model's window."),
+]
+Approve = Annotated[
+    Literal["ask", "edits", "all", "none"] | None,
+    typer.Option(
+        "--approve",
+        case_sensitive=False,
+        help="What passes without asking. With none, the diff is only printed.",
+    ),
+]
+Expect = Annotated[
+    Literal["change", "answer"] | None,
+    typer.Option("--expect", case_sensitive=False, help="Overrides the inferred contract."),
+]
+Check = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--check", metavar="COMMAND", help="Must pass for a change to be complete. Repeatable."
+    ),
+]
+Agent = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="The lead agent.")]
+Continue = Annotated[
+    bool, typer.Option("--continue", help="Go on with the project's latest conversation.")
+]
+Session = Annotated[
+    str | None, typer.Option("--session", metavar="ID", help="Go on with this conversation.")
+]

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from agents.core.events import RunFinished
+    from agents.core.events import ContractSet, RunFinished
     from agents.core.outcome import CheckResult, FileStat, Receipt
 
 _HIDDEN = re.compile(
@@ -14,6 +14,7 @@ _HIDDEN = re.compile(
     "\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
 )
 _OUTCOMES = {"passed": "passed", "failed": "FAILED", "failed_before": "fails as it did before"}
+_WANTED = {"change": "a change", "answer": "an answer", "open": "a change or an answer"}
 
 
 def visible(text: str) -> str:
@@ -62,3 +63,9 @@ def _spend_line(receipt: Receipt) -> str:
     cost = "" if receipt.cost is None else f", ${receipt.cost:.4f}"
     tokens = f"{usage.prompt:,} tokens in, {usage.output:,} out"
     return f"{plural(requests, 'request')}, {tokens}, {receipt.seconds:.1f} s{cost}"
+
+
+def contract_line(contract: ContractSet) -> str:
+    checks = contract.checks if contract.expect != "answer" else ()
+    passing = f" that passes {', '.join(checks)}" if checks else ""
+    return visible(f"Contract: {_WANTED[contract.expect]}{passing} ({contract.reason})")

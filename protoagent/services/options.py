@@ -1,5 +1,6 @@
 """What the user chose on the command line. None leaves the choice to the configuration."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -14,7 +15,7 @@ class Options:
     window: int | None = None
     approve: str | None = None
     expect: Literal["change", "answer"] | None = None
-    checks: tuple[str, ...] = ()
+    checks: Sequence[str] = ()
     agent: str | None = None
     latest: bool = False
     session_id: str | None = None

@@ -1,0 +1,64 @@
+"""What the gate has to remember from one step to the next, kept with the run's state."""
+
+from collections.abc import Collection, Iterator
+from typing import Self
+
+from pydantic import Field
+
+from agents.core.outcome import CheckResult
+from agents.core.records import Mutable
+from agents.core.run import Run
+from agents.core.state import FileChange
+from agents.workspace.changes import ChangeSet, parse_diff
+from agents.workspace.checks import Baselines
+
+_KEY = "gate"
+
+
+class GateState(Mutable):
+    repairs: int = 0
+    baselines: Baselines = Field(default_factory=dict)
+    rehearsed: str = ""
+    """The digest of the change that `rehearsal` speaks of."""
+    rehearsal: list[CheckResult] = Field(default_factory=list)
+    denied: str = ""
+    """The digest of the change that the user sent back."""
+    refused: list[tuple[str, str]] = Field(default_factory=list)
+    """The hunks that the user left out, as path and lines."""
+    writing: bool = False
+    """What is staged is approved, and may have reached the disk."""
+    written: dict[str, FileChange] = Field(default_factory=dict)
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls.model_validate(run.state.notes.get(_KEY, {}))
+
+    def keep(self, run: Run) -> None:
+        run.state.notes[_KEY] = self.model_dump(mode="json")
+
+    @property
+    def net_change(self) -> ChangeSet:
+        return ChangeSet.of(self.written.values())
+
+    def add_written(self, changes: ChangeSet) -> None:
+        for change in changes.changes:
+            first = self.written.get(change.path, change)
+            self.written[change.path] = first.model_copy(update={"after": change.after})
+        self.writing, self.denied, self.rehearsed = False, "", ""
+
+    def refuse(self, changes: ChangeSet, left_out: Collection[tuple[int, int]]) -> list[str]:
+        """Remember these hunks, and return their files."""
+        hunks = [hunk for place, hunk in _hunks(changes) if place in left_out]
+        self.refused += hunks
+        return sorted({path for path, _ in hunks})
+
+    def without_refused(self, changes: ChangeSet) -> ChangeSet:
+        again = [place for place, hunk in _hunks(changes) if hunk in self.refused]
+        return changes.without(again) if again else changes
+
+
+def _hunks(changes: ChangeSet) -> Iterator[tuple[tuple[int, int], tuple[str, str]]]:
+    for file_index, file in enumerate(parse_diff(changes.diff)):
+        bodies = ["\n".join(hunk.lines) for hunk in file.hunks] or [file.kind]
+        for hunk_index, body in enumerate(bodies):
+            yield (file_index, hunk_index), (file.path, body)

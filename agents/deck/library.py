@@ -1,0 +1,48 @@
+"""The two calls that put the runtime inside another program."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from agents.core.agent import Agent
+from agents.core.loop import execute
+from agents.core.protocols import Contract, Provider
+from agents.core.report import RunReport
+from agents.core.run import Ports, Run
+from agents.core.settings import Settings
+from agents.core.state import RunContext, RunState
+from agents.deck.assembly import Deck
+from agents.deck.roles import ARCHITECT
+from agents.workspace.checks import Check, Verifier
+from agents.workspace.journal import Journal
+from context_loom import Loom
+
+
+async def run_agent(
+    request: str, agent: Agent, contract: Contract, ports: Ports | None = None
+) -> RunReport:
+    """Run one agent of your own until its contract gives a verdict."""
+    state = RunState(request=request, lead=agent.name)
+    return await execute(Run(state, {agent.name: agent}, contract, ports or Ports()))
+
+
+async def run_task(
+    request: str,
+    project: Path,
+    model: Provider,
+    ports: Ports | None = None,
+    *,
+    checks: Sequence[str] = (),
+) -> RunReport:
+    """Run the deck on a project. It leaves no index, history or undo record behind."""
+    root = project.resolve()
+    environment = {k: v for k, v in os.environ.items() if not k.endswith("_API_KEY")}
+    strict = [Check(command, strict=True) for command in checks]
+    verifier = Verifier(root, environment, Settings().command_seconds, strict)
+    context = RunContext(workspace=str(root))
+    state = RunState(context=context, request=request, lead=ARCHITECT.card.name)
+    with tempfile.TemporaryDirectory() as journal, closing(Loom(root)) as loom:
+        deck = Deck(loom, Journal(Path(journal), root), verifier, lambda role: model)
+        return await execute(deck.assemble(state, ports or Ports()))

@@ -1,0 +1,120 @@
+"""Events as plain text. The answer and the receipt go to standard output, the rest to stderr."""
+
+import json
+import sys
+
+from agents.core import events
+from agents.core.actions import DIFF, Ruling
+from agents.core.outcome import Status
+from protoagent.cli.styles import say, show_action
+from protoagent.services.display import check_line, contract_line, plural, receipt_lines
+
+LINE_WIDTH = 160
+PACK_ITEMS = 6
+
+
+def print_json(event: events.RunEvent) -> None:
+    print(json.dumps(event.model_dump(mode="json")), flush=True)
+
+
+class Printer:
+    def __init__(self) -> None:
+        self._mid_line = False
+        self._progress: tuple[str, str, int] | None = None
+
+    def on_event(self, event: events.RunEvent) -> None:
+        match event:
+            case events.TextDelta() | events.CommandOutput():
+                self._stream(event.text.replace("\r\n", "\n"))
+            case events.Progress():
+                self._show_progress(event)
+            case events.ActionProposed():
+                self._end_line()
+                # Under `--approve none` the diff is the result, fit to pipe into `git apply`.
+                is_result = event.ruling is Ruling.DENY and event.action.artifact.media_type == DIFF
+                show_action(event.action, sys.stdout if is_result else None)
+            case events.RunFinished():
+                self._end_line()
+                _show_outcome(event)
+            case events.ModelReplied():
+                self._end_line()
+            case _:
+                if warning := _warning(event):
+                    self._line(warning, "yellow")
+                elif activity := _activity(event):
+                    self._line(activity, "dim")
+
+    def _stream(self, text: str) -> None:
+        if text:
+            say(text, "dim", end="")
+            self._mid_line = not text.endswith("\n")
+
+    def _end_line(self) -> None:
+        if self._mid_line:
+            self._stream("\n")
+
+    def _line(self, text: str, colour: str) -> None:
+        self._end_line()
+        say(text, colour)
+
+    def _show_progress(self, event: events.Progress) -> None:
+        if event.phase in ("reading", "writing"):
+            return
+        percent = 100 * (event.done or 0) // event.total if event.total else 0
+        step = event.phase, event.detail, percent // (10 if event.phase == "downloading" else 101)
+        if step != self._progress:
+            self._progress = step
+            share = f" {percent}%" if event.phase == "downloading" and event.total else "…"
+            self._line(f"{event.phase.capitalize()} {event.detail}".strip() + share, "dim")
+
+
+def _warning(event: events.RunEvent) -> str | None:
+    match event:
+        case events.Notice():
+            return event.text
+        case events.Retrying():
+            return f"{event.reason} Trying again in {event.seconds:.0f} s."
+        case events.ActionDecided(by="nobody"):
+            return "Not approved: there is no terminal to ask on. See --approve."
+        case events.ToolFinished() if event.result.is_error:
+            return f"  {_brief(event.result.text)}"
+    return None
+
+
+def _activity(event: events.RunEvent) -> str | None:
+    match event:
+        case events.RunStarted():
+            where = "local" if event.model.local else "remote"
+            return f"Model: {event.model.spec} ({where}), profile {event.profile}"
+        case events.ContractSet():
+            return contract_line(event)
+        case events.PackBuilt():
+            return _pack_lines(event)
+        case events.ToolStarted():
+            shown = ", ".join(_brief(str(value), 70) for value in event.call.arguments.values())
+            return _brief(f"{event.agent}: {event.call.name}({shown})")
+        case events.CheckFinished():
+            return check_line(event.check)
+    return None
+
+
+def _pack_lines(pack: events.PackBuilt) -> str:
+    lines = [f"Evidence: {plural(len(pack.items), 'span')}, {plural(pack.tokens, 'token')}"]
+    lines += (_brief(f"  {i.path}:{i.start}-{i.end}  {i.reason}") for i in pack.items[:PACK_ITEMS])
+    return "\n".join([*lines, *pack.notes])
+
+
+def _brief(text: str, width: int = LINE_WIDTH) -> str:
+    line = text.partition("\n")[0]
+    return text if line == text and len(line) <= width else f"{line[: width - 1]}…"
+
+
+def _show_outcome(finished: events.RunFinished) -> None:
+    verdict, *facts = receipt_lines(finished)
+    if finished.answer and finished.answer != verdict:
+        say(f"{finished.answer}\n", to=sys.stdout)
+    if finished.status is Status.FAILED:
+        say(f"protoagent: {finished.reason}", "red")
+        verdict = "Failed."
+    say(verdict, "green" if finished.status is Status.COMPLETED else "red", to=sys.stdout)
+    say("\n".join(facts), to=sys.stdout)

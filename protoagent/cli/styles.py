@@ -1,0 +1,46 @@
+"""Coloured, harmless text on a terminal."""
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import TextIO
+
+import typer
+
+from agents.core.actions import DIFF, RunAction
+from protoagent.services.display import check_line, visible
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+CHECK_LINES = 15
+
+
+def say(text: str, colour: str | None = None, *, to: TextIO | None = None, end: str = "\n") -> None:
+    """Print untrusted text, by default to standard error."""
+    to = to or sys.stderr
+    text = visible(text)
+    if colour and to.isatty() and not os.environ.get("NO_COLOR"):
+        text = typer.style(text, dim=True) if colour == "dim" else typer.style(text, fg=colour)
+    print(text, end=end, file=to, flush=True)
+
+
+def show_diff(lines: Iterable[str], to: TextIO | None = None) -> None:
+    for line in lines:
+        say(line, _DIFF_COLOURS.get(line[:1]), to=to)
+
+
+def show_action(action: RunAction, to: TextIO | None = None) -> None:
+    say(action.title, "yellow")
+    content = action.artifact.content
+    if action.artifact.media_type != DIFF:
+        say(content)
+    elif to is None or to.isatty():
+        show_diff(content.removesuffix("\n").split("\n"), to)
+    else:
+        # In a file or a pipe CRLF stays as it is, so that `git apply` can take the diff.
+        print("\r\n".join(map(visible, content.split("\r\n"))), end="", file=to, flush=True)
+    for check in action.checks:
+        if check.outcome == "failed":
+            say("\n".join(check.output.splitlines()[-CHECK_LINES:]), "dim")
+        say(check_line(check), "red" if check.outcome == "failed" else "green")
+    if action.caution:
+        say(action.caution, "yellow")

@@ -1,0 +1,69 @@
+"""Asking the user at a plain terminal."""
+
+import asyncio
+import os
+import sys
+import termios
+from dataclasses import dataclass
+
+from agents.core.actions import DIFF, ApprovalDecision, RunAction
+from agents.workspace.changes import parse_diff
+from protoagent.cli.styles import say, show_action, show_diff
+
+YES = ("y", "yes")
+
+
+@dataclass(frozen=True)
+class TerminalUser:
+    shows_actions: bool
+    """Whether to print an action before asking, because no printer has."""
+
+    async def decide(self, action: RunAction) -> ApprovalDecision:
+        if self.shows_actions:
+            show_action(action)
+        is_diff = action.artifact.media_type == DIFF
+        choices = {"r": "r: no, with a reason"}
+        if is_diff:
+            choices["p"] = "p: pick hunks"
+        if action.argv:
+            choices["a"] = "a: always, in this project"
+        question = f"{'Apply' if is_diff else 'Allow'}? [y/n; {'; '.join(choices.values())}] "
+        while (key := (await _read(question)).lower()) not in (*YES, "n", "no", "", *choices):
+            say("Answer y or n.")
+        if key == "r":
+            return ApprovalDecision.deny(action, await _read("What should be different? "))
+        if key == "p":
+            return ApprovalDecision.approve(action, left_out=await self._pick(action))
+        if key in (*YES, "a"):
+            return ApprovalDecision.approve(action, remember=key == "a")
+        return ApprovalDecision.deny(action)
+
+    async def answer(self, question: str) -> str:
+        return await _read(f"{question}\n> ")
+
+    async def confirm(self, question: str) -> bool:
+        return (await _read(f"{question} [y/n] ")).lower() in YES
+
+    async def _pick(self, action: RunAction) -> tuple[tuple[int, int], ...]:
+        left_out = []
+        for file_index, file in enumerate(parse_diff(action.artifact.content)):
+            for hunk_index, lines in enumerate([hunk.lines for hunk in file.hunks] or [()]):
+                say(file.path, "yellow")
+                show_diff(lines)
+                if not await self.confirm("Keep this?"):
+                    left_out.append((file_index, hunk_index))
+        return tuple(left_out)
+
+
+async def _read(prompt: str) -> str:
+    """One line, read without blocking the loop, so that Ctrl+C cancels at once."""
+    keyboard, loop, ready = sys.stdin.fileno(), asyncio.get_running_loop(), asyncio.Event()
+    # Keys typed before the question was on the screen must not answer it.
+    termios.tcflush(keyboard, termios.TCIFLUSH)
+    say(prompt, "yellow", end="")
+    loop.add_reader(keyboard, ready.set)
+    try:
+        await ready.wait()
+    finally:
+        loop.remove_reader(keyboard)
+    return os.read(keyboard, 65_536).decode(errors="replace").strip()

@@ -1,0 +1,42 @@
+"""The user's side of a run, and what their "always allow" leaves behind."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from agents.core.actions import (
+    ApprovalDecision,
+    ApprovalMode,
+    Capability,
+    CapabilityPolicy,
+    RunAction,
+)
+from agents.core.protocols import Approver
+from protoagent.settings.projects import allow_command
+
+
+class User(Approver, Protocol):
+    """Someone at a terminal."""
+
+    async def answer(self, question: str) -> str: ...
+
+    async def confirm(self, question: str) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Remembering:
+    """Asks the user, and widens the policy where they say so."""
+
+    user: Approver
+    policy: CapabilityPolicy
+    root: Path
+
+    async def decide(self, action: RunAction) -> ApprovalDecision:
+        decision = await self.user.decide(action)
+        if decision.approved and decision.remember:
+            if action.argv:
+                allow_command(self.root, action.argv)
+                self.policy.allowed_commands.add(action.argv)
+            elif action.capability == Capability.WRITE and self.policy.mode is ApprovalMode.ASK:
+                self.policy.mode = ApprovalMode.EDITS
+        return decision

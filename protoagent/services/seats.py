@@ -1,0 +1,78 @@
+"""Which model serves which role, and the connections to them."""
+
+import asyncio
+from contextlib import AsyncExitStack
+
+from agents.core.errors import ConfigError
+from agents.core.events import Listener
+from agents.core.model import ModelInfo
+from agents.core.protocols import Provider
+from agents.deck.roles import Role
+from protoagent.providers.connect import with_fallbacks
+from protoagent.services.options import Options
+from protoagent.settings.config import Config
+
+
+class Seats:
+    def __init__(self, options: Options, config: Config, emit: Listener) -> None:
+        self.spec = options.model or config.model
+        self.by_role = dict(config.models)
+        self._config, self._emit = config, emit
+        self._window = options.window or config.window
+        # An address holds for the provider that it was given with. Another's key must not go there.
+        self._addresses = {
+            _provider(spec): address
+            for spec, address in ((config.model, config.base_url), (self.spec, options.base_url))
+            if spec and address
+        }
+        self._open: dict[str, tuple[Provider, AsyncExitStack]] = {}
+        self._lock = asyncio.Lock()
+
+    @property
+    def info(self) -> ModelInfo | None:
+        """The main model's facts, once it is connected."""
+        return self._open[self.spec][0].info if self.spec in self._open else None
+
+    @property
+    def base_url(self) -> str | None:
+        return self._addresses.get(_provider(self.spec or ""))
+
+    def spec_for(self, role: Role) -> str | None:
+        return self.by_role.get(role.card.name) or role.model or self.spec
+
+    def provider_for(self, role: Role) -> Provider:
+        return self._open[self.spec_for(role) or ""][0]
+
+    async def connect(self, *roles: Role) -> None:
+        """Connect the main model, and those of these roles."""
+        if self.spec is None:
+            raise ConfigError("No model is chosen. Name one with --model PROVIDER/NAME, or /model.")
+        for spec in dict.fromkeys([self.spec, *map(self.spec_for, roles)]):
+            await self._connect(spec or self.spec)
+
+    async def switch(self, spec: str, role: str | None = None) -> None:
+        """Use another model from the next run on. If it cannot be reached, nothing changes."""
+        await self._connect(spec)
+        if role is None:
+            self.spec = spec
+        else:
+            self.by_role[role] = spec
+        for unused in self._open.keys() - {self.spec, *self.by_role.values()}:
+            await self._open.pop(unused)[1].aclose()
+
+    async def close(self) -> None:
+        while self._open:
+            await self._open.popitem()[1][1].aclose()
+
+    async def _connect(self, spec: str) -> None:
+        async with self._lock:
+            if spec not in self._open:
+                address, stack = self._addresses.get(_provider(spec)), AsyncExitStack()
+                connection = with_fallbacks(
+                    spec, self._config, base_url=address, window=self._window, emit=self._emit
+                )
+                self._open[spec] = await stack.enter_async_context(connection), stack
+
+
+def _provider(spec: str) -> str:
+    return spec.partition("/")[0].lower()
