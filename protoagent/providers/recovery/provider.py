@@ -87,9 +87,9 @@ class _Display:
             if kind == "prose":
                 self._shown |= not text.isspace()
                 yield TextDelta(text=text)
-            elif text:
+            elif kind == "reasoning":
                 yield ThinkingDelta(text=text)
-            elif kind == "prose was reasoning" and self._shown:
+            elif kind == "that was reasoning" and self._shown:
                 yield Retrying(reason="That was the model's reasoning. Its answer follows.")
 
 

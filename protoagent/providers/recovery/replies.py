@@ -34,14 +34,11 @@ def recover(reply: AssistantMessage, request: ModelRequest) -> AssistantMessage:
 
 def _sort(text: str, request: ModelRequest, cut_off: bool) -> tuple[str, str, list[ToolCall]]:
     scanner = Scanner(request)
-    prose: list[str] = []
-    reasoning: list[str] = []
-    for piece in scanner.finish(text, cut_off=cut_off):
-        if piece.kind == "prose was reasoning":
-            prose, reasoning = [], reasoning + prose
-        else:
-            (prose if piece.kind == "prose" else reasoning).append(piece.text)
-    return "".join(prose), "".join(reasoning), [fit(call, request.tools) for call in scanner.calls]
+    pieces = scanner.finish(text, cut_off=cut_off)
+    turn = next((n for n, piece in enumerate(pieces) if piece.kind == "that was reasoning"), 0)
+    prose = "".join(piece.text for piece in pieces[turn:] if piece.kind == "prose")
+    reasoning = "".join(p.text for n, p in enumerate(pieces) if n < turn or p.kind == "reasoning")
+    return prose, reasoning, [fit(call, request.tools) for call in scanner.calls]
 
 
 def _call_in_reasoning(content: list[Block], request: ModelRequest) -> list[ToolCall]:

@@ -42,7 +42,7 @@ _GAP = re.compile(r"\s*\n|[ \t]*")
 
 @dataclass(frozen=True)
 class Piece:
-    kind: Literal["prose", "reasoning", "prose was reasoning"]
+    kind: Literal["prose", "reasoning", "calls", "that was reasoning"]
     text: str = ""
 
 
@@ -134,8 +134,8 @@ class Scanner:
                 self._pass(end)
                 return True
             if meant:
-                self._pieces.append(Piece("prose was reasoning"))
-                self._prose = Prose()
+                self._pieces.append(Piece("that was reasoning"))
+                self._prose, self.calls = Prose(), []
         elif marker in _REASONING:
             if prose.had_fence or not prose.at_line_start:
                 self._has_reasoned = True
@@ -170,8 +170,8 @@ class Scanner:
         *earlier, last = passage.calls
         cut_off = self._cut_off and Cursor(text, passage.end).at_end()
         self.calls += [*map(to_call, earlier), to_call(last, cut_off=cut_off)]
-        self._cursor.position = passage.end
-        self._has_reasoned = self._after_markup = True
+        self._pieces.append(Piece("calls", text[position : passage.end]))
+        self._cursor.position, self._after_markup = passage.end, True
         return True
 
     def _skip_gap(self) -> bool:

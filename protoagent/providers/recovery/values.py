@@ -1,11 +1,12 @@
 """JSON as models write it.
 
-Forgiven: raw control characters, unknown escapes, any style of quotes, bare keys and words, Python's
-constants, trailing commas and the last braces. Refused: a string that is not closed, and quotes
-that are not escaped. General repair libraries guess at both, and a guess would go into a file.
+Forgiven: raw control characters, unknown escapes, any style of quotes, bare keys and words,
+Python's constants, trailing commas and the last braces. Refused: a string that is not closed, and
+quotes that are not escaped. General repair libraries guess at both, and the guess goes into a file.
 """
 
 import json
+import math
 import re
 from typing import Any
 
@@ -18,7 +19,7 @@ _VERBATIM = re.compile(r'(<\|"\|>|<escape>)(.*?)\1', re.DOTALL)
 _ESCAPE = re.compile(r'\\u[0-9a-fA-F]{4}|\\.|"', re.DOTALL)
 _BARE_KEY = re.compile(r"[\w$-]+")
 _BARE_VALUE = re.compile(r"""(?!\.\.\.)[^,{}\[\]"'<\n]++(?=\s*[,}\]])""")
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,99})(?:\.\d+)?(?:[eE][-+]?\d{1,2})?", re.ASCII)
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,99})(?:\.\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
 _CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
 # Only where the model itself ended the call: before a closing tag or fence, or at the very end.
 _IN_PLACE_OF_BRACE = re.compile(r"</|<\||<｜|```|\Z")
@@ -49,7 +50,9 @@ def read_whole(text: str) -> Any:
 
 def scalar(word: str) -> Any:
     """The number or constant that the word spells, or else the word."""
-    return json.loads(word) if _NUMBER.fullmatch(word) else _CONSTANTS.get(word.lower(), word)
+    if _NUMBER.fullmatch(word) and math.isfinite(float(word)):
+        return json.loads(word)
+    return _CONSTANTS.get(word.lower(), word)
 
 
 def _read_object(cursor: Cursor, depth: int) -> dict[str, Any]:

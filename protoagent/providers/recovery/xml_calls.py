@@ -49,9 +49,12 @@ _INVOKE = _tags(
 _FUNCTION = re.compile(r"<function=[\"']?([\w.-]+)[\"']?>")
 _FUNCTION_END = re.compile(r"</function>|(?=</[\w:]*tool_call>|\Z)")
 _GLM_NAME = re.compile(r"([\w.-]+)\s*(?=<arg_key>|</tool_call>)")
+_GLM_END = re.compile(r"</tool_call>|\Z")
 _INVOKE_START = re.compile(rf"<{_DSML}invoke\s+name=[\"']([\w.-]+)[\"']\s*(/?)>")
 _INVOKE_END = re.compile(rf"</{_DSML}invoke>|\Z")
-_CHILD = re.compile(r"<([\w.-]+)>(.*?)</\1>(?=\s*(?:</invoke>|<[\w.-]+>|\Z))", re.DOTALL)
+_CHILD = re.compile(
+    r"<(?!tool_call>)([\w.-]+)>(.*?)</\1>(?=\s*(?:</invoke>|<[\w.-]+>|\Z))", re.DOTALL
+)
 _OBJECT = re.compile(r"\{")
 
 
@@ -67,8 +70,12 @@ def function_tag(cursor: Cursor) -> list[Written] | None:
 
 def key_value_tags(cursor: Cursor) -> list[Written] | None:
     """`read<arg_key>path</arg_key><arg_value>a.py</arg_value>` (GLM)."""
-    name = cursor.take(_GLM_NAME)
-    return [Written(name[1], _parameters(cursor, _GLM))] if name else None
+    if not (name := cursor.take(_GLM_NAME)):
+        return None
+    arguments = _parameters(cursor, _GLM)
+    if not cursor.sees(_GLM_END):
+        raise Unreadable(_UNCLOSED)
+    return [Written(name[1], arguments)]
 
 
 def invoke_tag(cursor: Cursor) -> list[Written] | None:
