@@ -32,9 +32,10 @@ class Config:
     checks: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()
     budget: Mapping[str, int] = field(default_factory=dict)
+    theme: str | None = None
     trust: Trust = field(default_factory=Trust)
     sources: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)
-    """The files that gave each setting. One that is missing here has its default."""
+    """The files that gave each setting, such as `model` or `budget.steps`, unless it is a default."""
     warnings: tuple[str, ...] = ()
 
 
@@ -50,10 +51,13 @@ def load_config(root: Path | None) -> Config:
     sources: dict[str, tuple[Path, ...]] = {}
     for path, layer in layers.items():
         for key, value in layer.items():
-            if key in values and key in ("secrets", "budget"):
-                # A project adds secrets. It cannot take back the user's with a "!" pattern.
-                values[key] = value + values[key] if key == "secrets" else values[key] | value
-                sources[key] += (path,)
+            if isinstance(value, dict):
+                values[key] = values.get(key, {}) | value
+                sources |= {f"{key}.{name}": (path,) for name in value}
+            elif key == "secrets":
+                # The user's patterns come last, so that a project's "!" cannot take one back.
+                values[key] = value + values.get(key, ())
+                sources[key] = (*sources.get(key, ()), path)
             else:
                 values[key], sources[key] = value, (path,)
     return Config(**values, trust=trust, sources=sources, warnings=tuple(warnings))

@@ -37,6 +37,7 @@ _KEY_SHAPES = (
     r"\bAIza[\w-]{35}",
     r"\bAKIA[A-Z\d]{16}\b",
     r"\bxox[abprs]-[\w-]{20,}",
+    r"(?<=://)[^\s/@:]{0,200}:[^\s/@]{1,200}(?=@)",
 )
 
 
@@ -51,6 +52,16 @@ def find_key(provider: str, env_names: Iterable[str]) -> str | None:
 
 def save_key(provider: str, key: str) -> None:
     update_toml(_keys_file(), [provider], _sendable(key.strip(), "That key"))
+
+
+def key_sources(config: Config) -> dict[str, str]:
+    """For each provider that has a key, the variable or the file that holds it."""
+    own = {name: (entry.key_env,) for name, entry in config.providers.items() if entry.key_env}
+    sources = dict.fromkeys(_saved_keys(), str(_keys_file()))
+    for provider, names in (KEY_VARIABLES | own).items():
+        if name := next((name for name in names if os.environ.get(name, "").strip()), None):
+            sources[provider] = f"${name}"
+    return sources
 
 
 def child_environment(config: Config) -> dict[str, str]:

@@ -155,4 +155,5 @@ SETTINGS: dict[str, Rule] = {
     "checks": list_of(text),
     "secrets": list_of(text),
     "budget": fields(steps=count, tool_calls=count, tokens=count, seconds=count),
+    "theme": one_of("dark", "light"),
 }

@@ -74,11 +74,10 @@ def grant(trust: Trust) -> None:
         decided.trusted = dict(trust.files)
 
 
-def revoke(root: Path) -> bool:
-    """Whether there was any trust to take back."""
+def revoke(root: Path) -> None:
+    """Take back every standing consent: the trust, the allowed commands and the saved checks."""
     with deciding(root) as decided:
-        before, decided.trusted = decided.trusted, {}
-    return bool(before)
+        decided.trusted, decided.commands, decided.checks = {}, [], None
 
 
 def _digests(root: Path, problems: list[str]) -> dict[str, str]:

@@ -1,0 +1,46 @@
+"""Gather everything that the user and a trusted project add to the deck."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+from pathlib import Path
+
+from agents.deck.additions import Additions
+from agents.deck.roles import registry
+from context_loom import SecretsRule
+from protoagent.extensions.mcp.specs import read_servers
+from protoagent.extensions.mcp.toolbox import Server, Servers
+from protoagent.extensions.memory import Memory, remember_tool
+from protoagent.extensions.own_agents import read_agents
+from protoagent.extensions.places import Places
+from protoagent.extensions.prompts import read_conventions, read_overrides
+from protoagent.extensions.skills import catalogue, read_skills, skill_tool
+from protoagent.settings.config import FILE_NAME, Config
+from protoagent.settings.files import suggest
+from protoagent.settings.home import state_dir
+
+
+@asynccontextmanager
+async def load_extensions(
+    root: Path, config: Config, notice: Callable[[str], None] = lambda text: None
+) -> AsyncIterator[Additions]:
+    """`notice` hears of servers that fail to start. Leaving the context ends those that did."""
+    places, secrets, memory = Places(config.trust), SecretsRule(config.secrets), Memory(root)
+    own, skills, specs = read_agents(places), read_skills(places), read_servers(places)
+    roles = registry(own)
+    places.warnings.extend(
+        f"{state_dir() / FILE_NAME}: models.{name} names no role. {suggest(name, roles)}"
+        for name in config.models
+        if name not in roles
+    )
+    async with aclosing(Servers([Server(spec, root, config) for spec in specs], notice)) as servers:
+        yield Additions(
+            roles=own,
+            prompts=read_overrides(places, roles),
+            conventions=read_conventions(root, secrets, places.warnings),
+            catalogue=catalogue(skills),
+            shared_tools=[skill_tool(skills, secrets)] if skills else [],
+            lead_tools=[remember_tool(memory)],
+            toolboxes=[servers] if specs else [],
+            recall=memory.recall,
+            warnings=places.warnings,
+        )

@@ -1,0 +1,98 @@
+"""The settings and prompts in force, and where each comes from. No model is contacted."""
+
+import json
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from agents.core.state import Budget
+from agents.deck.assembly import prompt_of
+from agents.deck.roles import registry
+from protoagent.extensions.loading import load_extensions
+from protoagent.extensions.mcp.specs import read_servers
+from protoagent.extensions.places import Places
+from protoagent.extensions.skills import read_skills
+from protoagent.settings.config import Config, load_config
+from protoagent.settings.keys import key_sources, redactor
+from protoagent.settings.projects import decisions
+from protoagent.settings.schema import SETTINGS
+
+DEFAULT = "default"
+DECIDED = "your choice for this project"
+# Only a model can say how large its window is.
+ASSUMED_WINDOW = 128_000
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    value: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Overview:
+    settings: list[Setting]
+    prompts: dict[str, str]
+    """Each role's final system prompt."""
+    warnings: list[str]
+
+
+async def overview(root: Path) -> Overview:
+    config = load_config(root)
+    async with load_extensions(root, config) as additions:
+        window = config.window or ASSUMED_WINDOW
+        roles = registry(additions.roles)
+        prompts = {name: prompt_of(role, additions, root, window) for name, role in roles.items()}
+        warnings = [*config.warnings, *additions.warnings]
+    return Overview(effective_settings(root, config), prompts, warnings)
+
+
+def effective_settings(root: Path, config: Config) -> list[Setting]:
+    """With no key's value among them."""
+    places, redact = Places(config.trust), redactor(config)
+    rows = [
+        *_configured(config),
+        *((f"keys.{provider}", "set", source) for provider, source in key_sources(config).items()),
+        *_decided(root, config),
+        *((f"skills.{skill.name}", "on", skill.path) for skill in read_skills(places)),
+        *((f"mcp.{spec.name}", spec.target, spec.source) for spec in read_servers(places)),
+    ]
+    return [Setting(key, redact(value), str(source)) for key, value, source in rows]
+
+
+def _configured(config: Config) -> Iterator[tuple[str, str, str]]:
+    values = {key: getattr(config, key) for key in SETTINGS}
+    values["budget"] = {name: int(limit) for name, limit in Budget(**config.budget)}
+    for key, value in flatten(values):
+        files = config.sources.get(key) or config.sources.get(".".join(key.split(".")[:2]), ())
+        yield key, value, " and ".join(map(str, files)) or DEFAULT
+
+
+def _decided(root: Path, config: Config) -> Iterator[tuple[str, str, str]]:
+    decided = decisions(root)
+    if config.trust.files:
+        yield "trusted", "yes" if config.trust.granted else "no", "protoagent trust"
+    if decided.checks is not None:
+        yield "saved checks", _shown(decided.checks), DECIDED
+    for argv in decided.commands:
+        yield "always allowed", shlex.join(argv), DECIDED
+
+
+def flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Each setting's dotted key, with its value as text."""
+    for key, value in table.items():
+        if is_dataclass(value) and not isinstance(value, type):
+            value = {name: given for name, given in asdict(value).items() if given is not None}
+        if isinstance(value, dict) and value:
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", _shown(value)
+
+
+def _shown(value: object) -> str:
+    if value in (None, (), [], {}):
+        return "(none)"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
