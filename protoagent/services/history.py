@@ -31,11 +31,13 @@ def open_conversation(
     root: Path, session_id: str | None = None, *, latest: bool = False
 ) -> StoredConversation:
     """The named conversation, the project's latest if it has one, or else a new one."""
+    store = conversation_store()
+    store.check()
     if session_id is not None:
         found: str | None = find_conversation(root, session_id)
     else:
         found = _latest_conversation(root) if latest else None
-    return StoredConversation(conversation_store(), found or new_id(), project_name(root))
+    return StoredConversation(store, found or new_id(), project_name(root))
 
 
 def find_conversation(root: Path, prefix: str | None) -> str:

@@ -48,6 +48,11 @@ class ConversationStore:
     def __init__(self, path: Path) -> None:
         self._path = path
 
+    def check(self) -> None:
+        """Refuse a newer format now, rather than when a run has started."""
+        with transaction(self._path):
+            pass
+
     def facts(self, prefix: str = "") -> list[ConversationFacts]:
         """Every conversation whose id starts so, the most recently used first."""
         with transaction(self._path) as database:
