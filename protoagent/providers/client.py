@@ -44,6 +44,8 @@ def transport_options(endpoint: Endpoint) -> Json:
 
 class Client:
     def __init__(self, endpoint: Endpoint) -> None:
+        if endpoint.lacks_key:
+            raise ConfigError(f"{endpoint.provider} needs a key. {endpoint.key_advice}")
         self.endpoint = endpoint
         try:
             self._http = httpx.AsyncClient(

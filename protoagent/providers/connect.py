@@ -1,18 +1,20 @@
 """From PROVIDER/NAME to a Provider that is ready for its first request."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from typing import TypeVar
 
-from agents.core.errors import ConfigError, ProviderError
+from agents.core.errors import ProviderError
 from agents.core.events import Listener, Notice, Progress
 from agents.core.protocols import Provider
-from protoagent.providers import listing
+from protoagent.providers import listing, ollama_models
 from protoagent.providers.adapter import Adapter
 from protoagent.providers.client import Client
+from protoagent.providers.discovery import list_models
 from protoagent.providers.endpoints import Endpoint, find_endpoints, split_spec
 from protoagent.providers.facts import Facts
-from protoagent.providers.failures import Loading, Unreachable
+from protoagent.providers.failures import Loading
 from protoagent.providers.fallbacks import FallbackProvider, next_working
 from protoagent.providers.presets import EMBEDDED, Preset
 from protoagent.providers.recovery import RecoveringProvider
@@ -20,6 +22,8 @@ from protoagent.providers.retries import RetryingProvider
 from protoagent.settings.config import Config
 
 _LOADING_POLL_SECONDS = 0.5
+
+T = TypeVar("T")
 
 
 @asynccontextmanager
@@ -42,10 +46,12 @@ async def connect(
         else:
             served = "llamacpp" if provider == EMBEDDED else provider
             endpoints = find_endpoints(served, config, base_url)
-        client, facts = await _first_to_answer(endpoints, name, window, emit, stack)
+        endpoint = await _once_loaded(lambda: _locate(endpoints), name, emit)
+        client = await stack.enter_async_context(aclosing(Client(endpoint)))
+        facts = await _once_loaded(lambda: _describe(client, name, window, emit), name, emit)
         if facts.warning:
             emit(Notice(text=facts.warning))
-        adapter = _adapter_type(client.endpoint.api)(client, facts)
+        adapter = _adapter_type(endpoint.api)(client, facts)
         stack.push_async_callback(adapter.aclose)
         yield RecoveringProvider(RetryingProvider(adapter))
 
@@ -94,29 +100,21 @@ async def _start_embedded(
     return Endpoint(EMBEDDED, "chat", f"{server.base_url}/v1", server.api_key, preset)
 
 
-async def _first_to_answer(
-    endpoints: list[Endpoint], name: str, window: int | None, emit: Listener, stack: AsyncExitStack
-) -> tuple[Client, Facts]:
-    errors = []
-    for endpoint in endpoints:
-        if endpoint.lacks_key:
-            raise ConfigError(f"{endpoint.provider} needs a key. {endpoint.key_advice}")
-        client = await stack.enter_async_context(aclosing(Client(endpoint)))
-        try:
-            return client, await _describe(client, name, window, emit)
-        except Unreachable as error:
-            errors.append(error)
-    raise errors[0]
+async def _locate(endpoints: list[Endpoint]) -> Endpoint:
+    # A usual port may belong to another program, which must not be sent the user's code.
+    return endpoints[0] if len(endpoints) == 1 else (await list_models(endpoints))[0]
 
 
 async def _describe(client: Client, name: str, window: int | None, emit: Listener) -> Facts:
     if client.endpoint.api == "ollama":
-        from protoagent.providers import ollama_models
-
         return await ollama_models.describe(client, name, window, download_reporter(emit))
+    return await listing.describe(client, name, window)
+
+
+async def _once_loaded(attempt: Callable[[], Awaitable[T]], name: str, emit: Listener) -> T:
     while True:
         try:
-            return await listing.describe(client, name, window)
+            return await attempt()
         except Loading:
             emit(Progress(phase="loading", detail=name))
             await asyncio.sleep(_LOADING_POLL_SECONDS)

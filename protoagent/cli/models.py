@@ -1,0 +1,86 @@
+"""`protoagent models` and `protoagent models pull`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from protoagent.cli.options import BaseUrl, Json
+
+if TYPE_CHECKING:
+    from protoagent.services.models import Offer
+    from protoagent.settings.config import Config
+
+app = typer.Typer(rich_markup_mode=None)
+
+_WIDEST_COLUMN = 60
+
+
+@app.callback(invoke_without_command=True)
+def models(
+    invocation: typer.Context,
+    provider: Annotated[
+        str | None, typer.Option("--provider", metavar="NAME", help="List this provider alone.")
+    ] = None,
+    base_url: BaseUrl = None,
+    as_json: Json = False,
+) -> None:
+    """List the models that can be reached or downloaded."""
+    if invocation.invoked_subcommand:
+        return
+    import asyncio
+    import json
+    import sys
+    from dataclasses import asdict
+
+    from protoagent.cli.styles import say
+    from protoagent.services import models as service
+    from protoagent.settings.config import load_config
+
+    config = load_config(None)
+    if provider or base_url:
+        listed = service.models_of((provider or "compatible").lower(), config, base_url)
+        found = service.Survey(asyncio.run(listed))
+    else:
+        found = asyncio.run(service.survey(config, ask_vendors=True))
+    offers = [offer for offer in found.offers if not offer.is_vendor]
+    if as_json:
+        print(json.dumps({"models": list(map(asdict, offers)), "problems": found.problems}))
+        return
+    for offer, line in zip(offers, offer_lines(offers), strict=True):
+        say(f"{'*' if offer.spec == config.model else ' '} {line}", to=sys.stdout)
+    if not offers:
+        say("No models were found.")
+    if keyless := [offer.provider for offer in found.offers if offer.needs_key]:
+        say(f"With a key, also: {', '.join(keyless)}.", "dim")
+    for problem in found.problems:
+        say(problem, "yellow")
+
+
+@app.command()
+def pull(
+    spec: Annotated[str, typer.Argument(metavar="SPEC", help="embedded/NAME or ollama/NAME.")],
+    base_url: BaseUrl = None,
+) -> None:
+    """Download a model."""
+    import sys
+
+    from protoagent.cli.styles import say
+    from protoagent.settings.config import load_config
+
+    download(spec, load_config(None), base_url)
+    say(f"{spec} is ready.", to=sys.stdout)
+
+
+def offer_lines(offers: "list[Offer]") -> list[str]:
+    width = min(max((len(offer.spec) for offer in offers), default=0), _WIDEST_COLUMN)
+    return [f"{offer.spec:{width}}  {offer.summary}" for offer in offers]
+
+
+def download(spec: str, config: "Config", base_url: str | None = None) -> None:
+    import asyncio
+
+    from protoagent.cli.download_bar import DownloadBar
+    from protoagent.services import models as service
+
+    with DownloadBar() as bar:
+        asyncio.run(service.pull(spec, config, bar.on_event, base_url))

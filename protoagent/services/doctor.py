@@ -1,0 +1,148 @@
+"""Check the set-up, and say how to mend what is wrong. No model is started or downloaded."""
+
+import asyncio
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from agents.core.errors import ProtoAgentError, ProviderError
+from agents.workspace.sandbox import unavailable_reason
+from context_loom.git import GitError, repository_root, run_git
+from protoagent.extensions.loading import load_extensions
+from protoagent.extras import EXTRAS, missing_extra
+from protoagent.providers import discovery, embedded
+from protoagent.providers.endpoints import find_endpoints, split_spec
+from protoagent.providers.failures import Refusal, Unreachable
+from protoagent.providers.presets import EMBEDDED
+from protoagent.services.models import configured_specs
+from protoagent.settings.config import FILE_NAME, Config, load_config
+from protoagent.settings.home import state_dir
+from protoagent.settings.keys import redactor
+
+_LOW_DISK_BYTES = 200_000_000
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A problem stops runs from working. A warning only takes something away from them."""
+
+    topic: str
+    level: Literal["ok", "warning", "problem"]
+    text: str
+
+
+async def diagnose(
+    root: Path, model: str | None = None, base_url: str | None = None
+) -> list[Finding]:
+    """`model` is checked in place of those that are configured."""
+    findings = [_state_folder()]
+    if findings[0].level != "problem":
+        try:
+            config = load_config(root)
+            redactor(config)  # Reads keys.toml, which every run does.
+            findings += await _settings(root, config)
+            findings += await _models(config, model, base_url)
+        except ProtoAgentError as error:
+            findings.append(Finding("config", "problem", str(error)))
+    return [*findings, *await asyncio.to_thread(_tools, root)]
+
+
+def _state_folder() -> Finding:
+    try:
+        folder = state_dir()
+        with tempfile.TemporaryFile(dir=folder):
+            free = shutil.disk_usage(folder).free
+    except ProtoAgentError as error:
+        return Finding("state", "problem", str(error))
+    except OSError as error:
+        remedy = "Set PROTOAGENT_HOME to a folder that you can write to."
+        return Finding("state", "problem", f"Cannot write in {folder}: {error.strerror}. {remedy}")
+    if free < _LOW_DISK_BYTES:
+        return Finding("state", "warning", f"{folder} has {free / 1e6:.0f} MB left. Free some.")
+    return Finding("state", "ok", str(folder))
+
+
+async def _settings(root: Path, config: Config) -> list[Finding]:
+    path, trust = state_dir() / FILE_NAME, config.trust
+    findings = [Finding("config", "ok", str(path) if path.exists() else f"Defaults; no {path}.")]
+    async with load_extensions(root, config) as additions:
+        for warning in (*config.warnings, *additions.warnings):
+            topic = "trust" if warning in trust.warnings else "config"
+            findings.append(Finding(topic, "warning", warning))
+    if not trust.warnings:
+        state = "is trusted" if trust.granted else "has no settings of its own"
+        findings.append(Finding("trust", "ok", f"This project {state}."))
+    return findings
+
+
+async def _models(config: Config, model: str | None, base_url: str | None) -> list[Finding]:
+    specs = [model] if model else configured_specs(config)
+    main = model or config.model
+    checks = (_model(spec, config, base_url if spec == main else None) for spec in specs)
+    findings = list(await asyncio.gather(*checks))
+    if not main:
+        remedy = "`protoagent models` lists them; pass --model, or set model in config.toml."
+        findings.append(Finding("model", "warning", f"None is chosen. {remedy}"))
+    return findings
+
+
+async def _model(spec: str, config: Config, base_url: str | None) -> Finding:
+    try:
+        provider, name = split_spec(spec)
+        if provider != EMBEDDED:
+            return await _served_model(provider, name, config, base_url)
+    except ProtoAgentError as error:
+        return Finding("model", "problem", f"{spec}: {error}")
+    if advice := missing_extra(EMBEDDED):
+        return Finding("model", "problem", f"{spec}: {advice}")
+    if embedded.is_downloaded(name):
+        return Finding("model", "ok", f"{spec} is on this machine.")
+    return Finding("model", "warning", f"{spec} is not here. Run `protoagent models pull {spec}`.")
+
+
+async def _served_model(provider: str, name: str, config: Config, base_url: str | None) -> Finding:
+    spec = f"{provider}/{name}"
+    try:
+        endpoint, listed = await discovery.list_models(find_endpoints(provider, config, base_url))
+    except ProviderError as error:
+        refused_key = isinstance(error, Refusal) and error.status in (401, 403)
+        if refused_key or isinstance(error, Unreachable):
+            raise
+        text = f"{spec}: the server is there, but lists no models, so its window is assumed."
+        return Finding("model", "warning", f"{text} Pass --window to set it. {error}")
+    any_name = len(listed) == 1 and listed[0].engine == "llamacpp"
+    facts = next((f for f in listed if any_name or f.name in (name, f"{name}:latest")), None)
+    if facts is None:
+        pull = f"Run `protoagent models pull {spec}`."
+        remedy = pull if endpoint.api == "ollama" else "`protoagent models` shows what it has."
+        return Finding("model", "warning", f"{endpoint.address} does not list {name}. {remedy}")
+    place = "local" if facts.info(endpoint).local else "remote"
+    return Finding("model", "ok", f"{spec} answers at {endpoint.address} ({place}).")
+
+
+def _tools(root: Path) -> list[Finding]:
+    rehearsal = Finding("rehearsal", "ok", "Checks can run on a change before you approve it.")
+    if reason := unavailable_reason():
+        text = f"Unavailable: {reason}. Checks run after a change is written instead."
+        rehearsal = Finding("rehearsal", "warning", text)
+    return [_git(root), *map(_extra, EXTRAS), rehearsal]
+
+
+def _git(root: Path) -> Finding:
+    try:
+        version = run_git(root, "version").strip()
+        if repository_root(root) is None:
+            text = f"{root} is in no repository. Run `git init` to get history and commits."
+            return Finding("git", "warning", text)
+        run_git(root, "rev-parse", "--git-dir")
+    except GitError as error:
+        return Finding("git", "warning", f"{error} Without git there are no history and commits.")
+    return Finding("git", "ok", version)
+
+
+def _extra(name: str) -> Finding:
+    if advice := missing_extra(name):
+        return Finding("extras", "warning", advice)
+    return Finding("extras", "ok", f"`{name}` is installed.")
