@@ -1,0 +1,105 @@
+"""The guided Architect: it locates the change and hands it to Coder, or answers from the pack."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agents.core.messages import AssistantMessage, ToolCall, ToolResultMessage, UserMessage
+from agents.core.outcome import Status, Stop
+from agents.core.protocols import Driver
+from agents.core.run import Run
+from agents.core.state import Frame
+from agents.deck.guided.answers import answer
+from agents.deck.guided.choice import settle
+from agents.deck.guided.locate import Locator, Step
+from agents.deck.guided.names import mentions
+from agents.deck.guided.project import Place, Project, Unclear
+from agents.deck.guided.wording import Wording
+from context_loom.words import split_words
+
+_REPEATING = frozenset(split_words("same thing again likewise well please next ok change"))
+
+
+@dataclass(frozen=True)
+class GuidedArchitect:
+    project: Project
+    otherwise: Driver | None = None
+    """Leads instead wherever the target is not clear."""
+
+    async def next(self, run: Run, frame: Frame) -> AssistantMessage:
+        if self.otherwise and frame.notes.get("relayed"):
+            return await self.otherwise.next(run, frame)
+        if frame.notes.get("delegated"):
+            return _conclude(run, frame)
+        try:
+            reply = await self._open(run, frame)
+        except Unclear as unclear:
+            if not self.otherwise:
+                raise Stop(Status.INCOMPLETE, str(unclear)) from None
+            frame.notes["relayed"] = True
+            return await self.otherwise.next(run, frame)
+        frame.notes["delegated"] = bool(reply.calls)
+        return reply
+
+    async def _open(self, run: Run, frame: Frame) -> AssistantMessage:
+        request = said(frame)
+        can_edit = any(tool.name == "coder" for tool in run.agent.tools)
+        if run.state.expect == "answer" or not can_edit:
+            if self.otherwise:
+                raise Unclear
+            return await answer(run, self.project, request, _earlier_request(frame))
+        task, steps = await asyncio.to_thread(self._plan, request, _last_delegation(frame))
+        if self.otherwise and (run.state.expect != "change" or any(len(s) > 1 for s in steps)):
+            raise Unclear
+        places = [await settle(run, self.project, task, step) for step in steps]
+        frame.notes["located"] = [task]
+        return AssistantMessage.calling("coder", task=task, files=list(map(str, places)))
+
+    def _plan(self, request: str, last: ToolCall | None) -> tuple[str, list[Step]]:
+        if last is None:
+            return request, Locator(self.project, Wording(request)).steps()
+        recent = [Place.parse(str(entry)) for entry in last.arguments.get("files") or ()]
+        steps = Locator(self.project, Wording(request), recent).steps()
+        return self._follow_up(request, str(last.arguments.get("task", "")), recent), steps
+
+    def _follow_up(self, request: str, earlier: str, recent: Sequence[Place]) -> str:
+        """Spell out a request that only points back, such as `now the same for add_tax`."""
+        wording = Wording(request)
+        named = [mention.name.text for mention in mentions(self.project, wording)]
+        rest = wording.words - set(split_words(" ".join(named)))
+        if not named or not rest <= _REPEATING:
+            leans = wording.hints("same|likewise") or (wording.is_foreign and len(rest) <= 3)
+            return f"Earlier request: {earlier}\nNow: {request}" if leans else request
+        task = Wording(earlier).prose
+        for old in (place.symbol for place in recent if place.symbol):
+            name = re.escape(old.rpartition(".")[2])
+            task = re.sub(rf"(?<![\w.])(?:\w+\.)?{name}\b", " and ".join(named), task)
+        task = re.sub(r"\s+(?:in|of)\s*$", "", task).strip()
+        return task if named[0] in task else f"{task} (now for {' and '.join(named)})"
+
+
+def said(frame: Frame) -> str:
+    """The task, with what the user has added to it since."""
+    added = [m.text for m in frame.turn if isinstance(m, UserMessage) and m.source == "user"]
+    return "\n".join([frame.task.text, *added]).strip()
+
+
+def _conclude(run: Run, frame: Frame) -> AssistantMessage:
+    """Coder's own account, which the runtime wrote. The receipt follows it in any case."""
+    result = next(m for m in reversed(frame.turn) if isinstance(m, ToolResultMessage))
+    if run.state.blocker is None and not run.state.receipt.files:
+        raise Stop(Status.INCOMPLETE, f"No change was made. {result.text}")
+    return AssistantMessage.of(result.text.partition("\n\n")[0])
+
+
+def _last_delegation(frame: Frame) -> ToolCall | None:
+    history = frame.messages[: -len(frame.turn) - 1]
+    calls = [call for m in history if isinstance(m, AssistantMessage) for call in m.calls]
+    return next((call for call in reversed(calls) if call.name == "coder"), None)
+
+
+def _earlier_request(frame: Frame) -> str:
+    history = frame.messages[: -len(frame.turn) - 1]
+    asked = [m.text for m in history if isinstance(m, UserMessage) and m.source == "user"]
+    return asked[-1] if asked else ""

@@ -1,0 +1,38 @@
+"""Let the model pick among the candidates for one edit."""
+
+from agents.core.run import Run
+from agents.deck.guided.locate import Step
+from agents.deck.guided.project import VALUES, Place, Project, Unclear, span
+from agents.deck.guided.questions import choose
+
+LONGEST_LINE = 90
+
+
+async def settle(run: Run, project: Project, task: str, step: Step) -> Place:
+    if len(step) == 1:
+        return step[0]
+    names = [place.symbol or place.path for place in step]
+    if len(set(names)) == 1:
+        tags = ", ".join(f"@{place}" for place in step[:5])
+        raise Unclear(f"Several files define {names[0]}. Tag the one that you mean: {tags}.")
+    places = {
+        name if names.count(name) == 1 else str(place): place
+        for name, place in zip(names, step, strict=True)
+    }
+    options = {label: _gist(project, place) for label, place in places.items()}
+    if label := await choose(run, project, task, options):
+        return places[label]
+    tags = ", ".join(f"@{place}" for place in step)
+    raise Unclear(f"The model did not choose among {tags}. Tag the one that you mean.")
+
+
+def _gist(project: Project, place: Place) -> str:
+    """A value's own line, or the first line inside a definition, which is often its summary."""
+    lines = project.text(place.path).split("\n")
+    for symbol in project.symbols(place.path):
+        if symbol.qualified == place.symbol:
+            lines = lines[span(symbol)]
+            lines = lines if symbol.kind in VALUES else lines[1:] or lines
+            break
+    bare = (line.strip(" \t\"'#/*") for line in lines)
+    return next(filter(None, bare), "")[:LONGEST_LINE]

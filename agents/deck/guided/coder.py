@@ -1,0 +1,184 @@
+"""The guided Coder: one small step for each place, each staged by an ordinary tool call."""
+
+import asyncio
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from agents.core.compaction import clip
+from agents.core.errors import ToolError
+from agents.core.events import Progress
+from agents.core.messages import AssistantMessage, ToolResultMessage
+from agents.core.outcome import Status, Stop
+from agents.core.protocols import Driver
+from agents.core.records import Mutable
+from agents.core.run import Run
+from agents.core.state import Frame
+from agents.deck.guided.architect import said
+from agents.deck.guided.choice import settle
+from agents.deck.guided.jobs import Job, plan
+from agents.deck.guided.locate import Locator
+from agents.deck.guided.project import Place, Project, Unclear, is_code
+from agents.deck.guided.replies import Rejected
+from agents.deck.guided.wording import Wording
+from agents.deck.guided.writing import Writer
+from agents.workspace.alignment import differences
+from context_loom.parsing import outline
+
+FEEDBACK_TOKENS = 150
+CONTEXT_LINES = 3
+
+
+class Agenda(Mutable):
+    """Coder's place in its work, kept in the frame's notes."""
+
+    pending: list[str]
+    edited: list[str] = Field(default_factory=list)
+    """Where the code that the model wrote now stands. A revision goes over these."""
+    account: list[str] = Field(default_factory=list)
+    feedback: str = ""
+    problem: str = ""
+    """Why a place was passed over."""
+    progressed: bool = False
+
+
+@dataclass(frozen=True)
+class GuidedCoder:
+    project: Project
+    otherwise: Driver | None = None
+    """Takes a task that the runtime cannot break into places."""
+
+    async def next(self, run: Run, frame: Frame) -> AssistantMessage:
+        if self.otherwise and frame.notes.get("relayed"):
+            return await self.otherwise.next(run, frame)
+        try:
+            agenda = await self._agenda(run, frame)
+            reply = await self._advance(run, frame, agenda)
+        except (Unclear, Rejected) as error:
+            if not self.otherwise:
+                raise Stop(Status.INCOMPLETE, str(error)) from None
+            run.notice(f"{error} Coder goes on with its tools.")
+            frame.notes["relayed"] = True
+            return await self.otherwise.next(run, frame)
+        frame.notes["agenda"] = agenda.model_dump()
+        return reply
+
+    async def _agenda(self, run: Run, frame: Frame) -> Agenda:
+        if "agenda" not in frame.notes:
+            return Agenda(pending=list(map(str, await self._places(run, frame))))
+        agenda = Agenda.model_validate(frame.notes["agenda"])
+        last = next(m for m in reversed(frame.turn) if isinstance(m, ToolResultMessage))
+        if last.is_error:
+            raise Unclear(last.text.split("\n", 1)[-1])
+        if feedback := frame.notes.get("feedback"):
+            # Left empty and not removed: its presence tells the guards that this is a revision.
+            frame.notes["feedback"] = ""
+            problem = f"The model could not revise its change. {clip(feedback, FEEDBACK_TOKENS)}"
+            return Agenda(
+                pending=agenda.edited,
+                account=agenda.account,
+                feedback=clip(feedback, FEEDBACK_TOKENS),
+                problem=problem,
+            )
+        return agenda
+
+    async def _places(self, run: Run, frame: Frame) -> list[Place]:
+        """The places given, where they are exact; else those that the task points to."""
+        given = [Place.parse(entry) for entry in frame.notes.get("files", ())]
+        located = frame.task.text in run.state.frames[0].notes.get("located", ())
+        if given and (located or all(place.symbol or place.lines for place in given)):
+            return given
+        exists = self.project.workspace.exists
+        if given and not any(exists(place.path) for place in given):
+            return given
+        task = " ".join([said(frame), *(f'@"{place}"' for place in given if exists(place.path))])
+        steps = await asyncio.to_thread(Locator(self.project, Wording(task)).steps)
+        places = [await settle(run, self.project, said(frame), step) for step in steps]
+        if self.otherwise and {place.path for place in given} - {place.path for place in places}:
+            raise Unclear("The task concerns more files than it shows places in.")
+        return places
+
+    async def _advance(self, run: Run, frame: Frame, agenda: Agenda) -> AssistantMessage:
+        wording = Wording(said(frame))
+        while agenda.pending:
+            place = Place.parse(agenda.pending.pop(0))
+            if call := await self._step(run, agenda, place, wording):
+                agenda.progressed = True
+                return call
+        if not agenda.progressed and agenda.feedback:
+            raise Rejected(agenda.problem)
+        if not agenda.progressed:
+            return AssistantMessage.calling("report_blocker", reason=agenda.problem)
+        return AssistantMessage.of(" ".join(dict.fromkeys(agenda.account)))
+
+    async def _step(
+        self, run: Run, agenda: Agenda, place: Place, wording: Wording
+    ) -> AssistantMessage | None:
+        """The call that changes one place; None if the place can be passed over."""
+        if agenda.feedback:
+            wording = Wording(f"{wording.text}\n{agenda.feedback}")
+        window = run.agent.model.info.window
+        job = await asyncio.to_thread(
+            plan, self.project, place, wording, window, is_revision=bool(agenda.feedback)
+        )
+        if job.is_done and not agenda.feedback:
+            agenda.problem = f"{place.symbol} is documented: {place.path}:{job.span.start + 1}."
+            return None
+        run.emit(Progress(phase="writing", detail=str(place)))
+        try:
+            result = await Writer(run, self.project, job, bool(agenda.feedback)).result()
+        except Rejected as rejection:
+            if agenda.feedback:
+                agenda.edited.append(str(place))
+                return None
+            raise Rejected(f"The model gave no usable edit of {place}. {rejection}") from None
+        if isinstance(result, AssistantMessage):
+            to = result.calls[0].arguments.get("to")
+            what = place.symbol or place.path
+            agenda.account.append(f"Renamed {what} to {to}." if to else f"Deleted {what}.")
+            return result
+        written = _written_place(job, result)
+        agenda.edited.append(str(written))
+        if not agenda.feedback:
+            agenda.account.append(_account(job, written))
+        return await asyncio.to_thread(self._staging_call, job, result)
+
+    def _staging_call(self, job: Job, after: str) -> AssistantMessage:
+        """`edit_file` on the changed lines, if those and a few around them occur once."""
+        old, new = job.lines, after.split("\n")
+        blocks = differences(old, new)
+        start = max(blocks[0].start - CONTEXT_LINES, 0)
+        pair = {
+            "old": "\n".join(old[start : blocks[-1].end + CONTEXT_LINES]),
+            "new": "\n".join(new[start : blocks[-1].new_end + CONTEXT_LINES]),
+        }
+        try:
+            draft = self.project.draft()
+            if job.text.strip() and draft.read(draft.edit(job.path, **pair)) == after:
+                return AssistantMessage.calling("edit_file", path=job.path, **pair)
+        except ToolError:
+            pass
+        return AssistantMessage.calling("write_file", path=job.path, content=after)
+
+
+def _written_place(job: Job, after: str) -> Place:
+    lines = after.removesuffix("\n").split("\n")
+    if job.kind == "create":
+        return Place(job.path, lines=(1, len(lines)))
+    if job.kind == "lines":
+        end = job.span.stop + after.count("\n") - job.text.count("\n")
+        return Place(job.path, lines=(job.span.start + 1, max(end, job.span.start + 1)))
+    known = {symbol.qualified for symbol in job.outline.symbols}
+    symbols = outline(job.path, after).symbols if is_code(job.path) else ()
+    new = [symbol for symbol in symbols if symbol.qualified not in known and job.kind == "add"]
+    symbol = next((s for s in new if s.name == job.name), new[0] if new else job.symbol)
+    return Place(job.path, symbol.qualified if symbol else None)
+
+
+def _account(job: Job, written: Place) -> str:
+    if job.kind == "create":
+        return f"Created {job.path}."
+    if not written.symbol:
+        return f"Edited {job.path}."
+    verb = {"add": "Added", "document": "Documented"}.get(job.kind, "Edited")
+    return f"{verb} {written.symbol} in {job.path}."

@@ -1,0 +1,290 @@
+"""Where a request applies: from its tags and names, else from Loom's ranking."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from agents.deck.guided.names import (
+    Mention,
+    in_scope,
+    is_member,
+    is_test,
+    mentions,
+    named_files,
+    new_files,
+    new_name,
+)
+from agents.deck.guided.passages import passages
+from agents.deck.guided.project import (
+    CONTAINERS,
+    FUNCTIONS,
+    VALUES,
+    Place,
+    Project,
+    Unclear,
+    is_code,
+    members,
+    outermost,
+)
+from agents.deck.guided.wording import GLUE, KINDS, Wording
+from context_loom import Definition, Pack
+from context_loom.words import split_words
+
+MOST_CANDIDATES = 4
+MOST_STEPS = 40
+SMALL_SCOPE = 12
+"""Definitions. So few can all be offered when none shares a word with the request."""
+CLEAR_LEAD = 2.5
+"""How many times the runner-up's score makes the best match certain."""
+WAY_OUT = "Name the function, or tag the place as @path::name or @path:10-20."
+
+Step = list[Place]
+"""The candidates for one edit, best first. A single one is a clear target."""
+
+
+@dataclass
+class Locator:
+    project: Project
+    wording: Wording
+    recent: Sequence[Place] = field(default_factory=tuple)
+    """What the last turn changed."""
+
+    def steps(self) -> list[Step]:
+        """One step for each place that the request changes. Raises Unclear if it shows none."""
+        finders = (
+            self._tagged,
+            self._created,
+            self._added,
+            self._every,
+            self._named,
+            self._in_text,
+            self._described,
+        )
+        steps = next(filter(None, (find() for find in finders)), None)
+        if not steps:
+            raise Unclear(f"Nothing in the project clearly fits the request. {WAY_OUT}")
+        if len(steps) > MOST_STEPS:
+            raise Unclear(f"That is {len(steps)} edits. Ask for at most {MOST_STEPS} at a time.")
+        return steps
+
+    @cached_property
+    def _pack(self) -> Pack:
+        return self.project.loom.pack(self.wording.text, 500)
+
+    @cached_property
+    def _scope(self) -> list[str]:
+        tagged = [tag.path for tag in self._pack.tags]
+        return tagged or named_files(self.project, self.wording)
+
+    @cached_property
+    def _files(self) -> list[str]:
+        folders = {tag.path for tag in self._pack.tags if tag.is_folder}
+        return [path for path in dict.fromkeys(self._scope) if path not in folders]
+
+    @cached_property
+    def _mentions(self) -> list[Mention]:
+        return mentions(self.project, self.wording, self._scope)
+
+    def _tagged(self) -> list[Step]:
+        return [
+            [Place.of(Definition(tag.path, tag.symbol))]
+            if tag.symbol
+            else [Place(tag.path, lines=(tag.start, tag.end))]
+            for tag in self._pack.tags
+            if tag.start and tag.end
+        ]
+
+    def _created(self) -> list[Step]:
+        paths = new_files(self.project, self.wording)
+        certain = any(mention.is_certain for mention in self._mentions)
+        tagged = [path for path in paths if f"@{path}" in self.wording.text]
+        if not self.wording.hints("create|new (?:file|module)") and (tagged or not self._is_new):
+            if tagged or (paths and not certain and not self._files):
+                note = next(iter(self._pack.notes), f"{paths[0]} is not in the project.")
+                raise Unclear(note)
+            return []
+        if self._files and not self.wording.hints("create|new (?:file|module)"):
+            return []
+        return [[Place(path)] for path in paths]
+
+    @property
+    def _is_new(self) -> bool:
+        wording = self.wording
+        return wording.adds or wording.is_foreign or wording.hints("(?:make|put|start) an? ")
+
+    def _added(self) -> list[Step]:
+        """Where a new definition goes: the named class or file, or beside a named symbol."""
+        wording, named = self.wording, [m for m in self._mentions if m.is_certain]
+        name = new_name(self.project, wording, self._mentions)
+        unnamed = wording.adds and wording.hints(rf"an?(?: \w+){{0,2}} {KINDS}\b(?! doc)")
+        if not name and (not unnamed or any(m.kind in FUNCTIONS for m in named)):
+            return []
+        if classes := [m for m in named if m.kind in CONTAINERS and not m.name.follows("uses?")]:
+            return [_places(classes[0].definitions)]
+        if self._files:
+            return [[Place(path) for path in self._files]]
+        if named:
+            beside = named[0].definitions
+            return [[Place.of(d) if d.symbol.kind == "method" else Place(d.path) for d in beside]]
+        if wording.hints("method") and (classes_ := self._ranked(CONTAINERS)):
+            return [classes_]
+        paths = [file.path for file in self._pack.files] + [place.path for place in self.recent]
+        code = [p for p in paths or self.project.paths if is_code(p) and not is_test(p)]
+        return [[Place(path) for path in dict.fromkeys(code)][:MOST_CANDIDATES]] if code else []
+
+    def _every(self) -> list[Step]:
+        if not self.wording.hints(r"(?:every|each|all)(?: \w+){0,3} (?:function|method)"):
+            return []
+        if any(m.kind in FUNCTIONS and m.is_certain for m in self._mentions):
+            return []
+        classes = [d for m in self._mentions if m.kind in CONTAINERS for d in m.definitions]
+        paths = [d.path for d in classes] or [
+            path for path in self.project.paths if self._scope and in_scope(path, self._scope)
+        ]
+        found = [d for path in dict.fromkeys(paths) for d in self._functions(path)]
+        found = [d for d in found if not classes or any(is_member(d, c) for c in classes)]
+        if self.wording.hints("public"):
+            found = [d for d in found if not d.symbol.name.startswith("_")]
+        if not found:
+            raise Unclear("Tag the file whose functions are meant, as @path.")
+        return [[place] for place in _places(found)]
+
+    def _functions(self, path: str) -> list[Definition]:
+        symbols = self.project.symbols(path) if is_code(path) else ()
+        classes = [symbol for symbol in outermost(symbols) if symbol.kind in CONTAINERS]
+        found = [*outermost(symbols), *(m for c in classes for m in members(c, symbols))]
+        return [Definition(path, symbol) for symbol in found if symbol.kind in FUNCTIONS]
+
+    def _named(self) -> list[Step]:
+        certain = [mention for mention in self._mentions if mention.is_certain]
+        classes = [d for m in certain if m.kind in CONTAINERS for d in m.definitions]
+        named = [
+            mention
+            for index, mention in enumerate(self._mentions)
+            if mention.is_certain
+            or any(is_member(d, c) for d in mention.definitions for c in classes)
+            or (mention.kind in FUNCTIONS and self._stands_out(index))
+        ]
+        functions = [mention for mention in named if mention.kind in FUNCTIONS]
+        values = [mention for mention in named if mention.kind in VALUES]
+        if values and not functions and self.wording.hints(r"and\b"):
+            return [_places(mention.definitions) for mention in values]
+        if values and values[0].name.precedes(r"(?:to|=|should be|from) *\W?\d\S*"):
+            return [_places(values[0].definitions)]
+        groups = _lists(functions or values)
+        if not groups:
+            return self._in_class(classes)
+        groups = [group for group in groups if group[0].name.is_setting] or groups
+        if len(groups) > 1 and not _is_subject(groups[0][0]):
+            return [_places([d for group in groups for d in group[0].definitions])]
+        return [_places(mention.definitions) for mention in groups[0]]
+
+    def _stands_out(self, index: int) -> bool:
+        """Whether a plain word stands where only a name can: without an article, as a noun."""
+        name = self._mentions[index].name
+        as_object = name.follows(r"in|to|from|of|for|and|make|have|let|fix|rename|call")
+        as_subject = not name.before.strip() and name.precedes(r"should|must|is|has|\w+s")
+        ends = name.precedes(r"in|to|so|and|should|\w+s") or not re.match(r" \w", name.after)
+        return as_subject or (as_object and (ends or name.follows("make|have|let|call|^in")))
+
+    def _in_class(self, classes: Sequence[Definition]) -> list[Step]:
+        """The named class, and those of its methods that the request's words fit."""
+        if not classes:
+            return []
+        wording = self.wording
+        others = wording.words - set(split_words(classes[0].symbol.name))
+        ranked = self.project.loom.rank_symbols(wording.prose, paths=[c.path for c in classes])
+        inside = [
+            found
+            for found, _ in ranked
+            if any(is_member(found, c) for c in classes)
+            and not others.isdisjoint(split_words("\n".join(self.project.source(found))))
+        ]
+        whole = wording.renames or wording.hints(r"class\b")
+        return [_places(classes if whole else [*inside[: MOST_CANDIDATES - 1], *classes])]
+
+    def _in_text(self) -> list[Step]:
+        """Quoted text wherever it stands, and passages of files that hold no code."""
+        for literal in self.wording.sought:
+            paths = self._files or self.project.loom.files_mentioning(literal)
+            paths = [p for p in paths if in_scope(p, self._scope)]
+            paths = [p for p in paths if literal in self.project.text(p)]
+            paths = [p for p in paths if not is_test(p)] or paths
+            if 0 < len(paths) <= MOST_CANDIDATES:
+                return [step for path in paths for step in self._passages(path)]
+        if self._files and not any(self.project.symbols(p) for p in self._files if is_code(p)):
+            return [step for path in self._files for step in self._passages(path)]
+        return []
+
+    def _passages(self, path: str) -> list[Step]:
+        text = self.project.text(path)
+        if not text.strip():
+            return [[Place(path)]]
+        return [[Place(path, lines=lines)] for lines in passages(path, text, self.wording)]
+
+    def _described(self) -> list[Step]:
+        self._refuse_unknown_names()
+        if self.recent and not self._scope and self.wording.hints(r"(?:it|its|that one|them)\b"):
+            return [[place] for place in self.recent]
+        best = self._pack.files[0].path if self._pack.files and not self._scope else None
+        ranked = self._ranked((*FUNCTIONS, *VALUES, *CONTAINERS))
+        if best and not is_code(best):
+            ranked = [Place(best), *ranked[: MOST_CANDIDATES - 1]]
+        everything = [] if ranked else self._definitions
+        if not ranked and self._files and (self.wording.adds or not everything):
+            return [[Place(path) for path in self._files]]
+        ranked = ranked or list(self.recent) or _places(everything[: SMALL_SCOPE + 1])
+        return [ranked] if 0 < len(ranked) <= SMALL_SCOPE else []
+
+    @cached_property
+    def _definitions(self) -> list[Definition]:
+        found = self.project.loom.all_definitions()
+        found = [d for d in found if is_code(d.path) and in_scope(d.path, self._scope)]
+        return [d for d in found if not is_test(d.path)] or found
+
+    def _ranked(self, kinds: Sequence[str]) -> Step:
+        """The likely symbols; a single one if the request spells out its name, or it leads well."""
+        scores = self.project.loom.rank_symbols(self.wording.prose, 16, paths=self._scope)
+        usable = set(self._definitions)
+        ranked = [(d, score) for d, score in scores if d in usable and d.symbol.kind in kinds]
+        spelt = [d for d, _ in ranked if self._spells_out(d)]
+        if ranked and spelt == [ranked[0][0]]:
+            return _places(spelt)
+        close = [d for d, score in ranked if score * CLEAR_LEAD > ranked[0][1]]
+        return _places([*spelt, *close])[:MOST_CANDIDATES]
+
+    def _spells_out(self, found: Definition) -> bool:
+        words = set(split_words(found.symbol.name)) - GLUE
+        return len(words) > 1 and words <= self.wording.words
+
+    def _refuse_unknown_names(self) -> None:
+        """Editing the nearest thing to a mistyped name would be a guess."""
+        for name in self.wording.names:
+            is_topic = name.is_setting or name.follows("to|fix|rename|delete|remove|make|^")
+            looks_defined = re.search(r"[a-z](?:_|[A-Z])", name.last) and name.text[0].islower()
+            if is_topic and looks_defined and not self.project.loom.files_mentioning(name.last):
+                raise Unclear(f"The project has nothing named {name.text}. {WAY_OUT}")
+
+
+def _lists(named: Sequence[Mention]) -> list[list[Mention]]:
+    """Group the names that are listed together, as in `a, b and c`."""
+    groups: list[list[Mention]] = []
+    for mention in named:
+        name = mention.name
+        if groups and name.follows(r"(?:\w*,|and|&|und|et|y)(?: (?:the|to|in|for|from))?"):
+            opening = name.before.rstrip().endswith(",") and groups[-1][-1].name.follows("^in")
+            if not opening:
+                groups[-1].append(mention)
+                continue
+        groups.append([mention])
+    return groups
+
+
+def _is_subject(mention: Mention) -> bool:
+    name = mention.name
+    return not name.before.strip() or name.follows(r"^\W*(?:make|have|let|change|rewrite|rename)")
+
+
+def _places(definitions: Sequence[Definition]) -> Step:
+    return list(dict.fromkeys(map(Place.of, definitions)))

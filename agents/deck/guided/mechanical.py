@@ -1,0 +1,79 @@
+"""Deleting and renaming, which the syntax tree does once the model has said what is meant."""
+
+import re
+
+from agents.core.messages import AssistantMessage
+from agents.deck.guided.jobs import Job
+from agents.deck.guided.questions import Operation
+from agents.deck.guided.wording import GLUE, KINDS, Name, Wording, identifiers
+from context_loom import Symbol
+from context_loom.words import split_words
+
+_WHOLE = GLUE | set(
+    split_words("""
+    function method helper class constant variable setting definition code def func fn struct
+    whole entire unused old dead obsolete deprecated file module
+    """)
+)
+
+
+def may_be_mechanical(job: Job) -> bool:
+    """Whether the question is worth its seconds before any code is asked for."""
+    wording = job.wording
+    if job.kind != "rewrite" or not job.symbol:
+        return False
+    name = _name_of(job.symbol, wording)
+    if wording.renames or (name and (wording.is_foreign or wording.hints(r"call|name|known as"))):
+        return True
+    return wording.removes and not (name and name.is_setting)
+
+
+def mechanical_call(job: Job, operation: Operation) -> AssistantMessage | None:
+    """The call that does it, if the request's own text bears out the model's reading."""
+    if job.kind != "rewrite" or not job.symbol:
+        return None
+    symbol, wording = job.symbol, job.wording
+    place = {"path": job.path, "symbol": symbol.qualified}
+    if operation.action == "delete" and _is_whole(job, symbol, operation.what):
+        return AssistantMessage.calling("delete_symbol", **place)
+    if operation.action == "rename" and (to := _new_name(job, symbol, operation)):
+        name = _name_of(symbol, wording)
+        inner = identifiers(operation.what) & identifiers(job.shown) - {symbol.name}
+        if not (
+            name and name.is_setting and not name.follows(f"name of(?: the)?(?: {KINDS})?")
+        ) and (not inner or symbol.name in identifiers(f"{operation.what} {operation.to}")):
+            return AssistantMessage.calling("rename_symbol", **place, to=to)
+    return None
+
+
+def _name_of(symbol: Symbol, wording: Wording) -> Name | None:
+    return next((name for name in wording.names if name.last == symbol.name), None)
+
+
+def _is_whole(job: Job, symbol: Symbol, what: str) -> bool:
+    """Whether what is to go is the symbol itself, and no part of it."""
+    words = set(split_words(what)) - _WHOLE
+    if name := _name_of(symbol, job.wording):
+        own = set(split_words(f"{symbol.qualified} {job.path}"))
+        listed = set(split_words(" ".join(job.elsewhere)))
+        acts = name.precedes(r"(?:should|must|to)(?! be\b| go\b)")
+        return not name.is_setting and not acts and bool(words) and words <= own | listed
+    labelled = re.search(
+        rf"(?:^\W*\w+|\bof|\bout) the(?: \S+){{0,4}}? {KINDS}\b", job.wording.prose
+    )
+    partial = labelled and re.search(r"\b(?:from|in|inside)\b", labelled[0])
+    return bool(labelled) and not partial and not words.isdisjoint(split_words(job.shown))
+
+
+def _new_name(job: Job, symbol: Symbol, operation: Operation) -> str | None:
+    """A word of the request that names nothing yet. Small models mix up which name is the old."""
+    taken = identifiers(job.shown) | job.elsewhere | {symbol.qualified.partition(".")[0]}
+    free = [name for name in job.wording.names if name.last not in taken]
+    free = [name for name in free if name.text not in job.wording.paths or name.follows("to")]
+    for answer in (operation.to, operation.what):
+        last = re.split(r"\.|::", answer.strip("`()"))[-1]
+        fits = [name for name in free if name.last == last]
+        if fits and (fits[0].is_marked or (answer == operation.to and last.lower() not in GLUE)):
+            return last
+    marked = {name.last for name in free if name.is_marked}
+    return marked.pop() if len(marked) == 1 and job.wording.hints("renam|name") else None

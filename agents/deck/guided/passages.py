@@ -1,0 +1,77 @@
+"""The few lines of a text, or of a long function, that a request is about."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import PurePosixPath
+
+from agents.deck.guided.project import Unclear, is_code
+from agents.deck.guided.wording import Wording
+from context_loom.parsing import outline, syntax_tree
+from context_loom.words import split_words
+
+Lines = tuple[int, int]
+
+SHORT_TEXT = 30
+PARAGRAPH = 8
+BLOCK = 24
+
+
+def passages(path: str, text: str, wording: Wording) -> list[Lines]:
+    """Each line with a quoted text, else the passage that fits best. The last comes first."""
+    lines = text.removesuffix("\n").split("\n")
+    for literal in wording.sought:
+        hits = [number for number, line in enumerate(lines, 1) if literal in line]
+        if hits and not wording.adds:
+            # From the end, so that no edit moves the lines of the next.
+            return [(number, number) for number in reversed(hits)]
+    is_new_section = wording.adds and wording.hints(r"(?:an?|new)(?: \S+){0,3} section|at the end")
+    best = None if is_new_section else best_line(lines, wording, PurePosixPath(path).name)
+    if best is None and wording.adds:
+        return [_paragraph(lines, max(n for n, line in enumerate(lines, 1) if line.strip()))]
+    if best is None:
+        if len(lines) > SHORT_TEXT:
+            raise Unclear(f"No line of {path} fits the request. Tag the lines, as @{path}:10-20.")
+        return [(1, len(lines))]
+    for section in () if is_code(path) else outline(path, text).symbols:
+        if section.start == best:
+            return [(best, min(section.end, best + BLOCK))]
+    return [_paragraph(lines, best)]
+
+
+def best_line(lines: Sequence[str], wording: Wording, ignored: str = "") -> int | None:
+    """The number of the line that shares the rarest words with the request."""
+    wanted = wording.words - set(split_words(ignored))
+    words = [set(split_words(line)) for line in lines]
+    counts = Counter(word for line in words for word in line)
+    weights = {word: math.log(1 + len(lines) / counts[word]) for word in wanted if word in counts}
+    if wording.hints("typo|(?:mis)?spel"):
+        for word in wanted:
+            near = get_close_matches(word, [w for w in counts if counts[w] == 1], cutoff=0.8)
+            weights |= dict.fromkeys(near, 2 * math.log(1 + len(lines)))
+    scores = [sum(weights.get(word, 0) for word in line) / (len(line) + 8) ** 0.3 for line in words]
+    return scores.index(max(scores)) + 1 if any(scores) else None
+
+
+def _paragraph(lines: Sequence[str], number: int) -> Lines:
+    start = end = number
+    while start > 1 and lines[start - 2].strip():
+        start -= 1
+    while end < len(lines) and lines[end].strip():
+        end += 1
+    if end - start >= PARAGRAPH:
+        return max(start, number - 2), min(end, number + 2)
+    return start, end
+
+
+def block_around(path: str, text: str, number: int) -> Lines:
+    """The largest whole statement around a line that is still short."""
+    tree, line = syntax_tree(path, text), text.split("\n")[number - 1]
+    point = (number - 1, len(line) - len(line.lstrip()))
+    node = tree.root_node.descendant_for_point_range(point, point) if tree else None
+    start = end = number
+    while node and node.end_point[0] - node.start_point[0] < BLOCK:
+        start, end = node.start_point[0] + 1, node.end_point[0] + 1
+        node = node.parent
+    return start, end

@@ -1,0 +1,111 @@
+"""What the guided drivers work on, and the places in it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from agents.core.errors import ToolError
+from agents.deck.templates import built_in
+from agents.workspace.files import Workspace
+from context_loom import Definition, Loom, Symbol
+from context_loom.parsing import GRAMMARS, language_of, outline
+
+FUNCTIONS = ("function", "method")
+CONTAINERS = ("class", "impl", "module", "type")
+VALUES = ("constant", "variable", "field")
+_ENTRY = re.compile(r"@?(.+?)(?:::(.+)|:(\d{1,9})(?:-(\d{1,9}))?)?", re.DOTALL)
+
+
+class Unclear(Exception):
+    """The request does not show where or what to change. The message tells the user why."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """A file, some lines of it, or a symbol in it: an entry of Coder's `files`."""
+
+    path: str
+    symbol: str | None = None
+    lines: tuple[int, int] | None = None
+
+    @classmethod
+    def parse(cls, entry: str) -> "Place":
+        match = _ENTRY.fullmatch(entry)
+        path, symbol, first, last = match.groups() if match else (entry, None, None, None)
+        return cls(path, symbol, (int(first), int(last or first)) if first else None)
+
+    @classmethod
+    def of(cls, definition: Definition) -> "Place":
+        return cls(definition.path, definition.symbol.qualified)
+
+    def __str__(self) -> str:
+        if self.lines:
+            return f"{self.path}:{self.lines[0]}-{self.lines[1]}"
+        return f"{self.path}::{self.symbol}" if self.symbol else self.path
+
+
+@dataclass(frozen=True)
+class Project:
+    workspace: Workspace
+    loom: Loom
+    instructions: str = ""
+    """The user's own prompt text, and the project's conventions."""
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return self.loom.files()
+
+    def prompt(self, name: str, *, instructed: bool = False) -> str:
+        own = built_in(f"guided/{name}")["role"]
+        return f"{own}\n\n{self.instructions}" if instructed and self.instructions else own
+
+    def draft(self) -> Workspace:
+        """A copy on which an edit can be tried."""
+        return Workspace(self.workspace.root, self.workspace.secrets, dict(self.workspace.staged))
+
+    def text(self, path: str) -> str:
+        """The file as staged; empty if there is none."""
+        try:
+            return self.workspace.read(path) if self.workspace.exists(path) else ""
+        except ToolError as error:
+            raise Unclear(str(error)) from error
+
+    def symbols(self, path: str) -> tuple[Symbol, ...]:
+        return outline(path, self.text(path)).symbols
+
+    def source(self, definition: Definition) -> list[str]:
+        return self.text(definition.path).split("\n")[span(definition.symbol)]
+
+    def definitions(self, name: str) -> list[Definition]:
+        """Where code defines the name. Headings and tables do not count."""
+        return [found for found in self.loom.definitions(name) if is_code(found.path)]
+
+
+def is_code(path: str) -> bool:
+    return language_of(path) in GRAMMARS
+
+
+def is_python(path: str) -> bool:
+    return language_of(path) == "python"
+
+
+def span(symbol: Symbol) -> slice:
+    return slice(symbol.start - 1, symbol.end)
+
+
+def holds(outer: Symbol, inner: Symbol) -> bool:
+    within = outer.start <= inner.start and inner.end <= outer.end
+    return within and inner.qualified.startswith(f"{outer.qualified}.")
+
+
+def outermost(symbols: tuple[Symbol, ...] | list[Symbol]) -> list[Symbol]:
+    """The symbols that none of the others holds. They come outer before inner."""
+    found: list[Symbol] = []
+    for symbol in symbols:
+        if not found or not holds(found[-1], symbol):
+            found.append(symbol)
+    return found
+
+
+def members(container: Symbol, symbols: tuple[Symbol, ...]) -> list[Symbol]:
+    return outermost([symbol for symbol in symbols if holds(container, symbol)])

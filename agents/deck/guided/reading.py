@@ -1,0 +1,113 @@
+"""Turn a reply into the file's new text, or say what is wrong with it."""
+
+import re
+
+from agents.core.errors import ToolError
+from agents.core.messages import AssistantMessage
+from agents.deck.guided import grafting
+from agents.deck.guided.jobs import Job
+from agents.deck.guided.lines import merged
+from agents.deck.guided.patches import replacements
+from agents.deck.guided.pieces import pieces_of
+from agents.deck.guided.project import VALUES, Project, is_code, is_python
+from agents.deck.guided.references import resolved
+from agents.deck.guided.replies import Rejected, code_in
+from agents.deck.guided.shapes import docstring, is_comment
+from agents.workspace.vetting import objection
+from context_loom.parsing import outline, syntax_errors
+
+UNCHANGED = "That changed nothing. Make the change."
+CUT_OFF = "That was cut off. Write less."
+_READERS = {
+    "rewrite": grafting.rewritten,
+    "document": grafting.documented,
+    "add": grafting.extended,
+    "create": grafting.created,
+    "lines": merged,
+}
+_DEFINED = re.compile(r"(?:\w+ )*(\w+)\s*[(=:]")
+
+
+def new_text(project: Project, job: Job, reply: AssistantMessage, prefill: str = "") -> str:
+    """Raises Rejected unless the reply makes a sound change."""
+    code = code_in(reply.text, job.path, prefill)
+    if reply.stop_reason == "length" and not (code.is_fenced and is_code(job.path)):
+        raise Rejected(CUT_OFF)
+    if job.text and (pairs := replacements(reply.text)):
+        after = _patched(project, job, pairs)
+    else:
+        after = _READERS[job.kind](job, code)
+        if is_code(job.path) and job.kind in ("rewrite", "add"):
+            imports = grafting.needed_imports(job, code, after)
+            after = grafting.with_imports(job.path, after, imports)
+    if after == job.text:
+        raise Rejected(UNCHANGED)
+    if reason := objection(job.path, job.text, after):
+        raise Rejected(reason)
+    _check_neighbours(job, after)
+    _check_literals(job, after)
+    return resolved(project, job, after) if is_python(job.path) else after
+
+
+def is_complete(job: Job, reply: str, prefill: str) -> bool:
+    """Whether all that is wanted has been written, so that the model can be stopped."""
+    if not is_code(job.path) or "SEARCH" in reply:
+        return False
+    code = code_in(reply[: reply.rfind("\n")], job.path, prefill)
+    if code.is_fenced or "```" not in reply or job.kind in ("create", "lines"):
+        return code.is_fenced
+    lines = code.text.split("\n")
+    if job.kind == "document":
+        if not is_python(job.path):
+            return is_comment(job.path, lines[0]) and not is_comment(job.path, lines[-1])
+        doc = docstring(job.path, lines)
+        return bool(doc and lines[doc]) and not syntax_errors(job.path, code.text)
+    if len(lines) < 3 or lines[-2].strip() or lines[-1][:1].isspace():
+        return False
+    written = "\n".join(lines[:-1])
+    pieces = pieces_of(job.path, written)
+    name = job.name or (job.symbol.name if job.symbol and job.kind == "rewrite" else "")
+    if all(piece.name != name for piece in pieces) or syntax_errors(job.path, written):
+        return False
+    following = _DEFINED.match(lines[-1])
+    wanted = job.wording.identifiers.union(*(piece.uses for piece in pieces)) - {name, "print"}
+    return not (following and following[1] in wanted) and not lines[-1].startswith("@")
+
+
+def _patched(project: Project, job: Job, pairs: list[tuple[str, str]]) -> str:
+    draft = project.draft()
+    try:
+        for old, new in pairs:
+            draft.edit(job.path, old, new)
+    except ToolError as error:
+        raise Rejected(str(error)) from None
+    return draft.read(job.path)
+
+
+def _check_neighbours(job: Job, after: str) -> None:
+    if is_code(job.path):
+        left = {symbol.qualified for symbol in outline(job.path, after).symbols}
+        for symbol in job.outline.symbols:
+            owner = symbol.qualified.rpartition(".")[0]
+            is_local = job.symbol and owner == job.symbol.qualified and job.symbol.kind != "class"
+            if (
+                symbol.qualified not in left
+                and not is_local
+                and not job.wording.relates_to(symbol.name)
+            ):
+                raise Rejected(f"Keep `{symbol.name}`.")
+
+
+def _check_literals(job: Job, after: str) -> None:
+    """Where a value is edited, one of the request's own values has to come or go."""
+    is_value = job.symbol.kind in VALUES if job.symbol else job.kind == "lines"
+    wanted = [*job.wording.literals, *job.wording.numbers]
+    if not is_value or not wanted or job.kind == "add" or job.wording.hints("by|twice|half|line "):
+        return
+    digits = [number.replace(".", "").strip("0") or "0" for number in job.wording.numbers]
+    old, new = set(job.lines), set(after.split("\n"))
+    gone, come = "\n".join(old - new), "\n".join(new - old)
+    if not any(gone.count(value) != come.count(value) for value in wanted) and not any(
+        digit in re.sub("[._]", "", come) for digit in digits
+    ):
+        raise Rejected(f"That leaves out {wanted[-1]}.")

@@ -1,0 +1,118 @@
+"""The parts of one definition's lines: its header, docstring, comment and parameters."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from agents.deck.guided.project import is_python
+from agents.workspace.indentation import Reindenter, indent_of
+from context_loom.parsing import syntax_tree
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_C_COMMENT = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$))")
+
+
+def is_comment(path: str, line: str) -> bool:
+    return line.lstrip().startswith("#") if is_python(path) else bool(_C_COMMENT.match(line))
+
+
+def comment_start(path: str, lines: Sequence[str], start: int) -> int:
+    """The index at which the comment directly above `lines[start]` begins."""
+    while start > 0 and is_comment(path, lines[start - 1]):
+        start -= 1
+    return start
+
+
+def docstring(path: str, lines: Sequence[str]) -> slice | None:
+    """A Python definition's docstring; an empty slice at its place if it has none."""
+    definition = _first(path, lines, "body") if is_python(path) else None
+    body = definition.child_by_field_name("body") if definition else None
+    if not definition or not body or not body.named_children:
+        return None
+    header_end = max(c.end_point[0] for c in definition.children if c.type == ":") + 1
+    first = body.named_children[0]
+    if first.start_point[0] < header_end:
+        return None
+    if first.type == "expression_statement" and first.children[0].type == "string":
+        return slice(first.start_point[0], first.end_point[0] + 1)
+    return slice(header_end, header_end)
+
+
+def parameters(path: str, lines: Sequence[str]) -> list[str] | None:
+    """The names of a function's parameters; None where they cannot be read."""
+    function = _first(path, lines, "parameters")
+    listed = function.child_by_field_name("parameters") if function else None
+    if listed is None:
+        return None
+    names = (next(_identifiers(child), None) for child in listed.named_children)
+    return [(name.text or b"").decode() for name in names if name]
+
+
+def renamed(path: str, lines: Sequence[str], old: str, new: str) -> list[str]:
+    """Rename a variable, but no attribute, keyword argument or word in a string."""
+    data = "\n".join(lines).encode()
+    tree = syntax_tree(path, data.decode())
+    for node in reversed(list(_identifiers(tree.root_node))) if tree else ():
+        is_keyword = node.parent and node.parent.type == "keyword_argument" and node.next_sibling
+        is_attribute = data[: node.start_byte].endswith(b".")
+        if node.text == old.encode() and not is_keyword and not is_attribute:
+            data = data[: node.start_byte] + new.encode() + data[node.end_byte :]
+    return data.decode().split("\n")
+
+
+def fitted(lines: Sequence[str], model: Sequence[str], file: str) -> list[str]:
+    """The lines, indented as `model` is in the file. Those that equal a line of it pair up."""
+    first = next((line for line in lines if line.strip()), "")
+    ours = {line.strip(): indent_of(line) for line in reversed(model)}
+    pairs = [(indent_of(first), indent_of(model[0]))]
+    theirs, files = _step(lines), _step(model) or _step(file.split("\n"))
+    if theirs and files:
+        pairs.append((pairs[0][0] + theirs, pairs[0][1] + files))
+    if all(written == wanted for written, wanted in pairs):
+        return list(lines)
+    reindent = Reindenter(pairs, "\n".join(lines), file)
+
+    def fit(line: str) -> str:
+        # A line that the file keeps left of its definition is inside a string.
+        in_string = len(ours.get(line.strip(), pairs[0][1])) < len(pairs[0][1])
+        return line if in_string else reindent(indent_of(line)) + line.lstrip(" \t")
+
+    return [fit(line) if line.strip() else "" for line in lines]
+
+
+def dedented(lines: Sequence[str]) -> str:
+    return textwrap.dedent("\n".join(lines))
+
+
+def _step(lines: Sequence[str]) -> str:
+    """What the line after the first opening of a block adds to the indentation."""
+    code = [line for line in lines if line.strip()]
+    for opening, line in zip(code, code[1:], strict=False):
+        if opening.rstrip().endswith((":", "{")) and not opening.lstrip().startswith(("*", "/")):
+            outer = min(indent_of(opening), indent_of(code[0]), key=len)
+            if opening == code[0] or indent_of(opening) == outer:
+                return indent_of(line).removeprefix(outer)
+    return ""
+
+
+def _first(path: str, lines: Sequence[str], field: str) -> Node | None:
+    tree = syntax_tree(path, "\n".join(lines) + "\n")
+    nodes = _walk(tree.root_node) if tree else iter(())
+    return next((node for node in nodes if node.child_by_field_name(field)), None)
+
+
+def _identifiers(node: Node) -> Iterator[Node]:
+    return (found for found in _walk(node) if found.type == "identifier")
+
+
+def _walk(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += reversed(node.children)

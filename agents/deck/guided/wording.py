@@ -1,0 +1,152 @@
+"""What a request shows on its face: names, paths, literals, and hints of what it wants.
+
+A hint only decides what the model is shown or asked. What the model writes is the edit.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from context_loom.words import split_words
+
+MOST_NAMES = 200
+KINDS = r"(?:function|method|helper|class|constant|variable|property|test|func|fn|struct)"
+GLUE = frozenset(
+    split_words("""
+    a about after all also an and any are as at be before but by can could do does each every for
+    from has have here how i if in inside instead into is it its just me must my no not now of on
+    one only or our out please should so some that the their them then there these they this to too
+    up us we what when where which who why will with within would you
+    """)
+)
+_PATH = re.compile(r"(?<![\w./@-])@?((?:[\w.-]+/)*[\w-]*(?:\.[\w-]+)*\.[A-Za-z]\w{0,9})(?![\w/(])")
+_TAG = re.compile(r"""(?<!\S)@(?:"[^"\n]+"|[\w./:-]*[/.:][\w./:-]*(?<![.:]))(?!\()""")
+_NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$][\w$]*)*(?!\w)", re.ASCII)
+_LITERAL = re.compile(r"""(?<!\w)(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`|[‘“„«](.+?)[’”“»])(?!\w)""")
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)*")
+_NEW_VALUE = re.compile(r"(?:\b(?:to|with|be|as|into|returns?|say|read)|=|->|→)\s*$", re.I)
+
+
+@dataclass(frozen=True)
+class Name:
+    """A word of the request that could name something, with the text on each side of it."""
+
+    text: str
+    before: str
+    after: str
+
+    @property
+    def last(self) -> str:
+        return re.split(r"\.|::", self.text)[-1]
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether it is written as code is, so that it cannot be an ordinary word."""
+        spelt = re.search(r"[_.:$]|[a-z][A-Z]|[A-Za-z]\d", self.text)
+        return bool(spelt) or self.after.startswith(("(", "`"))
+
+    def follows(self, pattern: str) -> bool:
+        return bool(re.search(rf"(?:^|\W)(?:{pattern})[\s`'\"]*$", self.before, re.I))
+
+    def precedes(self, pattern: str) -> bool:
+        return bool(re.match(rf"(?:\(\))?[\s`'\"]*(?:{pattern})(?!\w)", self.after, re.I))
+
+    @property
+    def is_setting(self) -> bool:
+        """Whether the request is about something inside it, as with `from total`."""
+        inside = self.follows(rf"(?:in|inside|within|from|(?<!rid )of)(?: the)?(?: {KINDS})?")
+        return inside or self.after.startswith(("'s", "’s"))
+
+
+@dataclass(frozen=True)
+class Wording:
+    text: str
+
+    @cached_property
+    def prose(self) -> str:
+        """The request without its file tags."""
+        return _TAG.sub(" ", self.text)
+
+    @cached_property
+    def names(self) -> list[Name]:
+        text = self.prose
+        matches = list(_NAME.finditer(text))[:MOST_NAMES]
+        return [Name(m[0], text[: m.start()][-60:], text[m.end() : m.end() + 60]) for m in matches]
+
+    @cached_property
+    def identifiers(self) -> frozenset[str]:
+        return identifiers(self.prose)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The stems that carry meaning."""
+        return frozenset(split_words(self.prose)) - GLUE
+
+    @property
+    def paths(self) -> list[str]:
+        """All that is shaped like a file's path, which `Cart.total` is too."""
+        return list(dict.fromkeys(_PATH.findall(self.text)))
+
+    @property
+    def literals(self) -> list[str]:
+        return [match[match.lastindex or 0] for match in _LITERAL.finditer(self.prose)]
+
+    @property
+    def sought(self) -> list[str]:
+        """The quoted texts that are meant to be in the project already."""
+        matches = _LITERAL.finditer(self.prose)
+        old = (m for m in matches if not _NEW_VALUE.search(self.prose[: m.start()][-12:]))
+        return [match[match.lastindex or 0] for match in old]
+
+    @property
+    def numbers(self) -> list[str]:
+        return _NUMBER.findall(self.prose)
+
+    def hints(self, pattern: str) -> bool:
+        """Whether a word starts this way, outside the names that are written as code."""
+        return bool(re.search(rf"\b(?:{pattern})", self._plain, re.I))
+
+    @cached_property
+    def _plain(self) -> str:
+        return re.sub(r"[\w.]*(?:_|\w\.\w|(?-i:[a-z][A-Z]))[\w.]*", "x", self.prose)
+
+    def relates_to(self, text: str) -> bool:
+        return not self.words.isdisjoint(split_words(text))
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether the hints, which are English, may be of no use."""
+        bare = _LITERAL.sub("", self.prose).lower()
+        plain = re.search(r"\b(?:the|to|is|it|and|of|for|that|should|from|when|with|if)\b", bare)
+        return not plain and not self.adds
+
+    @property
+    def adds(self) -> bool:
+        return self.hints(r"(?:add|append|insert|create|write|implement|define|give|new|need)\b")
+
+    @property
+    def removes(self) -> bool:
+        return self.hints(
+            "delet|remov|drop|rid\\b|unused|dead|obsolete|no longer|any ?more|eras|eliminat|scrap"
+            r"|kill|ditch|(?:take|throw|rip|cut|strip)\b.*\b(?:out|away)\b|nobody|can go|never"
+        )
+
+    @property
+    def renames(self) -> bool:
+        return self.hints("renam")
+
+    @property
+    def touches_docs(self) -> bool:
+        return self.documents or self.hints(r"docs?\b|[ck]omm?ent|dokument|typo|spell|descri|todo")
+
+    @property
+    def documents(self) -> bool:
+        return self.hints(r"doc[ -]?(?:string|comment)|(?:un)?document(?:ed|ation)?\b|j\w*doc\b")
+
+    @property
+    def touches_types(self) -> bool:
+        return self.hints("typ|tipo|annot|hint|signature")
+
+
+def identifiers(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[A-Za-z_$][\w$]*", text, re.ASCII))

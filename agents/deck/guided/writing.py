@@ -1,0 +1,84 @@
+"""Ask for one job's code until a reply can be used, within a bound."""
+
+import asyncio
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+
+from agents.core.asking import ask
+from agents.core.messages import AssistantMessage, UserMessage
+from agents.core.model import ModelRequest
+from agents.core.run import Run
+from agents.deck.guided.jobs import Job
+from agents.deck.guided.mechanical import may_be_mechanical, mechanical_call
+from agents.deck.guided.project import Project
+from agents.deck.guided.questions import read_operation
+from agents.deck.guided.reading import CUT_OFF, is_complete, new_text
+from agents.deck.guided.replies import Rejected
+from context_loom.tokens import estimate_tokens
+
+TEMPERATURES = (0.0, 0.4, 0.8)
+NEW_TOKENS = 300
+"""What a reply may add to the span that it was shown."""
+NEW_FILE_TOKENS = 1_000
+
+
+@dataclass
+class Writer:
+    run: Run
+    project: Project
+    job: Job
+    is_revision: bool = False
+
+    async def result(self) -> str | AssistantMessage:
+        """The file's new text, or the call that deletes or renames. Raises Rejected."""
+        asked = may_be_mechanical(self.job) and not self.is_revision
+        if asked and (outcome := await self._by_operation()):
+            return outcome
+        problem = ""
+        for attempt in range(len(TEMPERATURES)):
+            try:
+                return await self._write(attempt, problem)
+            except Rejected as rejection:
+                problem = str(rejection)
+            self.run.notice(f"The model's reply was not used. {problem}")
+            # A request that a rewrite cannot meet may be one to delete or rename, in any wording.
+            if not asked and self.job.kind == "rewrite" and not self.is_revision:
+                asked = True
+                if outcome := await self._by_operation():
+                    return outcome
+        raise Rejected(problem)
+
+    async def _by_operation(self) -> str | AssistantMessage | None:
+        operation = await read_operation(self.run, self.project, self.job.wording.prose.strip())
+        if operation.action == "document":
+            self.job = replace(self.job, may_document=True)
+        if operation.action:
+            return mechanical_call(self.job, operation)
+        try:
+            # Where the server cannot hold it to the schema, a model may just write the code.
+            return await asyncio.to_thread(new_text, self.project, self.job, operation.reply)
+        except Rejected:
+            return None
+
+    async def _write(self, attempt: int, problem: str) -> str:
+        job = self.job
+        prefill = job.fence if attempt == 1 and job.kind == "add" else job.opening
+        room = NEW_FILE_TOKENS if job.kind == "create" else NEW_TOKENS
+        room += 2 * estimate_tokens(job.shown)
+        request = ModelRequest(
+            self.project.prompt("write", instructed=True),
+            [UserMessage.of(job.question(_as_advice(problem)))],
+            max_tokens=room * (3 if problem == CUT_OFF else 1),
+            temperature=TEMPERATURES[attempt],
+            seed=attempt,
+            prefill=prefill,
+        )
+        until = partial(is_complete, job, prefill=prefill)
+        reply = await ask(self.run, request, quiet=True, until=until)
+        return await asyncio.to_thread(new_text, self.project, job, reply, prefill)
+
+
+def _as_advice(problem: str) -> str:
+    """The model does not see its last reply, and would take `that` for the code shown."""
+    return re.sub(r"^That\b", "Your last try", problem)
