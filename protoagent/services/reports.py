@@ -51,10 +51,6 @@ def list_runs(root: Path, *, everywhere: bool = False) -> list[RunListing]:
     ]
 
 
-def run_report(root: Path, run_id: str | None) -> RunReport:
-    return find_run(root, run_id).report()
-
-
 def report_json(root: Path, run_id: str | None) -> str:
     folder = find_run(root, run_id)
     report = folder.report().model_dump(mode="json")
@@ -63,9 +59,10 @@ def report_json(root: Path, run_id: str | None) -> str:
 
 def report_lines(root: Path, run_id: str | None) -> list[str]:
     folder = find_run(root, run_id)
-    report = folder.report()
+    report, summary = folder.report(), folder.summary()
+    title = [summary.title] if summary else []
     sections = {
-        "Request": [report.started.request] if report.started else [],
+        "Request": [report.started.request] if report.started else title,
         "Evidence": _evidence(report.pack),
         "Delegations": [
             line

@@ -31,13 +31,13 @@ def read_session(path: Path) -> SessionFile:
             f'{path} is not a session file: its first line must have "type": "session".'
         )
     version = header.get("version", 1)
-    if type(version) is not int or not 1 <= version <= VERSION:
+    if version not in range(1, VERSION + 1):
         raise StorageError(
             f"{path} has session version {version!r}. "
             f"This ProtoAgent reads versions 1 to {VERSION}."
         )
     if version < 2:
-        _add_ids(list(entries.values()))
+        _add_ids(path, entries)
     if version < 3:
         _rename_hook_messages(list(entries.values()))
     _check_tree(path, entries)
@@ -102,16 +102,17 @@ def _nests_too_deep(value: object) -> bool:
     return True
 
 
-def _add_ids(entries: list[dict[str, Any]]) -> None:
+def _add_ids(path: Path, entries: dict[int, dict[str, Any]]) -> None:
     """Version 1 is a plain list, in which a compaction counts entries, the header being 0."""
     first = secrets.randbelow(2**32 - len(entries))
-    ids = {index: f"{first + index:08x}" for index in range(1, len(entries) + 1)}
-    for index, entry in enumerate(entries, 1):
+    ids: dict[float, str] = {index: f"{first + index:08x}" for index in range(1, len(entries) + 1)}
+    for index, (number, entry) in enumerate(entries.items(), 1):
         entry |= {"id": ids[index], "parentId": ids.get(index - 1)}
         if entry["type"] == "compaction":
-            kept = entry.pop("firstKeptEntryIndex", None)
-            known = isinstance(kept, int) and kept in ids
-            entry["firstKeptEntryId"] = ids[kept if known else index]
+            kept = entry.pop("firstKeptEntryIndex", index)
+            if not isinstance(kept, int | float):
+                refuse_line(path, number, '"firstKeptEntryIndex" is not a number')
+            entry["firstKeptEntryId"] = ids.get(max(kept, 1), ids[index])
 
 
 def _rename_hook_messages(entries: list[dict[str, Any]]) -> None:

@@ -63,7 +63,7 @@ def test_an_interrupted_run_shows_how_far_it_came(runs, tmp_path):
 def test_a_run_killed_before_its_first_event_can_be_shown(runs, tmp_path):
     with recording(new_state(tmp_path), unredacted):
         pass
-    assert runs("show").stdout.endswith("Interrupted.\n")
+    assert runs("show").stdout.endswith("Request\n  Fix add\n\nVerdict\n  Interrupted.\n")
 
 
 def test_a_replay_gives_the_same_events_and_changes_nothing(runs, tmp_path, home):

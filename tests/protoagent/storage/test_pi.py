@@ -193,6 +193,7 @@ def test_a_compaction_never_keeps_a_result_without_its_call(load):
         lambda text: text.replace("\n", "\r\n"),
         lambda text: "\n" + text.replace("\n", "\n \n"),
         lambda text: text.rstrip(),
+        lambda text: text.replace('"version":3', '"version":3.0'),
         lambda text: text + '{"type":"message","id":"0000',
     ],
 )
@@ -222,6 +223,7 @@ def test_a_missing_or_circular_parent_cuts_off_no_history(load, caplog):
         (HEADER + '{"type": "x", "a": ' + "[" * 100 + "]" * 100 + "}\n", "nests deeper"),
         pytest.param(HEADER + "[" * 100_000 + "\n", "nests deeper", id="endless nesting"),
         (HEADER.encode() + b'{"type": "caf\xe9"}\n', "not UTF-8"),
+        (V1.read_text().replace('Index":3', 'Index":"3"'), 'line 6: "firstKeptEntryIndex" is not'),
         ({"type": "message"}, 'line 2: it has no "message"'),
         (said("user", 5), "neither text nor a list"),
         (said("user", ["text"]), "not a block"),
