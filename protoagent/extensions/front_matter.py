@@ -44,7 +44,7 @@ def read_document(path: Path) -> Document:
     header = text[opening.end() : closing.start()]
     if len(header) > MAX_HEADER_CHARACTERS:
         raise ConfigError(f"{path}: its front matter is over {MAX_HEADER_CHARACTERS:,} characters.")
-    fields = {key.lower(): value for key, value in _parse(header).items()}
+    fields = {key.lower(): value for key, value in _parse(header.expandtabs(2)).items()}
     return Document(path, fields, text[closing.end() :].strip())
 
 

@@ -25,7 +25,8 @@ async def load_extensions(
 ) -> AsyncIterator[Additions]:
     """`notice` hears of servers that fail to start. Leaving the context ends those that did."""
     places, secrets, memory = Places(config.trust), SecretsRule(config.secrets), Memory(root)
-    own, skills, specs = read_agents(places), read_skills(places), read_servers(places)
+    own = list(read_agents(places).values())
+    skills, specs = read_skills(places), read_servers(places)
     roles = registry(own)
     places.warnings.extend(
         f"{state_dir() / FILE_NAME}: models.{name} names no role. {suggest(name, roles)}"

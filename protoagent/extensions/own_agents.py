@@ -55,9 +55,10 @@ _TOOL_NAME = re.compile(r"[^\s,;\[\]\"'(]+(?:\([^)]*\))?")
 Warn = Callable[[str], None]
 
 
-def read_agents(places: Places) -> list[Role]:
-    found = places.read_each(places.markdown("agents"), lambda path: _read_agent(path, places))
-    return list({role.card.name: role for role in found}.values())
+def read_agents(places: Places) -> dict[Path, Role]:
+    """Each agent by its file. Of two with one name, the later counts."""
+    found = places.read_each(places.markdown("agents"), lambda p: (p, _read_agent(p, places)))
+    return dict({role.card.name: (path, role) for path, role in found}.values())
 
 
 def _read_agent(path: Path, places: Places) -> Role:

@@ -9,9 +9,10 @@ from typing import Any
 
 from agents.core.state import Budget
 from agents.deck.assembly import prompt_of
-from agents.deck.roles import registry
+from agents.deck.roles import Role, registry
 from protoagent.extensions.loading import load_extensions
 from protoagent.extensions.mcp.specs import read_servers
+from protoagent.extensions.own_agents import read_agents
 from protoagent.extensions.places import Places
 from protoagent.extensions.skills import read_skills
 from protoagent.settings.config import Config, load_config
@@ -57,6 +58,7 @@ def effective_settings(root: Path, config: Config) -> list[Setting]:
         *_configured(config),
         *((f"keys.{provider}", "set", source) for provider, source in key_sources(config).items()),
         *_decided(root, config),
+        *((f"agents.{r.card.name}", tool_list(r), path) for path, r in read_agents(places).items()),
         *((f"skills.{skill.name}", "on", skill.path) for skill in read_skills(places)),
         *((f"mcp.{spec.name}", spec.target, spec.source) for spec in read_servers(places)),
     ]
@@ -79,6 +81,10 @@ def _decided(root: Path, config: Config) -> Iterator[tuple[str, str, str]]:
         yield "saved checks", _shown(decided.checks), DECIDED
     for argv in decided.commands:
         yield "always allowed", shlex.join(argv), DECIDED
+
+
+def tool_list(role: Role) -> str:
+    return ", ".join(role.tools) or "no tools"
 
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

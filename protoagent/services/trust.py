@@ -10,7 +10,7 @@ from protoagent.extensions.mcp.specs import ServerSpec, read_servers
 from protoagent.extensions.own_agents import read_agents
 from protoagent.extensions.places import Places
 from protoagent.extensions.skills import read_skills
-from protoagent.services.configuration import flatten
+from protoagent.services.configuration import flatten, tool_list
 from protoagent.settings.config import FILE_NAME, project_settings
 from protoagent.settings.trust import PROJECT_FOLDER, Trust, trust_of
 
@@ -26,7 +26,7 @@ def review(root: Path) -> Review:
     """Raises ConfigError for a config file that, once trusted, would stop every run."""
     trust = trust_of(root)
     places = Places(replace(trust, accepted=trust.files), list(trust.problems), with_users=False)
-    settings = {}
+    settings: dict[str, object] = {}
     if places.of_project(path := root / PROJECT_FOLDER / FILE_NAME):
         settings, ignored = project_settings(path)
         places.warnings.extend(ignored)
@@ -34,10 +34,7 @@ def review(root: Path) -> Review:
         "Files": list(_files(trust)),
         "Settings": [f"{key} = {value}" for key, value in flatten(settings)],
         "MCP servers": [f"{spec.name}: {_launch(spec)}" for spec in read_servers(places)],
-        "Agents": [
-            f"{role.card.name}: {', '.join(role.tools) or 'no tools'}"
-            for role in read_agents(places)
-        ],
+        "Agents": [f"{r.card.name}: {tool_list(r)}" for r in read_agents(places).values()],
         "Skills": [skill.name for skill in read_skills(places)],
     }
     lines = []

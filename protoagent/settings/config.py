@@ -35,7 +35,7 @@ class Config:
     theme: str | None = None
     trust: Trust = field(default_factory=Trust)
     sources: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)
-    """The files that gave each setting, such as `model` or `budget.steps`, unless it is a default."""
+    """The files that gave each setting, such as `model` or `budget.steps`. A default has none."""
     warnings: tuple[str, ...] = ()
 
 

@@ -97,9 +97,19 @@ def list_of(item: Rule) -> Rule:
 
 def named(item: Rule) -> Rule:
     """A table whose keys the user chooses."""
-    return lambda key, value: {
-        name.lower(): item(f"{key}.{name}", each) for name, each in _table(key, value).items()
-    }
+
+    def rule(key: str, value: Any) -> dict[str, Any]:
+        checked = {}
+        for name, each in _table(key, value).items():
+            try:
+                checked[name.lower()] = item(f"{key}.{name}", each)
+            except Mistake:
+                if name in SETTINGS:
+                    raise Mistake(f"{name} is under [{key}]. {_advice(name, {})}") from None
+                raise
+        return checked
+
+    return rule
 
 
 def fields(**rules: Rule) -> Rule:

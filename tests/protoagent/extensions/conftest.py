@@ -1,0 +1,1 @@
+from support.own_files import own  # noqa: F401
