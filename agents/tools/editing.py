@@ -7,6 +7,7 @@ from agents.core.errors import ToolError
 from agents.core.outcome import FileStat
 from agents.core.run import Run
 from agents.core.tools import Arguments
+from agents.workspace import symbols
 from agents.workspace.changes import ChangeSet
 from agents.workspace.files import Workspace
 
@@ -39,6 +40,29 @@ class DeleteFile(Arguments):
     path: str
 
 
+class RewriteSymbol(Arguments):
+    """Replace a whole definition (name or Class.name), decorators included."""
+
+    path: str
+    symbol: str
+    code: str
+
+
+class RenameSymbol(Arguments):
+    """Rename a definition and its uses in all files."""
+
+    path: str
+    symbol: str
+    to: str
+
+
+class DeleteSymbol(Arguments):
+    """Delete an unused definition and its imports."""
+
+    path: str
+    symbol: str
+
+
 class Editing:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -55,15 +79,30 @@ class Editing:
     async def delete_file(self, call: DeleteFile, run: Run) -> str:
         return await self._stage(lambda draft: draft.delete(call.path))
 
-    async def _stage(self, change: Callable[[Workspace], object]) -> str:
+    async def rewrite_symbol(self, call: RewriteSymbol, run: Run) -> str:
+        return await self._stage(
+            lambda d: symbols.rewrite_symbol(d, call.path, call.symbol, call.code)
+        )
+
+    async def rename_symbol(self, call: RenameSymbol, run: Run) -> str:
+        return await self._stage(
+            lambda d: symbols.rename_symbol(d, call.path, call.symbol, call.to)
+        )
+
+    async def delete_symbol(self, call: DeleteSymbol, run: Run) -> str:
+        return await self._stage(lambda draft: symbols.delete_symbol(draft, call.path, call.symbol))
+
+    async def _stage(self, change: Callable[[Workspace], str | None]) -> str:
         """Work on a copy: a thread outlives a cancelled run, and must not stage after it."""
         workspace = self._workspace
         draft = Workspace(workspace.root, workspace.secrets, dict(workspace.staged))
 
         def work() -> str:
-            change(draft)
+            note = change(draft)
             touched = (c for c in draft.staged.values() if workspace.staged.get(c.path) is not c)
-            return ", ".join(map(_described, ChangeSet.of(touched).stats))
+            files = ", ".join(map(_described, ChangeSet.of(touched).stats))
+            summary = f"Staged: {files}." if files else "That takes back your earlier change."
+            return f"{summary} {note}" if note else summary
 
         try:
             summary = await asyncio.to_thread(work)
@@ -74,7 +113,7 @@ class Editing:
             )
             raise ToolError(f"Nothing of this call was staged.{others}\n{error}") from None
         workspace.restage(draft.staged)
-        return f"Staged: {summary}." if summary else "That takes back your earlier change."
+        return summary
 
 
 def _described(stat: FileStat) -> str:

@@ -23,6 +23,9 @@ def workspace_tools(workspace: Workspace, loom: Loom) -> dict[str, Tool[Any]]:
         _tool(reading.ContextPack, read.context_pack, Capability.READ),
         _tool(editing.EditFile, write.edit_file, Capability.WRITE),
         _tool(editing.WriteFile, write.write_file, Capability.WRITE),
+        _tool(editing.RewriteSymbol, write.rewrite_symbol, Capability.WRITE),
+        _tool(editing.RenameSymbol, write.rename_symbol, Capability.WRITE),
+        _tool(editing.DeleteSymbol, write.delete_symbol, Capability.WRITE),
         _tool(editing.MoveFile, write.move_file, Capability.WRITE),
         _tool(editing.DeleteFile, write.delete_file, Capability.WRITE),
     ]

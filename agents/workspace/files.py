@@ -16,10 +16,7 @@ from context_loom.listing import list_files
 
 
 class Workspace:
-    """Reads see what is staged, and changes only stage. A call that raises has staged nothing.
-
-    Each change returns the path of the file that it really concerns.
-    """
+    """Reads see what is staged, and changes only stage. A call that raises has staged nothing."""
 
     def __init__(self, root: Path, secrets: SecretsRule, staged: dict[str, FileChange]) -> None:
         self.root = root.resolve()
@@ -72,27 +69,29 @@ class Workspace:
             raise ToolError(f"That range is empty: {path} has lines 1 to {len(lines)}.")
         return "\n".join(f"{n}: {lines[n - 1]}" for n in range(first, last + 1))
 
-    def edit(self, path: str, old: str, new: str) -> str:
+    def edit(self, path: str, old: str, new: str) -> None:
         """Replace the one place that matches `old`. An empty `old` appends, or creates the file."""
         if not old and not self.exists(path):
-            return self.write(path, new)
+            self.write(path, new)
+            return
         path = self.locate(path)
         file = TextFile(path, self._existing(path))
-        return self._splice(path, file, readings(path, file.text, plain(old), plain(new)))
+        self._splice(path, file, readings(path, file.text, plain(old), plain(new)))
 
-    def write(self, path: str, content: str) -> str:
+    def write(self, path: str, content: str) -> None:
         """Create a file, or replace its text while keeping its BOM, line ends and encoding."""
         path = self._exactly(path)
         if (data := self._bytes(path)) is not None:
             file = TextFile(path, data)
-            return self._splice(path, file, [Splice(0, len(file.text), plain(content))])
+            self._splice(path, file, [Splice(0, len(file.text), plain(content))])
+            return
         self._check_room(path)
         data = encode(path, content)
         if reason := objection(path, "", plain(content)):
             raise ToolError(reason)
-        return self._stage(path, data)
+        self._stage(path, data)
 
-    def move(self, path: str, to: str) -> str:
+    def move(self, path: str, to: str) -> None:
         source = self._unlinked(path)
         data = self._existing(source)
         target = self._exactly(to, besides=source)
@@ -103,12 +102,12 @@ class Workspace:
         origin = earlier.moved_from if earlier.before is None else source
         with self.all_or_nothing():
             self._stage(source, None)
-            return self._stage(target, data, mode=earlier.mode, moved_from=origin)
+            self._stage(target, data, mode=earlier.mode, moved_from=origin)
 
-    def delete(self, path: str) -> str:
+    def delete(self, path: str) -> None:
         path = self._unlinked(path)
         self._existing(path)
-        return self._stage(path, None)
+        self._stage(path, None)
 
     def change_set(self) -> ChangeSet:
         return ChangeSet.of(self.staged.values())
@@ -127,18 +126,19 @@ class Workspace:
         self.staged.clear()
         self.staged.update(staged)
 
-    def _splice(self, path: str, file: TextFile, candidates: Iterable[Splice]) -> str:
+    def _splice(self, path: str, file: TextFile, candidates: Iterable[Splice]) -> None:
         reasons = []
         for start, end, new in candidates:
             after = file.text[:start] + new + file.text[end:]
             if after == file.text:
                 raise ToolError(f"That changes nothing: {path} reads so already.")
             if not (reason := objection(path, file.text, after)):
-                return self._stage(path, file.replaced(start, end, new))
+                self._stage(path, file.replaced(start, end, new))
+                return
             reasons.append(reason)
         raise ToolError(reasons[0])
 
-    def _stage(self, path: str, after: bytes | None, **facts: int | str | None) -> str:
+    def _stage(self, path: str, after: bytes | None, **facts: int | str | None) -> None:
         if after and len(after) > disk.MAX_FILE_BYTES:
             raise ToolError(f"{path} would be larger than {disk.MAX_FILE_BYTES // 10**6} MB.")
         change = self._change(path)
@@ -147,7 +147,6 @@ class Workspace:
         self.staged[path] = change.model_copy(update=update)
         if after == change.before:
             del self.staged[path]
-        return path
 
     def _change(self, path: str) -> FileChange:
         if path in self.staged:

@@ -18,18 +18,13 @@ class Reindenter:
 
     def __init__(self, pairs: Sequence[tuple[str, str]], written: str, file: str) -> None:
         self._known = dict(reversed(pairs))
-        self._step, self._unit = _step(written) or _TAB, _unit(file)
-        deeper = [
-            (_width(b) - _width(a), _width(y) - _width(x))
-            for (a, x), (b, y) in pairwise(pairs)
-            if a and _width(b) > _width(a) and _width(y) > _width(x)
-        ] or [(_width(a), _width(x)) for a, x in pairs if a and x and "" in self._known]
-        spaces_only = "\t" not in self._unit + "".join(_INDENT.findall(written))
-        if not self._unit:
-            self._unit = _unit(written) or " " * _TAB
-        elif spaces_only and all(theirs == ours for theirs, ours in deeper):
-            # With no sign of another step, a deeper line may be aligned and not nested.
+        self._step, self._unit = _step(written) or _TAB, _unit(file) or _unit(written)
+        tabs = "\t" in self._unit + "".join(_INDENT.findall(written))
+        knows_the_style = any(indent and indent == real for indent, real in pairs)
+        if not tabs and (knows_the_style or {self._step, len(self._unit)} != {2, 4}):
+            # A deeper line may be aligned and not nested, so it is only shifted.
             self._step, self._unit = 1, " "
+        self._unit = self._unit or "\t"
 
     def __call__(self, indent: str) -> str:
         if indent in self._known or not self._known:

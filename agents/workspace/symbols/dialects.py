@@ -1,0 +1,141 @@
+"""Where each grammar declares and scopes names.
+
+A position is `parent.field`, or the parent's node type alone for a child without a field.
+"""
+
+from dataclasses import dataclass
+
+from context_loom.parsing import language_of
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    separators: frozenset[str]
+    """The tokens between a receiver and its member."""
+    scopes: frozenset[str]
+    binders: frozenset[str]
+    """Positions that declare a name in the nearest scope."""
+    definitions: frozenset[str]
+    """The same, where the declaring node does not count as that scope."""
+    patterns: frozenset[str]
+    """Positions that lie between a name and its binder."""
+    labels: frozenset[str]
+    """Positions at which a name refers to nothing in scope."""
+    hoisted: bool = False
+    """A local name holds in all its scope, and not only after its declaration."""
+    implicit_this: bool = False
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+PYTHON = Dialect(
+    "python",
+    separators=_words("."),
+    scopes=_words("""function_definition class_definition lambda list_comprehension
+        set_comprehension dictionary_comprehension generator_expression"""),
+    binders=_words("""assignment.left augmented_assignment.left for_statement.left
+        for_in_clause.left named_expression.name as_pattern_target parameters lambda_parameters
+        default_parameter.name typed_default_parameter.name typed_parameter aliased_import.alias
+        import_from_statement.name import_statement.name type_alias_statement.left"""),
+    definitions=_words("function_definition.name class_definition.name"),
+    patterns=_words("""pattern_list tuple_pattern list_pattern list_splat_pattern tuple list
+        dictionary_splat_pattern dotted_name type"""),
+    labels=_words("""keyword_argument.name keyword_pattern aliased_import.name relative_import
+        import_from_statement.module_name"""),
+    hoisted=True,
+)
+SCRIPT_FUNCTIONS = _words("""function_declaration generator_function_declaration function_expression
+    generator_function arrow_function method_definition""")
+SCRIPT = Dialect(
+    "script",
+    separators=_words(". ?. optional_chain"),
+    scopes=SCRIPT_FUNCTIONS
+    | _words("""statement_block for_statement for_in_statement catch_clause switch_body
+        function_signature method_signature abstract_method_signature function_type
+        call_signature construct_signature"""),
+    binders=_words("""variable_declarator.name formal_parameters required_parameter.pattern
+        optional_parameter.pattern arrow_function.parameter catch_clause.parameter
+        for_in_statement.left import_clause namespace_import import_specifier.name
+        import_specifier.alias import_require_clause"""),
+    definitions=_words("""function_declaration.name generator_function_declaration.name
+        class_declaration.name abstract_class_declaration.name interface_declaration.name
+        type_alias_declaration.name enum_declaration.name internal_module.name
+        function_signature.name"""),
+    patterns=_words("""object_pattern array_pattern rest_pattern pair_pattern.value
+        assignment_pattern.left object_assignment_pattern.left"""),
+    labels=_words("export_specifier.alias labeled_statement.label break_statement.label"),
+    hoisted=True,
+)
+GO = Dialect(
+    "go",
+    separators=_words("."),
+    scopes=_words("""block function_declaration method_declaration func_literal function_type
+        method_elem if_statement for_statement expression_switch_statement type_switch_statement
+        expression_case type_case communication_case default_case"""),
+    binders=_words("""parameter_declaration.name variadic_parameter_declaration.name var_spec.name
+        const_spec.name short_var_declaration.left range_clause.left type_spec.name
+        type_switch_statement.alias"""),
+    definitions=_words("function_declaration.name"),
+    patterns=_words("expression_list"),
+    labels=_words("package_clause import_spec.name qualified_type.package"),
+)
+RUST = Dialect(
+    "rust",
+    separators=_words(". ::"),
+    scopes=_words("""block function_item function_signature_item closure_expression for_expression
+        if_expression while_expression match_arm"""),
+    binders=_words("""parameter.pattern let_declaration.pattern let_condition.pattern
+        for_expression.pattern closure_parameters match_pattern"""),
+    definitions=_words("function_item.name"),
+    patterns=_words("""tuple_pattern tuple_struct_pattern struct_pattern slice_pattern ref_pattern
+        reference_pattern mut_pattern or_pattern field_pattern.name field_pattern.pattern"""),
+    labels=_words("enum_variant.name use_as_clause.alias lifetime label attribute"),
+)
+JAVA = Dialect(
+    "java",
+    separators=_words(". ::"),
+    scopes=_words("""block constructor_body method_declaration constructor_declaration class_body
+        interface_body enum_body record_declaration lambda_expression for_statement
+        enhanced_for_statement catch_clause try_with_resources_statement"""),
+    binders=_words("""variable_declarator.name formal_parameter.name catch_formal_parameter.name
+        enhanced_for_statement.name lambda_expression.parameters inferred_parameters resource.name
+        instanceof_expression.name enum_constant.name"""),
+    definitions=frozenset(),
+    patterns=frozenset(),
+    labels=_words("labeled_statement element_value_pair.key"),
+    implicit_this=True,
+)
+C = Dialect(
+    "c",
+    separators=_words(". -> ::"),
+    scopes=_words("""compound_statement function_definition for_statement for_range_loop
+        lambda_expression declaration field_declaration field_declaration_list type_definition
+        preproc_function_def"""),
+    binders=_words("""parameter_declaration.declarator optional_parameter_declaration.declarator
+        for_range_loop.declarator preproc_params"""),
+    definitions=_words("declaration.declarator field_declaration.declarator"),
+    patterns=_words("""pointer_declarator.declarator array_declarator.declarator
+        init_declarator.declarator reference_declarator parenthesized_declarator"""),
+    labels=_words("labeled_statement.label goto_statement.label"),
+    implicit_this=True,
+)
+
+_DIALECTS = {
+    "python": PYTHON,
+    "javascript": SCRIPT,
+    "typescript": SCRIPT,
+    "tsx": SCRIPT,
+    "go": GO,
+    "rust": RUST,
+    "java": JAVA,
+    "c": C,
+    "cpp": C,
+}
+
+
+def dialect_of(path: str) -> Dialect | None:
+    """Files of one dialect can refer to each other."""
+    return _DIALECTS.get(language_of(path) or "")

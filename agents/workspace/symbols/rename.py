@@ -1,0 +1,123 @@
+"""Rename a definition and all that refers to it, or refuse."""
+
+import keyword
+import posixpath
+import re
+from itertools import groupby
+
+from agents.core.errors import ToolError
+from agents.workspace.files import Workspace
+from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, C
+from agents.workspace.symbols.member_names import MemberNames
+from agents.workspace.symbols.nodes import position, text_of
+from agents.workspace.symbols.project import Target, find_target, places
+from agents.workspace.symbols.references import References, find_references
+from agents.workspace.symbols.script_names import exported_entry
+from agents.workspace.symbols.source import Mention
+from context_loom.parsing import syntax_tree
+
+# The grammars know these as keywords, though the languages allow them as names.
+_SOFT_KEYWORDS = re.compile(
+    "get|set|of|from|type|as|async|module|open|record|to|with|default|union|target|meta|object"
+    "|string|number|symbol|any|is|global|require|requires|exports|uses|provides|when|final|item"
+    "|path|block|expr|ident|literal|raw|defined"
+)
+_FILES_NAMED = 5
+
+
+def rename_symbol(workspace: Workspace, path: str, symbol: str, to: str) -> str:
+    """Stage the rename. Returns a note on where the old name still stands, or nothing."""
+    target = find_target(workspace, path, symbol)
+    to = to.strip().removesuffix("()").rpartition(".")[2]
+    _check_name(target, to)
+    references = find_references(target)
+    if isinstance(references.names, MemberNames):
+        references.names.check_free()
+    if references.unsure:
+        raise ToolError(
+            f"The rename is ambiguous: these may or may not be tied to `{target.symbol.qualified}`."
+            f" Use edit_file.\n{places(references.unsure)}"
+        )
+    if clashes := _clashes(target, references, to):
+        raise ToolError(f"`{to}` is taken. Choose another name.\n{places(clashes)}")
+    _check_still_exported(target, references, to)
+    with workspace.all_or_nothing():
+        for source, group in groupby(references.sure, key=lambda mention: mention.source):
+            edits = ((mention.start, mention.end, _spelling(mention, to)) for mention in group)
+            workspace.write(source.path, source.edited(edits))
+        folder, file = posixpath.split(target.source.path)
+        if target.source.dialect is JAVA and file == f"{target.symbol.qualified}.java":
+            workspace.move(target.source.path, posixpath.join(folder, f"{to}.java"))
+    return _left_behind(target, references)
+
+
+def _check_name(target: Target, to: str) -> None:
+    source = target.source
+    if to == target.name:
+        raise ToolError(f"That changes nothing: it is called `{to}` already.")
+    if source.dialect is PYTHON:
+        valid = to.isidentifier() and not keyword.iskeyword(to)
+    else:
+        tree = syntax_tree(source.path, "")
+        valid = to.removeprefix("#").replace("$", "_").isidentifier()
+        if valid and tree and not _SOFT_KEYWORDS.fullmatch(to):
+            valid = not tree.language.id_for_node_kind(to, False)
+    if not valid:
+        raise ToolError(f"{to!r} cannot be a name in {source.path}.")
+
+
+def _clashes(target: Target, references: References, to: str) -> list[Mention]:
+    """What already has the new name where the old one is used."""
+    bare = [mention for mention in references.sure if mention.is_bare]
+    clashes = [
+        found
+        for m in bare
+        for found in m.source.bindings(to, m.node)
+        if not m.declarer or found.scope == m.scope
+    ]
+    spelt = [m for source in target.project.spelling(to) for m in source.mentions(to) if m.is_token]
+    defined = {m.source.name_of(s) for m in spelt for s in m.source.symbols if s.name == to}
+    if isinstance(references.names, MemberNames):
+        own = (
+            m for m in spelt if m in defined or m.is_key or text_of(m.receiver) in ("self", "this")
+        )
+        return clashes + [mention for mention in own if mention.owner in references.names.family]
+    files = {mention.source for mention in bare} | {target.source}
+    folder, dialect = posixpath.dirname(target.source.path), target.source.dialect
+    for mention in spelt:
+        source = mention.source
+        free = mention.is_bare and not source.bindings(to, mention.node)
+        shares_package = dialect is C or (
+            dialect in (GO, JAVA) and posixpath.dirname(source.path) == folder
+        )
+        if source in files and (free or exported_entry(mention)):
+            clashes.append(mention)
+        elif shares_package and mention in defined and not mention.owner:
+            clashes.append(mention)
+    return clashes
+
+
+def _check_still_exported(target: Target, references: References, to: str) -> None:
+    folder = posixpath.dirname(target.source.path)
+    outside = [m for m in references.sure if posixpath.dirname(m.source.path) != folder]
+    if target.source.dialect is GO and outside and not to[0].isupper():
+        raise ToolError(f"Other packages use it, so its name needs a capital.\n{places(outside)}")
+
+
+def _spelling(mention: Mention, to: str) -> str:
+    """In `{ name }` the name is also a key, which must stay unless it is the export itself."""
+    shorthand = mention.node.type == "shorthand_property_identifier" and not exported_entry(mention)
+    if shorthand or position(mention.node) == "shorthand_field_initializer":
+        return f"{mention.name}: {to}"
+    return to
+
+
+def _left_behind(target: Target, references: References) -> str:
+    renamed = set(references.sure)
+    prose = [m.source.path for m in target.mentions if not m.is_token and m not in renamed]
+    paths = list(dict.fromkeys(prose + target.project.others_spelling(target.name)))
+    if not paths:
+        return ""
+    more = f" and {len(paths) - _FILES_NAMED} more" if len(paths) > _FILES_NAMED else ""
+    listed = ", ".join(paths[:_FILES_NAMED])
+    return f"`{target.name}` remains in comments, strings or other text of {listed}{more}."
