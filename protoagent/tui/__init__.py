@@ -1,1 +1,1 @@
-"""The Textual interface: it renders events and sends decisions."""
+"""The terminal interface. It renders events and sends decisions, and decides nothing."""

@@ -1,0 +1,1 @@
+"""The slash commands. `table` lists them all."""

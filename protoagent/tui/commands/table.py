@@ -1,0 +1,103 @@
+"""The one table of commands. Dispatch, completion and /help all read it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from agents.core.errors import ProtoAgentError
+from protoagent.tui import runs
+from protoagent.tui.commands import changes, conversations, general, insight, memory, models
+from protoagent.tui.desk import Desk
+from protoagent.tui.screens.prompts import Page
+from protoagent.tui.view.canvas import grid, literal
+
+
+@dataclass(frozen=True)
+class Command:
+    usage: str
+    purpose: str
+    run: Callable[[Desk, str], Awaitable[None]]
+    doing: str = ""
+    """What the status row says meanwhile."""
+    alone: bool = False
+    """It cannot be used during a run."""
+
+    @property
+    def name(self) -> str:
+        return self.usage.split()[0]
+
+    @property
+    def needs_argument(self) -> bool:
+        return " " in self.usage and "[" not in self.usage
+
+
+KEYS = {
+    "Enter": "Send. During a run, steer it at its next step",
+    "Ctrl+J": "Break the line",
+    "Esc, Ctrl+C": "Cancel the run or the command",
+    "@": "Point at a file, folder or symbol; Tab completes",
+    "!COMMAND": "Run a shell command of your own",
+    "↑ ↓, Ctrl+R": "Recall or search earlier requests",
+    "Ctrl+G": "Write the request in $EDITOR",
+    "PgUp, PgDn": "Scroll the transcript",
+    "Ctrl+O": "Unfold or fold everything",
+    "Shift+Tab": "Go to the transcript: ↑ ↓ choose, Enter unfolds",
+    "Ctrl+Q": "Quit",
+}
+
+
+async def _help(desk: Desk, _: str) -> None:
+    width = max(len(command.usage) for command in COMMANDS)
+    keys = grid(((key.ljust(width), purpose) for key, purpose in KEYS.items()), "accent", "")
+    commands = grid(((command.usage, command.purpose) for command in COMMANDS), "accent", "")
+    await desk.ask(
+        Page("Help", literal("Commands", "bold"), commands, literal("Keys", "bold"), keys)
+    )
+
+
+# fmt: off
+COMMANDS = (
+    Command("/help", "List the commands and keys", _help),
+    Command("/model [SPEC]", "Choose the model, or one for a role", models.choose_model,
+            alone=True),
+    Command("/ask QUESTION", "Ask with writes and commands off", runs.ask, "Starting", alone=True),
+    Command("/approvals [MODE]", "Choose what needs your approval", general.approvals),
+    Command("/diff", "Show what this conversation changed", changes.diff),
+    Command("/undo", "Take back the last run's changes", changes.undo, alone=True),
+    Command("/redo", "Apply again what was undone", changes.redo, alone=True),
+    Command("/commit [MESSAGE]", "Commit the files that this conversation changed",
+            changes.commit, "Committing", alone=True),
+    Command("/check [COMMAND|off]", "Run the project's check, or set it", changes.check,
+            "Checking", alone=True),
+    Command("/context", "Show the evidence pack and the window's use", insight.context, "Counting"),
+    Command("/compact", "Summarise the conversation to free the window", conversations.compact,
+            "Summarising", alone=True),
+    Command("/new", "Start a new conversation", conversations.new, alone=True),
+    Command("/sessions", "Open, rename, fork or delete a conversation", conversations.sessions,
+            alone=True),
+    Command("/fork [TURN]", "Go on from an earlier turn, in a copy", conversations.fork,
+            alone=True),
+    Command("/export [FILE]", "Write the conversation as Markdown or JSONL", conversations.export),
+    Command("/copy", "Copy the last answer", general.copy_answer),
+    Command("/timeline", "List this conversation's runs", insight.timeline),
+    Command("/trace [RUN]", "Show the last run, step by step", insight.trace),
+    Command("/agents", "List the roles, with their tools and models", insight.agents, "Connecting"),
+    Command("/memory [ACTION]", "List facts; add TEXT, global TEXT or forget NAME", memory.memory),
+    Command("/skills", "List the skills", insight.skills),
+    Command("/mcp", "Try the MCP servers and list their tools", insight.mcp, "Starting servers"),
+    Command("/config", "Show each setting and its source", insight.config),
+    Command("/doctor", "Check the set-up", insight.doctor, "Checking the set-up"),
+    Command("/project [FOLDER]", "Work in another folder", general.project, alone=True),
+    Command("/theme", "Switch between dark and light", general.theme),
+    Command("/quit", "Leave", general.leave),
+)
+# fmt: on
+
+
+def find_command(name: str) -> Command:
+    by_name = {command.name: command for command in COMMANDS}
+    if command := by_name.get(name.lower()):
+        return command
+    nearest = get_close_matches(name.lower(), by_name, n=1)
+    advice = f"Did you mean {nearest[0]}?" if nearest else "/help lists them."
+    raise ProtoAgentError(f"There is no command {name}. {advice}")

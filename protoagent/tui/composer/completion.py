@@ -1,0 +1,51 @@
+"""What to suggest for the word before the cursor: a command, or a file, folder or symbol."""
+
+import asyncio
+import re
+import time
+
+from protoagent.services.mentions import Mentions, as_tag
+from protoagent.tui.commands.table import COMMANDS
+from protoagent.tui.composer.suggestions import Suggestion
+from protoagent.tui.desk import Desk
+
+FRESH_SECONDS = 3
+_MENTION = re.compile(r"(?:^|\s)@(\S{0,200})\Z")
+
+
+class Completion:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._mentions = Mentions(desk.session.loom)
+        self._listing: asyncio.Task[None] | None = None
+        self._indexing: asyncio.Task[None] | None = None
+        self._used_at = 0.0
+
+    async def suggest(self, draft: str) -> list[Suggestion]:
+        if re.fullmatch(r"/[a-zA-Z]*", draft):
+            return _commands(draft.lower())
+        if mention := _MENTION.search(draft[-202:]):
+            await self._refresh(just_opened=not mention[1])
+            targets = await asyncio.to_thread(self._mentions.matching, mention[1])
+            return [Suggestion(as_tag(t) + " " * (not t.endswith("/")), t) for t in targets]
+        return []
+
+    async def _refresh(self, just_opened: bool) -> None:
+        """Paths are waited for. Symbols join them once the index is ready."""
+        stale = just_opened or time.monotonic() > self._used_at + FRESH_SECONDS
+        self._used_at = time.monotonic()
+        if not self._listing or (stale and self._listing.done()):
+            self._listing = self._desk.start(asyncio.to_thread(self._mentions.list_paths))
+        if not self._indexing or (stale and self._indexing.done()):
+            self._indexing = self._desk.start(self._add_symbols())
+        await asyncio.shield(self._listing)
+
+    async def _add_symbols(self) -> None:
+        await asyncio.to_thread(self._mentions.list_symbols)
+        self._used_at = time.monotonic()
+        await self._desk.chat.composer.suggest()
+
+
+def _commands(typed: str) -> list[Suggestion]:
+    fitting = [command for command in COMMANDS if command.name.startswith(typed)]
+    return [Suggestion(f"{c.name} ", c.usage, c.purpose, not c.needs_argument) for c in fitting]

@@ -1,0 +1,111 @@
+"""The two status rows: what is happening now, and where and with what."""
+
+import time
+from dataclasses import dataclass
+
+from rich.text import Text
+from textual.widget import Widget
+
+from protoagent.tui.view.canvas import one_line
+
+SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+METER_CELLS = 5
+NEARLY_FULL = 0.8
+
+
+def meter(share: float, cells: int, style: str = "accent") -> Text:
+    filled = min(round(share * cells), cells)
+    return Text.assemble(("━" * filled, style), ("─" * (cells - filled), "faint"))
+
+
+def _spread(left: Text, right: Text, width: int) -> Text:
+    row = Text.assemble(left)
+    row.truncate(max(width - right.cell_len - 2, 1), overflow="ellipsis", pad=True)
+    return Text.assemble(row, "  ", right)
+
+
+class Pulse(Widget):
+    """What is being waited for, for how long, and how fast the model writes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.doing = ""
+        self.share: float | None = None
+        self.speed: float | None = None
+        self._since: float | None = None
+
+    def on_mount(self) -> None:
+        self._ticker = self.set_interval(0.125, self.refresh, pause=True)
+
+    def start(self, doing: str) -> None:
+        self._since, self.speed = time.monotonic(), None
+        self.show(doing)
+        self._ticker.resume()
+
+    def show(self, doing: str, share: float | None = None) -> None:
+        self.doing, self.share = doing, share
+
+    def stop(self) -> None:
+        self._since = None
+        self._ticker.pause()
+        self.refresh()
+
+    def render(self) -> Text:
+        if self._since is None:
+            return Text()
+        seconds = time.monotonic() - self._since
+        left = Text.assemble((SPINNER[int(seconds * 8) % len(SPINNER)], "accent"), " ")
+        left += one_line(self.doing)
+        minutes, rest = divmod(int(seconds), 60)
+        facts = [f"{self.speed:.0f} tok/s"] if self.speed else []
+        facts += [f"{minutes}:{rest:02}", "Esc cancels"]
+        right = Text(" · ".join(facts), "muted")
+        if self.share is not None:
+            right = Text.assemble(meter(self.share, 10), f" {self.share:.0%}  ", right)
+        return _spread(left, right, self.size.width)
+
+
+@dataclass
+class Facts:
+    project: str
+    branch: str = ""
+    model: str = ""
+    local: bool | None = None
+    profile: str = ""
+    mode: str = ""
+    tokens: int = 0
+    window: int = 0
+    cost: float | None = None
+
+
+class StatusBar(Widget):
+    def __init__(self, project: str) -> None:
+        super().__init__()
+        self.facts = Facts(project)
+
+    def render(self) -> Text:
+        facts = self.facts
+        place = Text.assemble(one_line(facts.project, "bold"), " ", one_line(facts.branch, "muted"))
+        model, rest = one_line(facts.model), self._settings()
+        # The model's name and the project share what the short facts leave.
+        room = self.size.width - rest.cell_len - 2
+        model.truncate(max(room - place.cell_len, room * 3 // 5, 1), overflow="ellipsis")
+        return _spread(place, Text.assemble(model, rest), self.size.width)
+
+    def _settings(self) -> Text:
+        facts, roomy = self.facts, self.size.width >= 110
+        where = {True: (" local", "good"), False: (" remote", "warning"), None: ("", "")}
+        parts = [Text(*where[facts.local])]
+        if facts.profile:
+            parts.append(Text(facts.profile + " profile" * roomy, "muted"))
+        if facts.mode:
+            style = "muted" if facts.mode == "ask" else "warning"
+            parts.append(Text("approvals: " * roomy + facts.mode, style))
+        if facts.window:
+            share = facts.tokens / facts.window
+            bar = meter(share, METER_CELLS, "warning" if share > NEARLY_FULL else "accent")
+            figure = f" {share:.0%}" + f" of {facts.window:,}" * roomy
+            parts.append(Text.assemble(bar, (figure, "muted")))
+        if facts.cost is not None:
+            parts.append(Text(f"${facts.cost:.{2 if facts.cost >= 0.1 else 3}f}", "muted"))
+        return Text.assemble((" · ", "faint")).join(parts)

@@ -1,0 +1,1 @@
+"""The conversation as it is shown: its entries, and how events become them."""

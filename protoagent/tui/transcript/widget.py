@@ -1,0 +1,106 @@
+"""The transcript, and the keys and clicks that unfold its entries."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.strip import Strip
+
+from protoagent.tui.view.canvas import Canvas
+from protoagent.tui.view.entry import Entry
+from protoagent.tui.view.scroller import Scroller
+
+LONGEST_BODY = 600
+"""Rows that an unfolded entry shows."""
+
+
+class Fold(Entry):
+    """A headline that unfolds to a body."""
+
+    is_open = False
+    peek = 0
+    """Rows of the body that show while it is folded."""
+
+    def headline(self) -> Text:
+        raise NotImplementedError
+
+    def body(self, canvas: Canvas) -> Iterable[Strip]:
+        raise NotImplementedError
+
+    def folded_body(self, canvas: Canvas) -> Iterable[Strip]:
+        return at_most(self.peek, self.body(canvas), canvas) if self.peek else ()
+
+    def unfold(self, is_open: bool) -> None:
+        self.is_open = is_open
+        self.touch()
+
+    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+        inner = canvas.narrowed(2)
+        if self.is_open:
+            body = at_most(LONGEST_BODY, self.body(inner), inner, "… too long to show here")
+        else:
+            body = self.folded_body(inner)
+        arrow = Text("▾ " if self.is_open else "▸ ", "muted")
+        return canvas.beside(arrow, [inner.row(self.headline()), *body])
+
+
+def at_most(
+    limit: int, rows: Iterable[Strip], canvas: Canvas, more: str = "… Ctrl+O shows more"
+) -> Iterable[Strip]:
+    first = list(islice(rows, limit + 2))
+    return first if len(first) <= limit + 1 else [*first[:limit], canvas.row(Text(more, "muted"))]
+
+
+class Transcript(Scroller):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "step(-1)"),
+        Binding("down,j", "step(1)"),
+        Binding("enter,space", "unfold"),
+    ]
+    FOLLOWS = True
+    FOCUS_ON_CLICK = False
+    _all_open = False
+
+    def add(self, entry: Entry) -> None:
+        if self._all_open and isinstance(entry, Fold):
+            entry.unfold(True)
+        self.entries.append(entry)
+        self.changed()
+
+    def toggle_all(self) -> None:
+        self._all_open = not self._all_open
+        for fold in self._folds:
+            fold.unfold(self._all_open)
+        self.paint()
+
+    def action_step(self, step: int) -> None:
+        if folds := self._folds:
+            here = folds.index(self.cursor) if isinstance(self.cursor, Fold) else len(folds)
+            self.point_at(folds[min(max(here + step, 0), len(folds) - 1)])
+
+    def action_unfold(self) -> None:
+        if isinstance(self.cursor, Fold):
+            self._toggle(self.cursor)
+
+    def on_click(self, click: events.Click) -> None:
+        if isinstance(entry := self.entry_at(click), Fold) and not self.text_selection:
+            self._toggle(entry)
+
+    def on_focus(self) -> None:
+        self.action_step(-1)
+
+    def on_blur(self) -> None:
+        self.cursor = None
+        self.paint()
+
+    @property
+    def _folds(self) -> list[Fold]:
+        return [entry for entry in self.entries if isinstance(entry, Fold)]
+
+    def _toggle(self, fold: Fold) -> None:
+        fold.unfold(not fold.is_open)
+        # Moving by nothing holds the view where it is, though the end has moved away.
+        self.action_move(0)

@@ -1,0 +1,59 @@
+"""The user's side of a run: each thing that it asks becomes a dialog."""
+
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from agents.core.actions import DIFF, ApprovalDecision, Capability, RunAction
+from protoagent.tui.screens.dialog import Dialog
+from protoagent.tui.screens.prompts import Choice, Question
+from protoagent.tui.screens.review import Review
+from protoagent.tui.transcript.entries import Answer
+from protoagent.tui.view.canvas import literal
+from protoagent.tui.view.entry import Code
+
+T = TypeVar("T")
+HEADINGS: dict[str, str] = {
+    Capability.RUN: "Run this command?",
+    Capability.REMEMBER: "Remember this?",
+    Capability.MCP: "Call this tool?",
+}
+
+
+class Asker(Protocol):
+    def __call__(self, dialog: Dialog[T]) -> Awaitable[T]: ...
+
+
+@dataclass(frozen=True)
+class ScreenUser:
+    ask: Asker
+
+    async def decide(self, action: RunAction) -> ApprovalDecision:
+        if action.artifact.media_type == DIFF:
+            return await self.ask(Review(action))
+        key = await self.ask(_permission(action))
+        if key == "r":
+            reason = Question("Deny, with a reason", literal("What should be done instead?"))
+            return ApprovalDecision.deny(action, await self.ask(reason))
+        if key == "n":
+            return ApprovalDecision.deny(action)
+        return ApprovalDecision.approve(action, remember=key == "a")
+
+    async def answer(self, question: str) -> str:
+        return await self.ask(Question("A question for you", Answer(question)))
+
+    async def confirm(self, question: str) -> bool:
+        keys = {"y": "yes", "n": "no"}
+        return await self.ask(Choice("Your choice", literal(question), keys=keys)) == "y"
+
+
+def _permission(action: RunAction) -> Choice:
+    keys = {"y": "allow", "n": "deny", "r": "deny with a reason"}
+    if action.argv and not action.caution:
+        keys["a"] = "always in this project"
+    is_command = action.capability == Capability.RUN
+    content = [] if is_command else [literal(action.title, "bold")]
+    if action.caution:
+        content.append(literal(action.caution, "warning"))
+    effect = Code(action.artifact.content, "bash" if is_command else "text")
+    return Choice(HEADINGS.get(action.capability, "Allow this?"), *content, effect, keys=keys)

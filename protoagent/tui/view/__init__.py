@@ -1,0 +1,1 @@
+"""Drawing: colours, code, Markdown, diffs, and the scrolling view that shows them."""

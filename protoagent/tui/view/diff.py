@@ -1,0 +1,155 @@
+"""A diff as entries. A long hunk is many of them, so only the part in sight is coloured."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import accumulate, groupby
+
+from rich.syntax import Syntax
+from rich.text import Text
+from textual.strip import Strip
+
+from agents.workspace.diffs import DiffFile, Hunk, parse_diff
+from protoagent.tui.view.canvas import Canvas, literal
+from protoagent.tui.view.entry import Entry
+
+CHUNK_LINES = 60
+LONGEST_COMPARED_LINE = 400
+ALIKE = 0.5
+"""Lines less alike than this were replaced whole, and marking their words would be noise."""
+
+_WORD = re.compile(r"\w+|\s+|.")
+_LOOKS = {"+": ("added", "good"), "-": ("removed", "bad")}
+
+
+def counts(added: int, removed: int) -> Text:
+    return Text.assemble((f"+{added}", "good"), " ", (f"-{removed}", "bad"))
+
+
+@dataclass
+class _Line:
+    mark: str
+    text: str
+    number: int | None
+    counterpart: str | None = None
+    """The line that this one replaces, or is replaced by."""
+
+
+class FileHead(Entry):
+    def __init__(self, index: int, file: DiffFile) -> None:
+        self.path, self.kind = file.path, file.kind
+        self.name = f"{file.moved_from} → {file.path}" if file.moved_from else file.path
+        lines = [line for hunk in file.hunks for line in hunk.lines if line[:1] != "\\"]
+        self.added, self.removed = (sum(line[:1] == mark for line in lines) for mark in "+-")
+        # Where only some lines end so, the difference matters, and each \r is shown.
+        self.crlf = bool(lines) and all(line.endswith("\r") for line in lines)
+        hunks: tuple[Hunk | None, ...] = file.hunks or (None,)
+        self.parts = [Part(self, (index, number), hunk) for number, hunk in enumerate(hunks)]
+
+    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+        facts = f"  {self.kind}{', CRLF' * self.crlf}  "
+        changed = counts(self.added, self.removed)
+        title = Text.assemble(literal(self.name, "bold"), (facts, "muted"), changed)
+        return canvas.wrapped(title, "raised")
+
+
+class Part(Entry):
+    """A hunk, or a file that has none: the least that can be left out."""
+
+    spaced = False
+
+    def __init__(self, file: FileHead, key: tuple[int, int], hunk: Hunk | None) -> None:
+        self.file, self.key, self.left_out = file, key, False
+        self._title = hunk.header if hunk else "no lines to show"
+        lines = list(_lines(hunk, file.crlf)) if hunk else []
+        digits = len(str(max((line.number or 0 for line in lines), default=0)))
+        starts = range(0, len(lines), CHUNK_LINES)
+        self.chunks = [Chunk(self, lines[at : at + CHUNK_LINES], max(digits, 3)) for at in starts]
+
+    def leave_out(self, left_out: bool) -> None:
+        self.left_out = left_out
+        for entry in (self, *self.chunks):
+            entry.touch()
+
+    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+        state = ("✗ left out  " * self.left_out, "warning")
+        yield canvas.row(Text.assemble(state, literal(self._title, "muted")))
+
+
+class Chunk(Entry):
+    spaced = False
+
+    def __init__(self, part: Part, lines: list[_Line], digits: int) -> None:
+        self.part, self._lines, self._digits = part, lines, digits
+
+    def belongs_to(self, other: Entry | None) -> bool:
+        return other is self.part
+
+    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+        inner = canvas.narrowed(self._digits + 3)
+        for line, code in zip(self._lines, self._coloured(canvas), strict=True):
+            tint, ink = _LOOKS.get(line.mark, ("", "muted"))
+            if self.part.left_out or line.mark == "\\":
+                code, tint, ink = Text(code.plain, "muted"), "", "muted"
+            else:
+                code.style = tint
+                for start, end in _changed_words(code.plain, line.counterpart):
+                    code.stylize(f"{tint}.word", start, end)
+            number = f"{line.number or '':>{self._digits}} "
+            margin = Text.assemble((number, "muted"), (f"{line.mark} ", ink), style=tint)
+            onward = Text.assemble((f"{'↳':>{self._digits + 2}} ", "muted"), style=tint)
+            yield from canvas.beside(margin, inner.folded(code), onward)
+
+    def _coloured(self, canvas: Canvas) -> Iterator[Text]:
+        """Each side is coloured alone, since only each alone is valid code."""
+        language = Syntax.guess_lexer(self.part.file.path)
+        old, new = (
+            iter(canvas.coloured([ln.text for ln in self._lines if ln.mark != other], language))
+            for other in "+-"
+        )
+        for line in self._lines:
+            if line.mark not in _LOOKS:
+                next(old)
+            yield next(old if line.mark == "-" else new)
+
+
+class DiffLayout:
+    def __init__(self, diff: str) -> None:
+        self.files = [FileHead(index, file) for index, file in enumerate(parse_diff(diff))]
+        self.parts = [part for file in self.files for part in file.parts]
+        self.entries: list[Entry] = []
+        for file in self.files:
+            self.entries += [file, *(e for part in file.parts for e in (part, *part.chunks))]
+
+
+def _lines(hunk: Hunk, crlf: bool) -> Iterator[_Line]:
+    old, new, removed = hunk.old_start, hunk.new_start, list[_Line]()
+    runs = []
+    for mark, raw in groupby(hunk.lines, key=lambda line: line[:1]):
+        first = old if mark == "-" else new
+        run = [
+            _Line(mark, line[1 : -1 if crlf else None], first + offset)
+            if mark != "\\"
+            else _Line(mark, line[2:], None)
+            for offset, line in enumerate(raw)
+        ]
+        old += len(run) * (mark in " -")
+        new += len(run) * (mark in " +")
+        for before, after in zip(removed, run if mark == "+" else (), strict=False):
+            before.counterpart, after.counterpart = after.text, before.text
+        removed = run if mark == "-" else removed if mark == "\\" else []
+        runs.append(run)
+    return (line for run in runs for line in run)
+
+
+def _changed_words(line: str, counterpart: str | None) -> list[tuple[int, int]]:
+    if counterpart is None or max(len(line), len(counterpart)) > LONGEST_COMPARED_LINE:
+        return []
+    words, others = _WORD.findall(line), _WORD.findall(literal(counterpart).plain)
+    matcher = SequenceMatcher(None, words, others, autojunk=False)
+    if matcher.ratio() < ALIKE:
+        return []
+    offsets = [0, *accumulate(map(len, words))]
+    edits = matcher.get_opcodes()
+    return [(offsets[start], offsets[end]) for kind, start, end, *_ in edits if kind != "equal"]

@@ -1,0 +1,89 @@
+import json
+
+from support.stored import finished_run
+from support.tui import opened
+
+from protoagent.services.conversations import list_conversations
+
+
+async def converse(tui, *turns):
+    for request, answer in turns:
+        await tui.send(request)
+        await tui.shows(answer)
+        await tui.idle()
+
+
+async def test_continue_shows_the_past_turns(shop):
+    finished_run(shop, "Fix add", "It **adds** now.")
+    async with opened(shop, latest=True) as tui:
+        await tui.shows("❯ Fix add", "It adds now.", "✓ Completed. Changed")
+
+
+async def test_conversations_are_searched_renamed_opened_and_deleted(shop):
+    finished_run(shop, "Fix add", "Added.")
+    finished_run(shop, "Fix the tax", "Taxed.")
+    async with opened(shop) as tui:
+        await tui.send("/sessions")
+        await tui.dialog("Fix add", "Fix the tax")
+        await tui.type("add")
+        await tui.press("ctrl+r")
+        await tui.dialog("The new title")
+        await tui.type("Sums")
+        await tui.press("enter")
+        await tui.dialog("Conversations", "Sums")
+        await tui.type("sums")
+        await tui.press("enter")
+        await tui.shows("❯ Fix add", "Added.")
+        await tui.send("/sessions")
+        await tui.dialog("Sums", "Fix the tax")
+        await tui.press("down", "ctrl+x")
+        await tui.dialog("Delete this conversation?", "Sums")
+        await tui.press("y")
+        await tui.dialog("Conversations", "Fix the tax")
+        await tui.press("escape")
+        await tui.lacks("Added.")
+    assert [each.title for each in list_conversations(shop)] == ["Fix the tax"]
+
+
+async def test_a_fork_forgets_the_turns_after_the_chosen_one(shop):
+    async with opened(shop, "One.", "Two.", "Three.") as tui:
+        await converse(tui, ("What is first?", "One."), ("What is second?", "Two."))
+        await tui.send("/sessions")
+        await tui.dialog("2 turns")
+        await tui.press("ctrl+f")
+        await tui.dialog("Fork after which turn?", "turn 1")
+        await tui.press("down", "enter")
+        await tui.shows("up to turn 1", "One.")
+        assert "Two." not in tui.text
+        await converse(tui, ("What is third?", "Three."))
+        sent = json.dumps(tui.server.requests[-1])
+    assert "One." in sent
+    assert "Two." not in sent
+
+
+async def test_export_writes_either_format_and_never_overwrites(shop):
+    finished_run(shop, "Fix add", "Added.")
+    async with opened(shop, latest=True, size=(200, 24)) as tui:
+        await tui.send("/export talk.JSONL")
+        await tui.send("/export cart.py")
+        await tui.shows("talk.JSONL", "File exists")
+        await tui.send("/export")
+        await tui.dialog("To which file?")
+        await tui.press("enter")
+        await tui.shows("/conversation-")
+    assert json.loads((shop / "talk.JSONL").read_text().split("\n")[0])["version"] == 3
+    assert "Added." in next(shop.glob("conversation-*.md")).read_text()
+    assert (shop / "cart.py").read_text().startswith("def total")
+
+
+async def test_compact_replaces_the_history_and_new_forgets_it(shop):
+    long = " ".join(f"word{number}" for number in range(300))
+    async with opened(shop, f"{long} One.", "A summary.", "Two.", "Three.") as tui:
+        await converse(tui, ("What is first?", "One."))
+        await converse(tui, ("/compact", "The history went from"), ("What is second?", "Two."))
+        await tui.send("/new")
+        await converse(tui, ("What is third?", "Three."))
+        second, third = map(json.dumps, tui.server.requests[2:])
+    assert "A summary." in second
+    assert "word7" not in second
+    assert "A summary." not in third
