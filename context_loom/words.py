@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 
 # Thai, Lao, kana, Han and Hangul attach words to each other, so they are cut into pairs.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -22,25 +22,43 @@ def split_words(text: str) -> list[str]:
 
 
 def compounds(text: str) -> list[str]:
-    """The identifiers made of several words, spelt alike for `tax_rate` and `TaxRate`."""
-    return ["_".join(words) for words in map(_words_of, _TOKEN.findall(text)) if len(words) > 1]
+    """Identifiers of several words, run together: `TaxRate` and `tax_rate` meet `taxrate`."""
+    return list(filter(None, map(_compound_of, _TOKEN.findall(text))))
+
+
+def neighbours(text: str) -> list[str]:
+    """Each two words in a row as a compound, so that "tax rate" meets `TAX_RATE`."""
+    parts = chain.from_iterable(map(_parts, _TOKEN.findall(text)))
+    return [_stem(first + second) for first, second in pairwise(parts)]
 
 
 @lru_cache(maxsize=1 << 16)
 def _words_of(token: str) -> tuple[str, ...]:
-    if len(token) > _LONGEST_TOKEN and token.isascii():
-        return ()
-    words: list[str] = []
+    return tuple(map(_stem, _parts(token)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _compound_of(token: str) -> str:
+    parts = _parts(token) if token.isascii() else []
+    return _stem("".join(parts)) if len(parts) > 1 else ""
+
+
+def _parts(token: str) -> list[str]:
+    if token.isascii():
+        return [] if len(token) > _LONGEST_TOKEN else [*map(str.lower, _PART.findall(token))]
+    parts: list[str] = []
     for unspaced, spaced in _SCRIPT_RUN.findall(_without_accents(token)):
-        words += [unspaced[i : i + 2] for i in range(len(unspaced) - 1)] or unspaced
-        words += [_stem(part.casefold()) for part in _PART.findall(spaced)]
-    return tuple(words)
+        parts += [unspaced[i : i + 2] for i in range(len(unspaced) - 1)] or unspaced
+        parts += map(str.casefold, _PART.findall(spaced))
+    return parts
 
 
 def _without_accents(token: str) -> str:
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", token)))
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", token.replace("ß", "ss")))
+    return unicodedata.normalize("NFC", bare)
 
 
+@lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
     """Cut an ending, so that `parse`, `parses` and `parsing` meet."""
     if not word.isascii():

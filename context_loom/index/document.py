@@ -13,7 +13,8 @@ from context_loom.sources import split_lines
 from context_loom.words import compounds, split_words
 
 _MAX_CHUNKS = 1 << 16
-_PACKAGE_FILE = re.compile(r"/(?:__init__|index|mod)$")
+_PACKAGE_FILE = re.compile(r"/(?:__init__\.pyi?|index\.[cm]?[jt]sx?|mod\.rs)$")
+_SUFFIX = re.compile(r"(?<=[^/])\.\w+$")
 
 
 class Field(StrEnum):
@@ -55,13 +56,14 @@ def analyse(path: str, text: str) -> Document:
 
 def module_path(path: str) -> str:
     """A path as an import spells it: `shop/cart.py` and `shop/cart/index.js` give `shop/cart`."""
-    return _PACKAGE_FILE.sub("", re.sub(r"(?<=[^/])\.\w+$", "", path))
+    return _PACKAGE_FILE.sub("", path) if _PACKAGE_FILE.search(path) else _SUFFIX.sub("", path)
 
 
 def _labels(path: str, found: Outline) -> Iterator[str]:
-    yield from (Field.PATH + word for word in split_words(module_path(path)))
+    module = module_path(path).replace("-", "_")
+    yield from (Field.PATH + term for term in split_words(module) + compounds(module))
     for symbol in found.symbols:
-        yield from (Field.NAME + word for word in split_words(symbol.name))
+        yield from (Field.NAME + t for t in split_words(symbol.name) + compounds(symbol.name))
         if symbol.kind not in ("heading", "table", "impl"):
             yield Field.DEFINES + symbol.name
     yield from (Field.USES + name for name in found.references)
