@@ -20,9 +20,9 @@ from protoagent.providers.failures import (
     unreachable,
 )
 
-CONNECT_SECONDS = 3.0
-LOOKUP_SECONDS = 3.5
-HOSTED_SILENCE_SECONDS = 600.0
+_CONNECT_SECONDS = 3.0
+_HOSTED_CONNECT_SECONDS = 10.0
+_HOSTED_SILENCE_SECONDS = 600.0
 _ANTHROPIC_VERSION = "2023-06-01"
 
 Json = dict[str, Any]
@@ -31,9 +31,9 @@ Json = dict[str, Any]
 def transport_options(endpoint: Endpoint) -> Json:
     """The arguments for any client of the httpx family."""
     # On a CPU a long prompt can take an hour to read, so only a vendor's silence is a failure.
-    silence = HOSTED_SILENCE_SECONDS if endpoint.preset.hosted else None
+    silence = _HOSTED_SILENCE_SECONDS if endpoint.preset.hosted else None
     return {
-        "timeout": (CONNECT_SECONDS, silence, silence, None),
+        "timeout": (_connect_seconds(endpoint), silence, silence, None),
         # A proxy cannot reach this machine's loopback, and should not see what is meant for it.
         "trust_env": not endpoint.loopback,
         # Plain HTTP has nothing to verify, and loading the certificates is slow.
@@ -60,10 +60,11 @@ class Client:
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def fetch(self, url: str, body: Json | None = None) -> Json:
-        """One quick JSON object."""
+    async def fetch(self, url: str, body: Json | None = None, *, seconds: float = 0.5) -> Json:
+        """One JSON object, given `seconds` more than it may take to connect."""
+        deadline = asyncio.timeout(_connect_seconds(self.endpoint) + seconds)
         with self.translating():
-            async with asyncio.timeout(LOOKUP_SECONDS), self._open(url, body) as response:
+            async with deadline, self._open(url, body) as response:
                 return dict(json.loads(await response.aread()))
 
     async def peek(self, url: str, body: Json | None = None) -> Json:
@@ -123,6 +124,10 @@ class Client:
                 await response.aread()
                 raise failure(self.endpoint, response.text, response.status_code, response.headers)
             yield response
+
+
+def _connect_seconds(endpoint: Endpoint) -> float:
+    return _HOSTED_CONNECT_SECONDS if endpoint.preset.hosted else _CONNECT_SECONDS
 
 
 def _headers(endpoint: Endpoint) -> dict[str, str]:

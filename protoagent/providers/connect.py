@@ -41,12 +41,11 @@ async def connect(
         window = window or settings.window
     async with AsyncExitStack() as stack:
         if provider == EMBEDDED and not base_url:
-            endpoints = [await _start_embedded(name, window, emit, stack)]
-            window = None
+            endpoint, window = await _start_embedded(name, window, emit, stack)
         else:
             served = "llamacpp" if provider == EMBEDDED else provider
             endpoints = find_endpoints(served, config, base_url)
-        endpoint = await _once_loaded(lambda: _locate(endpoints), name, emit)
+            endpoint = await _once_loaded(lambda: _locate(endpoints), name, emit)
         client = await stack.enter_async_context(aclosing(Client(endpoint)))
         facts = await _once_loaded(lambda: _describe(client, name, window, emit), name, emit)
         if facts.warning:
@@ -90,14 +89,15 @@ def download_reporter(emit: Listener) -> Callable[[str, int, int], None]:
 
 async def _start_embedded(
     name: str, window: int | None, emit: Listener, stack: AsyncExitStack
-) -> Endpoint:
+) -> tuple[Endpoint, int]:
     from protoagent.providers.embedded import resolve, serve
 
     path = await resolve(name, download_reporter(emit))
     emit(Progress(phase="loading", detail=name))
     server = await stack.enter_async_context(serve(path, window))
     preset = Preset(remedy="It has stopped, perhaps for lack of memory. Try a smaller --window.")
-    return Endpoint(EMBEDDED, "chat", f"{server.base_url}/v1", server.api_key, preset)
+    endpoint = Endpoint(EMBEDDED, "chat", f"{server.base_url}/v1", server.api_key, preset)
+    return endpoint, server.window
 
 
 async def _locate(endpoints: list[Endpoint]) -> Endpoint:

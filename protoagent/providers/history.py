@@ -66,7 +66,7 @@ def _paired(
 ) -> tuple[AssistantMessage, list[ToolResultMessage]]:
     """Takes the results that it uses out of `results`, and adds the ids that it uses to `ids`."""
     content: list[Block] = []
-    answers = []
+    answers: list[ToolResultMessage] = []
     for block in message.content:
         if isinstance(block, ToolCall):
             answer = next((each for each in results if each.tool_call_id == block.id), None)

@@ -30,7 +30,7 @@ async def list_models(client: Client) -> list[Facts]:
 async def describe(client: Client, name: str, window: int | None, report: Reporter) -> Facts:
     """A model that this machine's server lacks is downloaded: naming it is consent."""
     try:
-        shown = await client.fetch(f"{client.endpoint.url}/api/show", {"model": name})
+        shown = await _show(client, name)
     except Unreachable:
         raise
     except ProviderError as error:
@@ -75,6 +75,11 @@ async def spill_warning(client: Client, name: str) -> str | None:
     )
 
 
+async def _show(client: Client, name: str) -> Json:
+    # The server reads the model's file for this, which is slow on a cold disk.
+    return await client.fetch(f"{client.endpoint.url}/api/show", {"model": name}, seconds=30)
+
+
 def _is_missing(error: ProviderError) -> bool:
     return isinstance(error, Refusal) and error.status == 404 and "model" in error.said
 
@@ -87,7 +92,7 @@ async def _fetch_missing(client: Client, name: str, report: Reporter) -> Json:
             f"Run `protoagent models pull {client.endpoint.provider}/{name}` to download it there."
         )
     await pull(client, name, report)
-    return await client.fetch(f"{client.endpoint.url}/api/show", {"model": name})
+    return await _show(client, name)
 
 
 async def _running(client: Client, name: str) -> Json:

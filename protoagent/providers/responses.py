@@ -59,6 +59,10 @@ class Responses(Adapter):
             # As an extra body, the history skips a slow walk through the SDK's type hints.
             stream = await self._sdk.responses.create(stream=True, extra_body=body)
             async with stream:
+                if "text/event-stream" not in stream.response.headers.get("content-type", ""):
+                    whole = json.loads(await stream.response.aread())
+                    yield {"type": f"response.{whole['status']}", "response": whole}
+                    return
                 async for event in stream:
                     yield event.to_dict(warnings=False)
         except openai.APIStatusError as error:
@@ -79,8 +83,10 @@ class Responses(Adapter):
             case "reasoning_summary_text.delta" | "reasoning_text.delta":
                 yield from reply.think(event["delta"], event.get("output_index", "thinking"))
             case "output_item.added" | "output_item.done":
-                _read_item(event, reply)
+                _read_item(event["item"], event.get("output_index", "thinking"), reply)
             case "completed" | "incomplete" as status:
+                if not reply.parts:
+                    yield from _read_whole(event["response"].get("output") or [], reply)
                 reply.ending = "stop" if status == "completed" else "length"
                 usage = event["response"].get("usage") or {}
                 cached = (usage.get("input_tokens_details") or {}).get("cached_tokens")
@@ -91,14 +97,20 @@ class Responses(Adapter):
                 raise failure(self.client.endpoint, event["response"].get("error"))
 
 
-def _read_item(event: Json, reply: Reply) -> None:
-    item = event["item"]
+def _read_whole(items: list[Json], reply: Reply) -> Iterator[Delta]:
+    for index, item in enumerate(items):
+        _read_item(item, index, reply)
+        if item["type"] == "message":
+            yield from reply.write("".join(part.get("text", "") for part in item["content"]))
+
+
+def _read_item(item: Json, index: int | str, reply: Reply) -> None:
     if item["type"] == "function_call":
         part = reply.part(item["call_id"], "call")
         part.id, part.name, part.pieces = item["call_id"], item["name"], [item.get("arguments", "")]
     elif item["type"] == "reasoning" and item.get("encrypted_content"):
         kept = {key: item[key] for key in ("type", "id", "summary", "encrypted_content")}
-        reply.part(event.get("output_index", "thinking"), "thinking").signature = json.dumps(kept)
+        reply.part(index, "thinking").signature = json.dumps(kept)
 
 
 def _items(message: Message) -> list[Json]:

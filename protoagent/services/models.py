@@ -135,7 +135,7 @@ def _embedded_offers(config: Config) -> list[Offer]:
         listing.spec: Offer(
             listing.spec,
             local=True,
-            size=round(listing.download_gb * 1e9),
+            size=None if listing.downloaded else round(listing.download_gb * 1e9),
             needs_download=not listing.downloaded,
             note=("recommended: " if position == 0 else "") + listing.summary,
         )
