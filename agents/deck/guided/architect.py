@@ -45,7 +45,8 @@ class GuidedArchitect:
     async def _open(self, run: Run, frame: Frame) -> AssistantMessage:
         request = said(frame)
         can_edit = any(tool.name == "coder" for tool in run.agent.tools)
-        if run.state.expect == "answer" or not can_edit:
+        is_question = run.state.expect == "open" and request.endswith(("?", "？"))
+        if run.state.expect == "answer" or is_question or not can_edit:
             if self.otherwise:
                 raise Unclear
             return await answer(run, self.project, request, _earlier_request(frame))

@@ -29,6 +29,9 @@ async def settle(run: Run, project: Project, task: str, step: Step) -> Place:
 def _gist(project: Project, place: Place) -> str:
     """A value's own line, or the first line inside a definition, which is often its summary."""
     lines = project.text(place.path).split("\n")
+    if place.lines:
+        passage = lines[place.lines[0] - 1 : place.lines[1]]
+        return " ".join(" ".join(passage).split())[:LONGEST_LINE]
     for symbol in project.symbols(place.path):
         if symbol.qualified == place.symbol:
             lines = lines[span(symbol)]

@@ -42,7 +42,7 @@ def driver_for(
 
 @dataclass(frozen=True)
 class StepDown:
-    """Drives as usual until the model fails at tool calls, then leads it for the rest of the run."""
+    """Drives as usual until the model fails at tool calls, then leads it to the end of the run."""
 
     usual: Driver
     guided: Driver

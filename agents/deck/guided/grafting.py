@@ -270,6 +270,6 @@ def _comment_at(comment: Sequence[str], indent: str) -> list[str]:
 
 def _spliced(job: Job, edits: Sequence[Edit]) -> str:
     lines = list(job.lines)
-    for where, new in reversed(sorted(edits, key=lambda edit: (edit[0].start, edit[0].stop))):
+    for where, new in sorted(edits, key=lambda edit: (edit[0].start, edit[0].stop))[::-1]:
         lines[where] = new
     return "\n".join(lines)

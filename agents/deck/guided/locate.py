@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -227,10 +228,12 @@ class Locator:
         self._refuse_unknown_names()
         if self.recent and not self._scope and self.wording.hints(r"(?:it|its|that one|them)\b"):
             return [[place] for place in self.recent]
+        kinds = (*FUNCTIONS, *VALUES, *(CONTAINERS if self.wording.hints(r"class\b") else ()))
+        ranked = self._ranked(kinds)
         best = self._pack.files[0].path if self._pack.files and not self._scope else None
-        ranked = self._ranked((*FUNCTIONS, *VALUES, *CONTAINERS))
         if best and not is_code(best):
-            ranked = [Place(best), *ranked[: MOST_CANDIDATES - 1]]
+            with suppress(Unclear):
+                ranked = [*self._passages(best)[0], *ranked[: MOST_CANDIDATES - 1]]
         everything = [] if ranked else self._definitions
         if not ranked and self._files and (self.wording.adds or not everything):
             return [[Place(path) for path in self._files]]
@@ -245,14 +248,17 @@ class Locator:
 
     def _ranked(self, kinds: Sequence[str]) -> Step:
         """The likely symbols; a single one if the request spells out its name, or it leads well."""
-        scores = self.project.loom.rank_symbols(self.wording.prose, 16, paths=self._scope)
+        scores = self.project.loom.rank_symbols(self.wording.prose, 24, paths=self._scope)
         usable = set(self._definitions)
         ranked = [(d, score) for d, score in scores if d in usable and d.symbol.kind in kinds]
         spelt = [d for d, _ in ranked if self._spells_out(d)]
         if ranked and spelt == [ranked[0][0]]:
             return _places(spelt)
         close = [d for d, score in ranked if score * CLEAR_LEAD > ranked[0][1]]
-        return _places([*spelt, *close])[:MOST_CANDIDATES]
+        # A value has few words to match, and a request that gives a value often means one.
+        gives_value = self.wording.numbers or self.wording.literals
+        values = [d for d, _ in ranked if d.symbol.kind in VALUES and gives_value]
+        return _places([*spelt, *close[:2], *values[:2], *close])[:MOST_CANDIDATES]
 
     def _spells_out(self, found: Definition) -> bool:
         words = set(split_words(found.symbol.name)) - GLUE

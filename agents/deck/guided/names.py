@@ -11,6 +11,7 @@ from context_loom import Definition
 from context_loom.words import split_words
 
 _USUAL_SUFFIXES = {".md", ".txt", ".toml", ".json", ".yaml", ".yml", ".ini", ".cfg", ".sh", ".rst"}
+_PARTS = r"param\w*|arg\w*|option|flag|check|guard|call|error|exception|key|entry|setting"
 _TEST = re.compile(r"(?:^|/)(?:tests?|__tests__|spec)/|(?:^|/)test_|[._](?:test|spec)\.")
 
 
@@ -89,7 +90,10 @@ def new_name(project: Project, wording: Wording, named: Sequence[Mention]) -> Na
             continue
         called = name.follows(rf"{KINDS},? (?:called|named)")
         labelled = name.follows(KINDS) or name.precedes(KINDS)
-        defined = re.match(r"\([\w*]|\s*=", name.after) or re.fullmatch(r"[A-Z]+_\w+", name.text)
+        introduced = wording.adds and name.follows("add|create|define|write|implement|an?|new")
+        defined = re.match(r"\([\w*]|\s*=", name.after) or (
+            introduced and not name.precedes(_PARTS)
+        )
         if name.is_marked:
             is_new = called or labelled or (not beside_function and bool(defined))
         else:

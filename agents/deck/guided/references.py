@@ -1,4 +1,4 @@
-"""Python names that an edit uses and nothing defines: import them if that is certain, else object."""
+"""Python names that an edit uses and nothing defines: they are imported, or refused."""
 
 import ast
 import re

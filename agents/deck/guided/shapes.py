@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from agents.deck.guided.project import is_python
@@ -92,7 +93,7 @@ def dedented(lines: Sequence[str]) -> str:
 def _step(lines: Sequence[str]) -> str:
     """What the line after the first opening of a block adds to the indentation."""
     code = [line for line in lines if line.strip()]
-    for opening, line in zip(code, code[1:], strict=False):
+    for opening, line in pairwise(code):
         if opening.rstrip().endswith((":", "{")) and not opening.lstrip().startswith(("*", "/")):
             outer = min(indent_of(opening), indent_of(code[0]), key=len)
             if opening == code[0] or indent_of(opening) == outer:

@@ -24,6 +24,7 @@ _TAG = re.compile(r"""(?<!\S)@(?:"[^"\n]+"|[\w./:-]*[/.:][\w./:-]*(?<![.:]))(?!\
 _NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$][\w$]*)*(?!\w)", re.ASCII)
 _LITERAL = re.compile(r"""(?<!\w)(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`|[‘“„«](.+?)[’”“»])(?!\w)""")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)*")
+_ENGLISH = r"\b(?:the|to|is|it|and|of|for|that|should|from|when|with|if|as|has|needs|we|use|make|not|fix)\b"
 _NEW_VALUE = re.compile(r"(?:\b(?:to|with|be|as|into|returns?|say|read)|=|->|→)\s*$", re.I)
 
 
@@ -117,18 +118,20 @@ class Wording:
     def is_foreign(self) -> bool:
         """Whether the hints, which are English, may be of no use."""
         bare = _LITERAL.sub("", self.prose).lower()
-        plain = re.search(r"\b(?:the|to|is|it|and|of|for|that|should|from|when|with|if)\b", bare)
+        plain = re.search(_ENGLISH, bare)
         return not plain and not self.adds
 
     @property
     def adds(self) -> bool:
-        return self.hints(r"(?:add|append|insert|create|write|implement|define|give|new|need)\b")
+        return self.hints(
+            r"(?:add|append|insert|create|write|implement|define|give|new|needs? an?)\b"
+        )
 
     @property
     def removes(self) -> bool:
         return self.hints(
             "delet|remov|drop|rid\\b|unused|dead|obsolete|no longer|any ?more|eras|eliminat|scrap"
-            r"|kill|ditch|(?:take|throw|rip|cut|strip)\b.*\b(?:out|away)\b|nobody|can go|never"
+            r"|kill|ditch|(?:take|throw|rip|cut|strip)\b.*\b(?:out|away)\b|nobody|can go|never (?:used|called)"
         )
 
     @property
