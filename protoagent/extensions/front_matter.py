@@ -1,6 +1,8 @@
 """Markdown files that open with YAML between two `---` lines."""
 
 import re
+import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,8 @@ MAX_HEADER_CHARACTERS = 20_000
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
-_ENTRY = re.compile(r"^(?=[\w-]+[ \t]*:)", re.MULTILINE)
+_ENTRY = re.compile(r"^(?=[\w-]+[ \t]*[:=])", re.MULTILINE)
+_PROSE = ("description", "purpose")
 
 
 @dataclass(frozen=True)
@@ -44,19 +47,23 @@ def read_document(path: Path) -> Document:
     header = text[opening.end() : closing.start()]
     if len(header) > MAX_HEADER_CHARACTERS:
         raise ConfigError(f"{path}: its front matter is over {MAX_HEADER_CHARACTERS:,} characters.")
-    fields = {key.lower(): value for key, value in _parse(header.expandtabs(2)).items()}
-    return Document(path, fields, text[closing.end() :].strip())
+    header = textwrap.dedent(header.expandtabs(2))
+    fields = _mapping(header) or dict(_loose_entries(path, header))
+    body = text[closing.end() :].strip()
+    return Document(path, {key.lower(): value for key, value in fields.items()}, body)
 
 
-def _parse(header: str) -> dict[str, Any]:
-    if (fields := _mapping(header)) is not None:
-        return fields
-    # Other tools read `description: Use when: ...`, which YAML forbids, so such files are common.
-    fields = {}
+def _loose_entries(path: Path, header: str) -> Iterator[tuple[str, Any]]:
+    """Other tools read `description: Use when: ...`, which YAML forbids, so such files abound."""
+    in_prose = False
     for entry in _ENTRY.split(header)[1:]:
-        key, _, value = entry.partition(":")
-        fields |= _mapping(entry) or {key.strip(): value.strip()}
-    return fields
+        key, value = (part.strip() for part in re.split("[:=]", entry, maxsplit=1))
+        # Examples pasted into a description can look like further keys.
+        in_prose = in_prose or key.lower() in _PROSE
+        parsed = _mapping(entry)
+        if parsed is None and "\n" in value and not in_prose:
+            raise ConfigError(f"{path}: its front matter is not valid YAML after {key}.")
+        yield from (parsed or {key: value}).items()
 
 
 def _mapping(text: str) -> dict[str, Any] | None:

@@ -109,7 +109,7 @@ def _model(document: Document, of_project: bool, warn: Warn) -> str | None:
 
 
 def _tools(document: Document, warn: Warn) -> list[str]:
-    wanted = document.fields.get("tools", "coding")
+    wanted = document.fields.get("tools", document.fields.get("allowed-tools", "coding"))
     refused = list(_names(document, document.fields.get("disallowedtools", "")))
     if isinstance(wanted, dict):
         # A table switches single tools on or off, starting from all of them.

@@ -39,10 +39,12 @@ def read_toml(path: Path) -> dict[str, Any]:
     """The file's table without its version; an empty one if there is no file."""
     if not path.exists():
         return {}
+    text = read_text(path)
     try:
-        table = tomllib.loads(read_text(path))
+        table = tomllib.loads(text)
     except ValueError as error:
-        raise ConfigError(f"{path} is not valid TOML: {error}.") from None
+        pasted = " Retype any curly quotes and no-break spaces." * any(c in text for c in "“”\xa0")
+        raise ConfigError(f"{path} is not valid TOML: {error}.{pasted}") from None
     except RecursionError:
         raise ConfigError(f"{path} is nested too deeply.") from None
     version = table.pop("version", VERSION)

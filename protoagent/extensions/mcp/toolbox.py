@@ -19,6 +19,7 @@ from agents.core.model import ToolSpec
 from agents.core.run import Run
 from agents.core.tools import Tool
 from protoagent.extensions.mcp.specs import ServerSpec
+from protoagent.extras import missing_extra
 from protoagent.settings.config import Config
 from protoagent.settings.keys import child_environment, redactor
 
@@ -84,11 +85,10 @@ class Servers:
 
 
 async def _connection_type() -> type[Connection]:
-    try:
-        # In a thread, so that the screen stays live.
-        await asyncio.to_thread(importlib.import_module, "mcp")
-    except ImportError as error:
-        raise ToolError("MCP needs its extra: pip install 'protoagent[mcp]'") from error
+    if advice := missing_extra("mcp"):
+        raise ToolError(advice)
+    # In a thread, so that the screen stays live.
+    await asyncio.to_thread(importlib.import_module, "mcp")
     from protoagent.extensions.mcp.connection import Connection
 
     return Connection

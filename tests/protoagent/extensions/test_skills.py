@@ -59,6 +59,7 @@ def test_a_trusted_projects_skill_wins_over_the_users(own):
         "\n--- \nName: pdf\nDescription: >\n  Use when:\n  a PDF\nmetadata:\n  v: 1\n---\nBody",
         "---\ndescription: Use when: a PDF\nallowed-tools: [Read, Bash(git:*)]\n---\nBody",
         "---\ndescription: Use when:\n\ta PDF\n---\nBody",
+        "---\n  name: pdf\n  description: Use when: a PDF\n---\nBody",
         "# PDF\n\nUse when: a PDF\n\nBody",
     ],
 )
@@ -74,6 +75,7 @@ def test_skills_are_read_as_people_write_them(own, content):
     [
         "",
         "---\nname: open",
+        "---\nname: a\n\x1b[32mdescription: b\n---\nBody",
         b"\x00\x01",
         "---\ndescription: [a, b]\n---\n",
         pytest.param("---\n" + "a: b\n" * 5_000 + "---\nBody", id="huge"),

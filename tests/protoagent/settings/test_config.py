@@ -61,6 +61,7 @@ def test_a_file_reads_the_same_however_it_was_saved(own, encoding, line_end):
         ("providers.x.price.input = nan", "must be a number"),
         ("providers.x.price.input = 1", "needs both input and output"),
         ("\nmodel = ollama/x", "line 2"),
+        ('model =\xa0"a/b"', "no-break spaces"),
         ("version = 2", "Upgrade ProtoAgent"),
         ('version = "1"', "version must be 1"),
         (b"# caf\xe9", "not UTF-8"),
