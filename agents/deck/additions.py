@@ -19,6 +19,8 @@ class Additions:
     """The project's rules for every role. The deck cuts them to fit the window."""
     catalogue: str = ""
     """For the prompt of every role that calls tools: what the shared tools can load."""
+    toolbox_catalogue: str = ""
+    """For the lead's prompt: what its toolboxes hold."""
     shared_tools: Sequence[Tool[Any]] = ()
     lead_tools: Sequence[Tool[Any]] = ()
     toolboxes: Sequence[Toolbox] = ()

@@ -102,7 +102,7 @@ class Deck:
         )
         return Agent(
             name=role.card.name,
-            prompt=prompt_of(role, extra, workspace.root, model.info.window),
+            prompt=prompt_of(role, extra, workspace.root, model.info.window, leads=leads),
             model=model,
             tools=[*own, *talk, *extra.shared_tools, *(extra.lead_tools if leads else ())],
             capabilities=role.card.capabilities | (LEAD_GRANT if leads else frozenset()),
@@ -122,10 +122,14 @@ def cast_of(lead: str, additions: Additions) -> list[Role]:
     return [roles[lead], *(workers(roles) if roles[lead] is ARCHITECT else ())]
 
 
-def prompt_of(role: Role, additions: Additions, root: Path, window: int) -> str:
+def prompt_of(
+    role: Role, additions: Additions, root: Path, window: int, *, leads: bool = False
+) -> str:
     """A role's final system prompt."""
     own = render({**role.prompt, **additions.prompts.get(role.card.name, {})}, root)
-    return "\n\n".join(filter(None, [own, _conventions(additions, window), additions.catalogue]))
+    toolboxes = additions.toolbox_catalogue if leads else ""
+    parts = (own, _conventions(additions, window), additions.catalogue, toolboxes)
+    return "\n\n".join(filter(None, parts))
 
 
 def _conventions(additions: Additions, window: int) -> str:

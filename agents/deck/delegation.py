@@ -9,6 +9,7 @@ from agents.core.messages import Message
 from agents.core.run import Run
 from agents.core.tools import Arguments, Delegation, Tool
 from agents.deck.evidence import Evidence
+from agents.deck.gate import PROPOSED
 from agents.deck.roles import AgentCard
 
 
@@ -34,8 +35,9 @@ def delegation_tool(card: AgentCard, evidence: Evidence) -> Tool[Any]:
 
 def prose_for_edits(run: Run, turn: Sequence[Message]) -> Objection | None:
     """Coder's guard: it talked where it should have edited. Once told, it may end its turn."""
-    told = run.frame.strikes.get(prose_for_edits.__name__) or "feedback" in run.frame.notes
-    if final_reply(turn) is None or told or run.state.staged or run.state.blocker is not None:
+    edited = run.state.staged or PROPOSED in run.frame.notes
+    told = prose_for_edits.__name__ in run.frame.strikes
+    if final_reply(turn) is None or edited or told or run.state.blocker is not None:
         return None
     advice = "You have changed no file. Make the edits with your tools, or call report_blocker."
     return Objection("wrote prose where an edit was due", advice, patience=1)

@@ -17,6 +17,8 @@ from agents.workspace.files import Workspace
 from agents.workspace.journal import Journal, StaleError
 
 FEEDBACK_DIFF_TOKENS = 1_500
+PROPOSED = "proposed"
+"""A note in the frame of an agent whose edits have reached the gate."""
 NOT_APPROVED = "The change was not approved."
 
 
@@ -43,6 +45,8 @@ class ChangeGate:
 
     async def _land_staged(self, run: Run, memo: GateState) -> Revise | None:
         staged = self.workspace.change_set()
+        if staged:
+            run.frame.notes[PROPOSED] = True
         if memo.writing and staged.landed(self.workspace.root):
             self._record(run, memo, staged)
         self._stage(memo.without_refused(self.workspace.change_set()))

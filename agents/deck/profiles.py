@@ -26,7 +26,8 @@ def choose_profile(info: ModelInfo) -> Profile:
         return Profile.SMALL
     if not info.local:
         return Profile.API
-    return Profile.LARGE if size and size >= LARGE_FROM else Profile.MEDIUM
+    # With no size to go by, the model leads: stepping down corrects that guess.
+    return Profile.MEDIUM if size and size < LARGE_FROM else Profile.LARGE
 
 
 def _size_in(name: str) -> float | None:

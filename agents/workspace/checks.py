@@ -88,13 +88,13 @@ class Verifier:
     async def _faithful(
         self, check: Check, hidden: Sequence[Path], baselines: Baselines, emit: Listener
     ) -> bool:
-        """Whether the unchanged project fares no worse in the sandbox than outside it."""
+        """Whether the unchanged project passes in the sandbox, or fails as it does outside."""
         emit(Progress(phase="checking", detail=f"{check.command} (without the change)"))
         with sandbox(self.root, (), hidden) as prefix:
             inside = await self.run(check.command, _discard, prefix)
         if inside.code == 0:
             return True
-        return failures(inside) <= failures(await self._baseline(check, baselines, emit))
+        return failures(inside) == failures(await self._baseline(check, baselines, emit))
 
     async def _baseline(self, check: Check, baselines: Baselines, emit: Listener) -> Finished:
         if check.command not in baselines:

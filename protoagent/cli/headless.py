@@ -32,7 +32,7 @@ def drive(options: Options, as_json: bool, job: Job) -> int:
     if options.model is None and (config := load_config(options.cwd)).model is None:
         from protoagent.cli.first_model import choose_model
 
-        options = replace(options, model=choose_model(config))
+        options = replace(options, model=choose_model(config, options.base_url))
     try:
         report = asyncio.run(_drive(options, as_json, job))
     except (KeyboardInterrupt, asyncio.CancelledError):

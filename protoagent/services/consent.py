@@ -23,13 +23,14 @@ class User(Approver, Protocol):
     async def confirm(self, question: str) -> bool: ...
 
 
-@dataclass(frozen=True)
+@dataclass
 class Remembering:
     """Asks the user, and widens the policy where they say so."""
 
     user: Approver
     policy: CapabilityPolicy
     root: Path
+    _allowed_edits: bool = False
 
     async def decide(self, action: RunAction) -> ApprovalDecision:
         decision = await self.user.decide(action)
@@ -38,5 +39,10 @@ class Remembering:
                 allow_command(self.root, action.argv)
                 self.policy.allowed_commands.add(action.argv)
             elif action.capability == Capability.WRITE and self.policy.mode is ApprovalMode.ASK:
-                self.policy.mode = ApprovalMode.EDITS
+                self.policy.mode, self._allowed_edits = ApprovalMode.EDITS, True
         return decision
+
+    def end_conversation(self) -> None:
+        if self._allowed_edits and self.policy.mode is ApprovalMode.EDITS:
+            self.policy.mode = ApprovalMode.ASK
+        self._allowed_edits = False

@@ -20,11 +20,8 @@ class Seats:
         self._config, self._emit = config, emit
         self._window = options.window or config.window
         # An address holds for the provider that it was given with. Another's key must not go there.
-        self._addresses = {
-            _provider(spec): address
-            for spec, address in ((config.model, config.base_url), (self.spec, options.base_url))
-            if spec and address
-        }
+        given = ((config.model or self.spec, config.base_url), (self.spec, options.base_url))
+        self._addresses = {_provider(spec or "compatible"): url for spec, url in given if url}
         self._open: dict[str, tuple[Provider, AsyncExitStack]] = {}
         self._lock = asyncio.Lock()
 
@@ -35,7 +32,7 @@ class Seats:
 
     @property
     def base_url(self) -> str | None:
-        return self._addresses.get(_provider(self.spec or ""))
+        return self._addresses.get(_provider(self.spec or "compatible"))
 
     def spec_for(self, role: Role) -> str | None:
         return self.by_role.get(role.card.name) or role.model or self.spec

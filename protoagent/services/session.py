@@ -6,8 +6,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack
 from typing import Self
 
-from agents.deck.profiles import Profile, choose_profile
-
 from agents.core.actions import ApprovalMode, Capability, CapabilityPolicy
 from agents.core.compaction import compact_conversation
 from agents.core.errors import ConfigError, ProtoAgentError
@@ -22,6 +20,7 @@ from agents.core.state import Budget, RunContext, RunState
 from agents.deck.additions import Additions
 from agents.deck.assembly import Deck, cast_of
 from agents.deck.intent import from_wording
+from agents.deck.profiles import Profile, choose_profile
 from agents.deck.roles import ARCHITECT, Role
 from agents.workspace.checks import Check, Verifier
 from protoagent.extensions.loading import load_extensions
@@ -53,6 +52,7 @@ class Session:
         self.models = Seats(options, self.config, self._emit)
         mode = ApprovalMode(options.approve or self.config.approve)
         self.policy = CapabilityPolicy(mode, projects.allowed_commands(self.root))
+        self._approver = Remembering(user, self.policy, self.root) if user else None
         self._journal = open_journal(self.root)
         self.loom = open_loom(self.root)
         self.additions = Additions()
@@ -66,16 +66,16 @@ class Session:
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
             stack.callback(self.loom.close)
-            stack.enter_context(warnings_as_notices(self._emit))
+            stack.enter_context(warnings_as_notices(self._notice))
             stack.push_async_callback(self.models.close)
             self.conversation = history.open_conversation(
                 self.root, self.options.session_id, latest=self.options.latest
             )
-            extensions = load_extensions(self.root, self.config)
+            extensions = load_extensions(self.root, self.config, notice=self._notice)
             self.additions = await stack.enter_async_context(extensions)
             self._cast()
             for warning in (*self.config.warnings, *self.additions.warnings):
-                self._emit(Notice(text=warning))
+                self._notice(warning)
             self._stack = stack.pop_all()
         return self
 
@@ -128,6 +128,8 @@ class Session:
         """Go on with a stored conversation, or start a new one."""
         self.conversation = history.open_conversation(self.root, session_id)
         self.last_pack, self._recent = None, ()
+        if self._approver:
+            self._approver.end_conversation()
 
     async def roles(self) -> list[RoleInfo]:
         return describe_roles(await self._idle_run(), self._cast())
@@ -165,7 +167,7 @@ class Session:
         with history.recording(state, redactor(self.config)) as recorder:
             ports = Ports(
                 policy=self.policy,
-                approver=self._user and Remembering(self._user, self.policy, self.root),
+                approver=self._approver,
                 listeners=[recorder.listener, self._emit],
                 conversation=self.conversation,
                 checkpoints=recorder.checkpoints,
@@ -223,6 +225,9 @@ class Session:
             self.loom.secrets,
             private=[state_dir()],
         )
+
+    def _notice(self, text: str) -> None:
+        self._emit(Notice(text=text))
 
     def _emit(self, event: RunEvent) -> None:
         if isinstance(event, PackBuilt):

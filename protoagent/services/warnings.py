@@ -1,17 +1,15 @@
 """Warnings from the layers that have no event stream of their own."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-from agents.core.events import Listener, Notice
 
 
 @contextmanager
-def warnings_as_notices(emit: Listener) -> Iterator[None]:
+def warnings_as_notices(notice: Callable[[str], None]) -> Iterator[None]:
     class Forward(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            emit(Notice(text=record.getMessage()))
+            notice(record.getMessage())
 
     logger, handler = logging.getLogger("protoagent"), Forward(logging.WARNING)
     logger.addHandler(handler)
