@@ -11,9 +11,11 @@ from agents.core.records import new_id
 from protoagent.services.display import plural, visible
 from protoagent.services.history import find_conversation
 from protoagent.services.reports import local_time
+from protoagent.settings.config import load_config
+from protoagent.settings.keys import redactor
 from protoagent.storage.conversations import ConversationFacts
 from protoagent.storage.entries import through_turn
-from protoagent.storage.formats import preview
+from protoagent.storage.formats import Redact, preview
 from protoagent.storage.stores import conversation_store, project_name, timeline_store
 from protoagent.storage.timeline import Title, Turn
 
@@ -48,8 +50,9 @@ def list_conversations(root: Path, search: str = "", *, everywhere: bool = False
     for entry in timeline_store().entries():
         recorded[entry.session_id].append(entry)
     project, words, found = project_name(root), search.casefold().split(), []
+    redact = redactor(load_config(None))
     for id in remembered | recorded:
-        listing = _listing(remembered.get(id), recorded[id])
+        listing = _listing(remembered.get(id), recorded[id], redact)
         if listing and (everywhere or listing.project == project):
             text = _searched_text(listing, recorded[id]) if words else ""
             if all(word in text for word in words):
@@ -60,22 +63,22 @@ def list_conversations(root: Path, search: str = "", *, everywhere: bool = False
 def describe(root: Path, session_id: str | None) -> Listing:
     id = find_conversation(root, session_id)
     facts = next(iter(conversation_store().facts(id)), None)
-    if listing := _listing(facts, timeline_store().entries(id)):
+    if listing := _listing(facts, timeline_store().entries(id), redactor(load_config(None))):
         return listing
     raise ConfigError(f"Conversation {id} has no finished turn yet. See `protoagent runs list`.")
 
 
 def past_turns(root: Path, session_id: str | None) -> list[PastTurn]:
-    """Every request with its last answer, in full, compacted or not."""
-    id = find_conversation(root, session_id)
+    """Every request with its last answer, in full but redacted, compacted or not."""
+    id, redact = find_conversation(root, session_id), redactor(load_config(None))
     runs = {turn.message_id: turn for turn in timeline(id)}
     turns: list[PastTurn] = []
     for entry in conversation_store().entries(id):
         if request := entry.request:
             number, run = len(turns) + 1, runs.get(request.id)
-            turns.append(PastTurn(number, request.text, "", request.timestamp, run))
+            turns.append(PastTurn(number, redact(request.text), "", request.timestamp, run))
         elif turns and isinstance(entry.body, AssistantMessage) and entry.body.text.strip():
-            turns[-1] = replace(turns[-1], answer=entry.body.text.strip())
+            turns[-1] = replace(turns[-1], answer=redact(entry.body.text.strip()))
     return turns
 
 
@@ -140,7 +143,9 @@ def delete(root: Path, session_id: str) -> str:
     return id
 
 
-def _listing(facts: ConversationFacts | None, recorded: list[Turn | Title]) -> Listing | None:
+def _listing(
+    facts: ConversationFacts | None, recorded: list[Turn | Title], redact: Redact
+) -> Listing | None:
     """Either store is enough, since the other may have been cleared."""
     turns = _turns(recorded)
     if not facts and turns:
@@ -152,9 +157,7 @@ def _listing(facts: ConversationFacts | None, recorded: list[Turn | Title]) -> L
     if not facts:
         return None
     named = (entry.title for entry in reversed(recorded) if isinstance(entry, Title))
-    # The timeline's copy of the first request is the redacted one.
-    redacted = turns and len(turns) >= facts.turns
-    title = next(named, turns[0].title if redacted else facts.opening)
+    title = next(named, None) or preview(redact(facts.opening))
     ending = (turns[-1].status, turns[-1].answer) if turns else (None, "")
     return Listing(facts.id, title, facts.project, facts.updated, facts.turns, facts.model, *ending)
 

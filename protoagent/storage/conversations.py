@@ -20,8 +20,10 @@ from agents.core.messages import (
 from agents.core.records import now_ms
 from protoagent.storage.database import transaction
 from protoagent.storage.entries import Entry, ModelChange
-from protoagent.storage.formats import preview, to_json
+from protoagent.storage.formats import PREVIEW_LENGTH, to_json
 
+# Longer than a title, so that a key is still whole, and can be redacted, where a title ends.
+OPENING_LENGTH = 2 * PREVIEW_LENGTH
 _BODIES: dict[str, type[BaseModel]] = {
     "user": UserMessage,
     "assistant": AssistantMessage,
@@ -181,7 +183,7 @@ def _note(database: Connection, conversation: str, entry: Entry) -> None:
         database.execute(
             "UPDATE conversations SET turns = turns + 1, "
             "opening = CASE turns WHEN 0 THEN ? ELSE opening END WHERE id = ?",
-            (preview(request.text), conversation),
+            (request.text.strip()[:OPENING_LENGTH], conversation),
         )
     elif isinstance(entry.body, ModelChange):
         database.execute(

@@ -113,3 +113,9 @@ def test_with_nothing_to_show_it_says_so(sessions, tmp_path):
         sessions("show")
     with pytest.raises(ConfigError, match="no finished turn"):
         sessions("show", unfinished_run(tmp_path).context.session_id)
+
+
+def test_a_key_that_the_model_remembers_is_never_shown(sessions, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "canary-12345")
+    finished_run(tmp_path, "x" * 190 + " canary-12345", "Used canary-12345.")
+    assert "canary" not in sessions("list") + sessions("show")
