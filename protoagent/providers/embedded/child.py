@@ -7,15 +7,14 @@ the parent ends, and the child takes that as its signal to go.
 import asyncio
 import json
 import os
-import shlex
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import IO, Any
 
+from protoagent.extras import missing_extra
 from protoagent.providers.embedded.errors import EngineError
 
 # A provider's key can have any name, so a child inherits only what is known to be needed.
@@ -23,6 +22,9 @@ _SYSTEM_VARIABLES = (
     *("PATH", "HOME", "USERPROFILE", "APPDATA", "SYSTEMROOT", "TMP", "TEMP", "LANG", "LC_"),
     *("XDG_", "LD_LIBRARY_PATH", "DYLD_", "PYTHONHOME", "PYTHONUSERBASE", "COVERAGE_"),
 )
+# By default OpenMP's threads spin for milliseconds while they wait for each other. When another
+# program takes one of the cores, that more than halves the model's speed.
+_DEFAULT_VARIABLES = {"GOMP_SPINCOUNT": "2000"}
 _LOG_LINES = 8
 
 
@@ -46,19 +48,6 @@ class Child:
         return "\n  ".join([f"The process {ending}.", *lines])
 
 
-def require(*modules: str) -> None:
-    """Refuse, with the command that installs them, unless the modules can be imported."""
-    if all(find_spec(module) for module in modules):
-        return
-    # The packages are named one by one: ProtoAgent itself is on no index that pip would search.
-    from importlib.metadata import requires
-
-    requirements = (line.partition(";") for line in requires("protoagent") or [])
-    packages = [package.strip() for package, _, marker in requirements if "embedded" in marker]
-    command = shlex.join([sys.executable, "-m", "pip", "install", *packages])
-    raise EngineError(f"The `embedded` extra is not installed. Add it with:\n  {command}")
-
-
 @asynccontextmanager
 async def spawn(
     arguments: Sequence[str], order: Mapping[str, Any], *, inherit: tuple[str, ...], grace: float
@@ -67,7 +56,10 @@ async def spawn(
 
     On leaving, the child has `grace` seconds to tidy up before it is killed.
     """
+    if remedy := missing_extra("embedded"):
+        raise EngineError(remedy)
     prefixes = _SYSTEM_VARIABLES + inherit
+    inherited = {name: v for name, v in os.environ.items() if name.upper().startswith(prefixes)}
     with tempfile.TemporaryFile() as log:
         process = await asyncio.create_subprocess_exec(
             sys.executable,
@@ -76,7 +68,7 @@ async def spawn(
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=log,
-            env={name: v for name, v in os.environ.items() if name.upper().startswith(prefixes)},
+            env=_DEFAULT_VARIABLES | inherited,
             # Ctrl+C cancels a turn, and the model must still be there for the next one.
             start_new_session=True,
         )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from protoagent.providers.embedded.child import require, spawn
+from protoagent.providers.embedded.child import spawn
 from protoagent.providers.embedded.errors import ModelUnavailable
 from protoagent.providers.embedded.sources import locate
 
@@ -34,7 +34,6 @@ async def resolve(name: str, progress: Progress | None = None) -> Path:
             return path
     except OSError as error:
         raise ModelUnavailable(f"Cannot read {error.filename}: {error.strerror}.") from error
-    require("xllamacpp", "huggingface_hub", "gguf")
     # A thread could not be stopped in the middle of a download. A process can.
     arguments = ["-m", f"{__package__}.fetch_process"]
     async with spawn(arguments, {"name": name}, inherit=_HUB_VARIABLES, grace=3) as child:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from protoagent.providers.embedded.child import require, spawn
+from protoagent.providers.embedded.child import spawn
 from protoagent.providers.embedded.errors import EngineError, ModelUnavailable
 from protoagent.providers.embedded.machine import cpu_allowance
 
@@ -18,6 +18,11 @@ _ENGINE_VARIABLES = ("GGML_", "OMP_", "GOMP_", "CUDA_", "HIP_", "HSA_", "ROCR_",
 # The gguf library needs seconds to walk a header, because of the vocabulary that follows this key.
 _CONTEXT_LENGTH = re.compile(rb"\.context_length\x04\0\0\0(.{4})", re.DOTALL)
 _HEADER_BYTES = 1 << 20
+_INSTALL_OPENMP = "It needs OpenMP: install your system's libgomp1 (Debian) or libgomp package."
+_USUAL_REMEDIES = (
+    "If the file is damaged, delete it and download it again."
+    " If memory ran out, pass a smaller --window or choose a smaller model."
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,6 @@ class Server:
 @asynccontextmanager
 async def serve(path: Path, window: int | None = None) -> AsyncIterator[Server]:
     """Serve a GGUF file on loopback. The window is never more than the model was trained for."""
-    require("xllamacpp")
     window = window or DEFAULT_WINDOW
     api_key = secrets.token_urlsafe(32)
     order = {
@@ -47,11 +51,9 @@ async def serve(path: Path, window: int | None = None) -> AsyncIterator[Server]:
     async with spawn([script], order, inherit=_ENGINE_VARIABLES, grace=1) as child:
         facts = await child.receive()
         if facts is None:
-            raise EngineError(
-                f"llama.cpp could not load {path}. If the file is damaged, delete it and download"
-                " it again; if memory ran out, pass a smaller --window or choose a smaller model."
-                f"\n{await child.last_words()}"
-            )
+            log = await child.last_words()
+            remedy = _INSTALL_OPENMP if "libgomp" in log else _USUAL_REMEDIES
+            raise EngineError(f"llama.cpp could not load {path}. {remedy}\n{log}")
         yield Server(api_key=api_key, **facts)
 
 

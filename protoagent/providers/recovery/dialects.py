@@ -13,6 +13,7 @@ _BARS = ("｜", "｜｜", "|", "||")
 _WRAPPERS = {
     "<tool_call>": "</tool_call>",
     "<tool_calls>": "</tool_calls>",
+    "<tools>": "</tools>",
     "<function_call>": "</function_call>",
     "<function_calls>": "</function_calls>",
     "<minimax:tool_call>": "</minimax:tool_call>",
@@ -72,8 +73,9 @@ _FENCES = ("```", "```json", "```xml")
 LOOKAHEAD = 96
 """Characters within which the start of a call must show, white space included."""
 
+_ENDS_OF_TURN = ("<|call|>", "<|eot_id|>", "<|im_end|>")
 _OPEN = re.compile("|".join(map(re.escape, _WRAPPERS)))
-_CLOSE = re.compile("|".join(map(re.escape, [*_WRAPPERS.values(), "<|call|>", "<|eot_id|>"])))
+_CLOSE = re.compile("|".join(map(re.escape, [*_WRAPPERS.values(), *_ENDS_OF_TURN])))
 _FENCE = re.compile(r"```(\w*)")
 _SEPARATORS = re.compile(r"[,;]")
 _LIKELY_NAME = re.compile(
@@ -141,9 +143,10 @@ def read_passage(text: str, start: int, openers: Openers) -> Passage:
         passage.tagged |= native_fence or openers.is_tagged(text, cursor.skip_space())
         if not _read_calls(cursor, passage, enclosed=bool(fence)):
             return passage
-        if fence and not (cursor.take_text("```") or cursor.at_end()):
-            return Passage(start)  # The fence holds more than calls, so it shows something.
-        passage.end = start + len(text[start : cursor.position].rstrip()) if fence else passage.end
+        if fence:
+            if not (cursor.take_text("```") or cursor.at_end()):
+                return Passage(start)  # The fence holds more than calls, so it shows something.
+            passage.end = cursor.position
         cursor.take(_SEPARATORS)
         if not openers.match(text, cursor.skip_space()):
             return passage

@@ -11,11 +11,17 @@ from protoagent.providers.recovery.json_calls import ARGUMENT_KEYS
 
 _CONTEXT = 200
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})([^`]*)")
+_OPEN_APOSTROPHE = re.compile(r"[^\w.]?'")
 _LINE_NUMBER = re.compile(r"^[ \t]*\d+[:|│\t]", re.MULTILINE)
 _SHOWING = re.compile(
-    r"\b(?:examples?|samples?|e\.g|for instance|such as|looks?(?: like)?|like (?:this|so)|would"
-    r"|could|you can|contains?|contents?|says|shows?|reads|quot\w+|format|syntax|snippet"
-    r"|documents?|don't|do not|never|won't|not (?:run|call|execut)\w*)\b",
+    r"\b(?:examples?|samples?|e\.g|for instance|such as|looks? like|like (?:this|so)|would|could"
+    r"|you can|quot\w+|syntax|snippet|don't|do not|never|won't|not (?:run|call|execut)\w*)\b",
+    re.IGNORECASE,
+)
+# "The file contains:" reports, but "Checking what the file contains:" acts.
+_REPORTING = re.compile(
+    r"^(?!.*\b(?:read|reading|check|open|inspect|see|look|search|updat|writ)(?:e|ing)?\b)"
+    r".*\b(?:contains?|contents?|says|shows?|reads|holds|format|documents?)\b",
     re.IGNORECASE,
 )
 _INTENT = re.compile(
@@ -51,7 +57,9 @@ class Prose:
     @property
     def quoting(self) -> bool:
         """Inside a fence, a block quote, inline code or quotation marks."""
-        inline = self._backticks % 2 or self._quotes % 2 or self.recent.endswith("'")
+        inline = (
+            self._backticks % 2 or self._quotes % 2 or _OPEN_APOSTROPHE.fullmatch(self.recent[-2:])
+        )
         return bool(self._fences or inline) or self._line_start.lstrip().startswith(">")
 
     def add(self, text: str) -> None:
@@ -120,6 +128,8 @@ def _is_presented(passage: Passage, text: str, before: Prose) -> bool:
         return False
     finished = lead_in.endswith((".", "!", "?")) and not lead_in.endswith("e.g.")
     if _SHOWING.search(lead_in) and not (finished and passage.tagged):
+        return True
+    if _REPORTING.match(lead_in) and not finished:
         return True
     if not before.at_line_start and not finished:
         return bool(passage.calls[-1].fault or _MORE_ON_LINE.match(text, passage.end))

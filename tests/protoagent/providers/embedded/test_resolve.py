@@ -2,8 +2,7 @@ import asyncio
 
 import pytest
 
-from protoagent.providers.embedded import EngineError, ModelUnavailable, is_downloaded, resolve
-from protoagent.providers.embedded.child import require
+from protoagent.providers.embedded import ModelUnavailable, is_downloaded, resolve
 from protoagent.providers.embedded.sources import HubModel, choose_gguf, locate
 
 
@@ -151,9 +150,3 @@ def test_a_quant_picks_exactly_its_own_file(variant, chosen):
     files = ["mmproj-F16.gguf", "m-BF16.gguf", "m-with-a-long-name.F16.gguf", "m-Q6_K_L.gguf"]
     files += ["m-Q6_K.gguf", "m-q4_k_m-00001-of-00002.gguf", "m-q4_k_m.gguf"]
     assert choose_gguf(files, variant) == chosen
-
-
-def test_a_missing_extra_names_a_command_that_installs_its_packages():
-    with pytest.raises(EngineError, match=r"-m pip install .*xllamacpp") as refusal:
-        require("a_module_that_is_not_installed")
-    assert "protoagent[" not in str(refusal.value)

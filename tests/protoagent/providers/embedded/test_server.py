@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 
 from protoagent.providers.embedded import EngineError, ModelUnavailable, serve
 from protoagent.providers.embedded.child import spawn
+from protoagent.providers.embedded.server_process import configure
 from protoagent.providers.embedded.sources import locate
 
 PARENT = """
@@ -101,6 +102,11 @@ async def test_the_server_outlives_ctrl_c_but_not_a_killed_parent(tiny_gguf):
     async with asyncio.timeout(20):
         while await is_listening(base_url):
             await asyncio.sleep(0.05)
+
+
+def test_the_server_runs_no_more_threads_than_it_is_allowed_cores():
+    params = configure("model.gguf", 256, 3, "key")
+    assert params.cpuparams.n_threads == params.cpuparams_batch.n_threads == 3
 
 
 async def test_a_child_sees_no_keys_in_its_environment_or_arguments(monkeypatch):

@@ -23,6 +23,7 @@ DIALECTS = {
     "hermes without its opener": f"{CALL}\n</tool_call>",
     "hermes around a fence": f"<tool_call>\n```json\n{CALL}\n```\n</tool_call>",
     "hermes short of a brace": f"<tool_call>{CALL[:-1]}</tool_call>",
+    "qwen 2.5 coder": f"<tools>\n{CALL}\n</tools><|im_end|>",
     "qwen": f"<tool_call>\n{QWEN}\n</tool_call>",
     "qwen without its opener": f"{QWEN}\n</tool_call>",
     "qwen with crlf": f"<tool_call>\n{QWEN}\n</tool_call>".replace("\n", "\r\n"),

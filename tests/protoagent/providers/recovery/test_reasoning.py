@@ -31,6 +31,10 @@ async def test_reasoning_stays_out_of_the_answer(text, tools):
         assert outcome.shown.strip() == "Done"
 
 
+async def test_reasoning_may_end_in_a_quotation():
+    assert (await recovered("It is in 'a.py'</think>Done")).text == "Done"
+
+
 async def test_code_after_reasoning_keeps_its_indentation():
     assert (await recovered("<think>hm</think>\n\n    x = 1\n", tools=())).text == "    x = 1\n"
 

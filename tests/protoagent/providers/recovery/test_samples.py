@@ -51,6 +51,8 @@ async def test_what_is_only_shown_is_not_run_and_stays_as_written(text):
         f"Let me see what the file contains:\n{TAGGED}",
         f"The file contains a bug.\n{TAGGED}",
         f"Emptying it.{TAGGED}",
+        f"First, updating the contents of a.py:\n{TAGGED}",
+        f"The file contains a bug.\n```json\n{CALL}\n```",
         f"Emptying it:\n```json\n{CALL}\n```",
         f"I will empty it.\n```json\n{CALL}\n```\nThen the tests can run.",
         f"```json\n{CALL}\n```\nThis empties it.",
