@@ -1,14 +1,13 @@
 """Gather everything that the user and a trusted project add to the deck."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from pathlib import Path
 
 from agents.deck.additions import Additions
 from agents.deck.roles import registry
 from context_loom import SecretsRule
-from protoagent.extensions.mcp.specs import read_servers
-from protoagent.extensions.mcp.toolbox import Server, Servers
+from protoagent.extensions.mcp.specs import read_servers, server_catalogue
 from protoagent.extensions.memory import Memory, remember_tool
 from protoagent.extensions.own_agents import read_agents
 from protoagent.extensions.places import Places
@@ -33,7 +32,13 @@ async def load_extensions(
         for name in config.models
         if name not in roles
     )
-    async with aclosing(Servers([Server(spec, root, config) for spec in specs], notice)) as servers:
+    async with AsyncExitStack() as stack:
+        toolboxes = []
+        if specs:
+            from protoagent.extensions.mcp.toolbox import Server, Servers
+
+            servers = Servers([Server(spec, root, config) for spec in specs], notice)
+            toolboxes.append(await stack.enter_async_context(aclosing(servers)))
         yield Additions(
             roles=own,
             prompts=read_overrides(places, roles),
@@ -41,7 +46,8 @@ async def load_extensions(
             catalogue=catalogue(skills),
             shared_tools=[skill_tool(skills, secrets)] if skills else [],
             lead_tools=[remember_tool(memory)],
-            toolboxes=[servers] if specs else [],
+            toolboxes=toolboxes,
+            toolbox_catalogue=server_catalogue(specs),
             recall=memory.recall,
             warnings=places.warnings,
         )

@@ -9,7 +9,7 @@ from typing import Any
 
 from agents.core.state import Budget
 from agents.deck.assembly import prompt_of
-from agents.deck.roles import Role, registry
+from agents.deck.roles import Role, registry, workers
 from protoagent.extensions.loading import load_extensions
 from protoagent.extensions.mcp.specs import read_servers
 from protoagent.extensions.own_agents import read_agents
@@ -46,7 +46,10 @@ async def overview(root: Path) -> Overview:
     async with load_extensions(root, config) as additions:
         window = config.window or ASSUMED_WINDOW
         roles = registry(additions.roles)
-        prompts = {name: prompt_of(role, additions, root, window) for name, role in roles.items()}
+        prompts = {
+            name: prompt_of(role, additions, root, window, leads=role not in workers(roles))
+            for name, role in roles.items()
+        }
         warnings = [*config.warnings, *additions.warnings]
     return Overview(effective_settings(root, config), prompts, warnings)
 

@@ -46,7 +46,7 @@ def write_private(path: Path, data: bytes | str) -> None:
             Path(name).unlink(missing_ok=True)
             raise
     except OSError as error:
-        raise StorageError(f"Cannot write {path}: {error.strerror}.") from error
+        raise _unwritable(path, error) from error
 
 
 @contextmanager
@@ -60,8 +60,15 @@ def locked(path: Path) -> Iterator[None]:
     except Timeout:
         raise StorageError(f"Another ProtoAgent is holding {path}. Try again.") from None
     except OSError as error:
-        raise StorageError(f"Cannot write {path}: {error.strerror}.") from error
+        raise _unwritable(path, error) from error
     try:
         yield
     finally:
         lock.release()
+
+
+def _unwritable(path: Path, error: OSError) -> StorageError:
+    return StorageError(
+        f"Cannot write {path}: {error.strerror}. "
+        "Mend that, or set PROTOAGENT_HOME to another folder."
+    )

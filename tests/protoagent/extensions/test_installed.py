@@ -59,6 +59,7 @@ def test_a_server_that_cannot_start_is_reported_and_the_run_completes(own):
     with ModelServer(call("find_tools", query="tickets"), "There are none.") as server:
         done = run(own, server, "Which tickets are open?", "--expect", "answer")
     assert done.returncode == 0
+    assert "these servers: tickets." in server.requests[0]["messages"][0]["content"]
     assert "UNSET_ADDRESS is not set" in done.stderr
 
 

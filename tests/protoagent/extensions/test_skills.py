@@ -16,7 +16,9 @@ def skill(name, description="Cuts a release.", body="THE BODY"):
 async def test_without_files_nothing_is_added_to_a_prompt(own):
     added = await own.additions()
     assert (added.catalogue, added.conventions, added.recall("anything")) == ("", "", "")
-    assert not any([added.shared_tools, added.toolboxes, added.roles, added.warnings])
+    assert not any(
+        [added.shared_tools, added.toolboxes, added.toolbox_catalogue, added.roles, added.warnings]
+    )
 
 
 def test_nothing_heavy_loads_before_it_is_needed(own):

@@ -47,9 +47,7 @@ def test_secrets_are_masked_and_ordinary_text_is_not(own, monkeypatch):
     monkeypatch.setenv("OLLAMA_API_KEY", "ollama")
     monkeypatch.setenv("DB_PASSWORD", "postgres")
     redact = redactor(own.config())
-    pem = "-----{0} RSA PRIVATE KEY-----\nAAAA\n-----{1} RSA PRIVATE KEY-----".format(
-        "BEGIN", "END"
-    )
+    pem = "-----{} RSA PRIVATE KEY-----\nAAAA\n-----{} RSA PRIVATE KEY-----".format("BEGIN", "END")
     for secret in ("canary.(key", "deploy-12345", "sk-" + "a1" * 15, "ghp_" + "A" * 36, pem):
         assert redact(f"is {secret}!") == "is [redacted]!"
     assert redact("http://me:word@127.0.0.1/v1") == "http://[redacted]@127.0.0.1/v1"
