@@ -148,8 +148,9 @@ class ChangeGate:
         memo.keep(run)
         run.save()
         context = run.state.context
+        title = context.metadata.get("title", run.state.request)
         try:
-            self.journal.apply(changes, context.run_id, context.session_id, run.state.request)
+            self.journal.apply(changes, context.run_id, context.session_id, title)
         except StaleError:
             memo.writing = False
             memo.keep(run)

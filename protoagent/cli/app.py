@@ -1,5 +1,6 @@
 """The `protoagent` command."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -85,6 +86,8 @@ runs.app.command()(run.resume)
 
 
 def main() -> None:
+    # Start-up allocates much and frees little, so the usual threshold only wastes its time.
+    gc.set_threshold(100_000)
     try:
         app()
     except BrokenPipeError:

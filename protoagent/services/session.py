@@ -38,6 +38,7 @@ from protoagent.settings import projects
 from protoagent.settings.config import load_config
 from protoagent.settings.home import state_dir
 from protoagent.settings.keys import child_environment, redactor
+from protoagent.storage.formats import preview
 
 __all__ = ["RoleInfo", "Session", "User"]
 
@@ -109,7 +110,11 @@ class Session:
             workspace=str(self.root),
             budget=Budget(**self.config.budget),
             permissions=READ_ONLY if read_only else frozenset(Capability),
-            metadata={"choices": choices.model_dump(mode="json"), "recent": list(self._recent)},
+            metadata={
+                "title": preview(redactor(self.config)(request)),
+                "choices": choices.model_dump(mode="json"),
+                "recent": list(self._recent),
+            },
         )
         state = RunState(context=context, request=request, lead=self._lead, expect=expect)
         return await self._execute(state)
