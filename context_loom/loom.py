@@ -9,19 +9,26 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from context_loom import git
 from context_loom.errors import LoomError
 from context_loom.index import database
 from context_loom.index.refresh import Progress, refresh
 from context_loom.index.store import Store
 from context_loom.listing import Lister
-from context_loom.packing.packer import make_pack
+from context_loom.packing.packer import Packer
 from context_loom.packing.tags import TagReader, is_named, without_tags
-from context_loom.ranking.ranker import rank_symbols
+from context_loom.ranking.corpus import Corpus
+from context_loom.ranking.files import Hints
+from context_loom.ranking.query import parse_query
+from context_loom.ranking.ranker import rank, rank_targets
 from context_loom.results import Definition, Pack
 from context_loom.secrets import SecretsRule
 from context_loom.sources import mentions
+from context_loom.stamps import UNSETTLED, stamp_of
+from context_loom.words import split_words
 
 _T = TypeVar("_T")
+_COMMITS = 100
 _BUILT_IN_SECRETS = SecretsRule()
 
 
@@ -41,13 +48,15 @@ class Loom:
         name = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
         self._file = Path(index_dir, f"{name}.sqlite") if index_dir else None
         self._store: Store | None = None
+        self._corpus: Corpus | None = None
+        self._history: tuple[str, list[tuple[frozenset[str], list[str]]]] = UNSETTLED, []
         self._lister = Lister(self.root, secrets)
         self._lock = threading.RLock()
         self._closing = threading.Event()
 
     def refresh(self, progress: Progress | None = None) -> None:
         """Index what has changed. Queries do this themselves; call it to be ready early."""
-        self._ask(lambda store, paths: None, progress)
+        self._ask(lambda corpus, paths: None, progress)
 
     def pack(
         self,
@@ -60,9 +69,17 @@ class Loom:
         """The evidence for a request, within `budget` tokens. `recent`: the last turn's files."""
         query = _encodable(query)
 
-        def answer(store: Store, paths: list[str]) -> Pack:
+        def answer(corpus: Corpus, paths: list[str]) -> Pack:
             tags, notes = TagReader(self.root, paths, self.secrets).read(query)
-            return make_pack(self, store, without_tags(query, tags), tags, notes, budget, recent)
+            changes = [c for c in git.status(self.root) if not self.secrets.matches(c.path)]
+            hints = Hints(
+                tagged=[tag.path for tag in tags],
+                last_turn=recent,
+                uncommitted=[change.path for change in changes],
+                commits=self._commits(),
+            )
+            candidates = rank(corpus, parse_query(without_tags(query, tags)), hints)
+            return Packer(self.root, corpus, candidates, budget).pack(tags, notes, paths, changes)
 
         return self._ask(answer, progress)
 
@@ -73,8 +90,9 @@ class Loom:
 
         Scores are shares of 1. `paths`, files or folders, confine the search.
         """
-        query = _encodable(query)
-        return self._ask(lambda store, _: rank_symbols(store, query, paths)[:limit])
+        parsed = parse_query(_encodable(query))
+        candidates = self._ask(lambda corpus, _: rank(corpus, parsed, Hints(), paths))
+        return rank_targets(candidates)[:limit]
 
     def files(self) -> list[str]:
         """The sorted paths of all files that are neither ignored nor secret. Needs no index."""
@@ -84,12 +102,12 @@ class Loom:
         """Where `name` or `Class.name` is defined."""
         name = _encodable(name)
         names = dict.fromkeys((name, re.split(r"\.|::", name)[-1]))
-        found = self._ask(lambda store, _: [d for key in names for d in store.definitions(key)])
+        found = self._ask(lambda corpus, _: [d for n in names for d in corpus.store.definitions(n)])
         return [definition for definition in found if is_named(definition.symbol, name)]
 
     def all_definitions(self) -> list[Definition]:
         """Every definition, by path and line."""
-        return self._ask(lambda store, _: store.definitions())
+        return self._ask(lambda corpus, _: corpus.store.definitions())
 
     def files_mentioning(self, identifier: str) -> list[str]:
         """Every text file that has the identifier as a whole word, whether indexed or not."""
@@ -103,7 +121,7 @@ class Loom:
             self._closing.clear()
 
     def _ask(
-        self, question: Callable[[Store, list[str]], _T], progress: Progress | None = None
+        self, question: Callable[[Corpus, list[str]], _T], progress: Progress | None = None
     ) -> _T:
         with self._lock:
             try:
@@ -120,7 +138,7 @@ class Loom:
                     "Check the free space and the folder's permissions."
                 ) from error
 
-    def _answer(self, question: Callable[[Store, list[str]], _T], progress: Progress | None) -> _T:
+    def _answer(self, question: Callable[[Corpus, list[str]], _T], progress: Progress | None) -> _T:
         def report(done: int, total: int) -> None:
             if self._closing.is_set():
                 raise LoomError("The index was closed while it was being built.")
@@ -131,12 +149,23 @@ class Loom:
         self._store = self._store or Store(database.connect(self._file))
         refresh(self._store, self.root, paths, report)
         with database.transaction(self._store.db):
-            return question(self._store, paths)
+            if self._corpus is None or self._corpus.listing is not self._store.files():
+                self._corpus = Corpus(self._store)
+            return question(self._corpus, paths)
+
+    def _commits(self) -> list[tuple[frozenset[str], list[str]]]:
+        """Recent history, asked of git again only when its log of HEAD has moved."""
+        top = git.repository_root(self.root)
+        stamp = stamp_of(f"{top}/.git/logs/HEAD") if top else UNSETTLED
+        if stamp == UNSETTLED or stamp != self._history[0]:
+            commits = git.history(self.root, _COMMITS)
+            self._history = stamp, [(frozenset(split_words(s)), files) for s, files in commits]
+        return self._history[1]
 
     def _disconnect(self) -> None:
         if self._store:
             self._store.db.close()
-        self._store = None
+        self._store = self._corpus = None
 
 
 def _encodable(text: str) -> str:

@@ -4,8 +4,10 @@ import math
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from enum import Enum
+from collections.abc import Iterator, Mapping
+from enum import StrEnum
+from functools import lru_cache
+from typing import TypeVar
 
 from context_loom.index.document import Field, module_path
 from context_loom.index.store import File, Store
@@ -14,13 +16,16 @@ from context_loom.parsing.languages import GRAMMARS, language_of
 Scores = dict[int, float]
 """A value for each file that has one, by the file's id."""
 
-SATURATION = 1.2
-_LENGTH_EFFECT = 0.75
+_Key = TypeVar("_Key")
+_FILE_SATURATION = 3.0
+_LABEL_SATURATION = 1.2
+_LENGTH_EFFECT = 0.9
 _MOST_NAMESAKES = 5
 _TEST = re.compile(
     r"(?:^|/)(?:tests|testing|__tests__|specs?|e2e|testdata|fixtures)/|^test/|/src/test/"
     r"|(?:^|/)(?:test_[^/]*|tests\.py|conftest\.py)$|(?:[._-](?:test|spec)|[a-z]Tests?)\.\w+$"
 )
+_TEST_AFFIX = re.compile(r"(?<![^/])test_|[._-](?:test|spec)$|Tests?$")
 _ASIDE = re.compile(
     r"(?:^|/)(?:_?vendor(?:ed)?|third_?party|externals?|examples?|samples?|benchmarks?|dist)/"
     r"|^(?:docs?|build)/"
@@ -28,7 +33,7 @@ _ASIDE = re.compile(
 _PROSE = re.compile(r"\.(?:md|markdown|mdx|rst|txt|adoc)$|(?:^|/)[A-Z]+$")
 
 
-class Role(Enum):
+class Role(StrEnum):
     """What a file is for, judged by its path."""
 
     CODE = "code"
@@ -57,34 +62,31 @@ class Corpus:
         self.listing = store.files()
         self.files = {file.id: file for file in self.listing.values() if file.length}
         self.roles = {id_: role_of(file.path) for id_, file in self.files.items()}
-        mean = sum(file.length for file in self.files.values()) / max(len(self.files), 1)
-        self._damping = {id_: damping(file.length / mean) for id_, file in self.files.items()}
         self.modules = {id_: module_path(file.path) for id_, file in self.files.items()}
+        self.postings = lru_cache(maxsize=4096)(store.postings)
+        mean = sum(file.length for file in self.files.values()) / max(len(self.files), 1)
+        self._damping = {
+            id_: _FILE_SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * file.length / mean)
+            for id_, file in self.files.items()
+        }
         self._by_stem: defaultdict[str, list[File]] = defaultdict(list)
         for id_, module in self.modules.items():
             self._by_stem[posixpath.basename(module)].append(self.files[id_])
 
-    def rarity(self, files: int) -> float:
-        """BM25's weight for a term found in this many files; above zero even for all of them."""
-        return math.log(1 + (max(len(self.files) - files, 0) + 0.5) / (files + 0.5))
+    def rarity(self, term: str) -> float:
+        """BM25's weight for a term: 1 if one file has it, and just above 0 if all do."""
+        files = max(len(self.postings(term)), 1)
+        total = max(len(self.files), files) + 1
+        return math.log(total / (files + 0.5)) / math.log(total / 1.5)
 
-    def bm25(
-        self,
-        postings: Mapping[str, list[tuple[int, int, bytes]]],
-        terms: Mapping[str, float],
-        field: Field = Field.TEXT,
-    ) -> Scores:
+    def bm25(self, terms: Mapping[str, float], field: Field = Field.TEXT) -> Scores:
         """Each file's score for weighted terms. A long path or many names cost nothing."""
         scores: Scores = defaultdict(float)
-        for term, weight in terms.items():
-            rows = postings[field + term]
-            weight *= self.rarity(len(rows))
-            if field is Field.TEXT:
-                for file, count, _ in rows:
-                    scores[file] += weight * count / (count + self._damping[file])
-            else:
-                for file, count, _ in rows:
-                    scores[file] += weight * count / (count + SATURATION)
+        damping = self._damping if field is Field.TEXT else {}
+        for term, share in terms.items():
+            weight = share * self.rarity(field + term)
+            for file, count, _ in self.postings(field + term):
+                scores[file] += weight * count / (count + damping.get(file, _LABEL_SATURATION))
         return scores
 
     def files_at(self, module: str) -> tuple[list[File], int]:
@@ -100,8 +102,20 @@ class Corpus:
             best, shared = longer, shared + 1
         return (best if len(best) <= _MOST_NAMESAKES else []), shared
 
-    def imported_by(self, file: File) -> Iterable[File]:
+    def imports_of(self, file: File) -> list[File]:
         """The project's files that a file imports."""
+        found = (
+            other for module in self._imported_modules(file) for other in self.files_at(module)[0]
+        )
+        return [other for other in dict.fromkeys(found) if other != file]
+
+    def subjects_of(self, test: File) -> list[File]:
+        """The files that a test is named after."""
+        found = self.files_at(_TEST_AFFIX.sub("", self.modules[test.id]))[0]
+        return [file for file in found if self.roles[file.id] is Role.CODE]
+
+    def _imported_modules(self, file: File) -> Iterator[str]:
+        """Each import as a path. The file's folder leads, so that the nearest namesake wins."""
         folder = posixpath.dirname(file.path)
         for found in self.store.imports(file):
             module = found.module
@@ -109,9 +123,17 @@ class Corpus:
                 module = module_path(posixpath.normpath(f"{folder}/{module}"))
             else:
                 module = f"{folder}/{module.strip('.').replace('.', '/').replace('::', '/')}"
-            yield from self.files_at(module.rstrip("/"))[0]
+            yield module.rstrip("/")
 
 
-def damping(relative_length: float) -> float:
-    """The count at which a term earns half its weight, in a text of this relative length."""
-    return SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_length)
+def normalised(scores: Mapping[_Key, float]) -> dict[_Key, float]:
+    """The scores as fractions of the best one."""
+    best = max(scores.values(), default=0)
+    return {key: score / best for key, score in scores.items()} if best else {}
+
+
+def shares(scores: Mapping[_Key, float]) -> dict[_Key, float]:
+    """Scores on a logarithmic scale, as shares of 1."""
+    best = max(scores.values(), default=0)
+    total = math.fsum(math.exp(score - best) for score in scores.values())
+    return {key: math.exp(score - best) / total for key, score in scores.items()}

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from context_loom.words import compounds, split_words
+from context_loom.words import compounds, neighbours, split_words
 
 MAX_QUERY_CHARACTERS = 40_000
 MAX_TERMS = 250
 PHRASE_WORDS = 4
 
 # Rare in code, so that BM25 would take them for strong evidence.
-_FILLER = frozenset(
+FILLER = frozenset(
     split_words(
         """a about actually also am an and any anyone are as at be because been being believe
         but by can could d did do does doesn don even for from had happy has have hello here hi
@@ -25,9 +25,10 @@ _FILLER = frozenset(
     )
 )
 _FORM_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+_LABEL = re.compile(r"^\W*(?:fix|feat|bug|chore)\b", re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d]\w*")
 _CODE_LIKE = re.compile(r"_|.[A-Z]|\d")
-_PLACE = re.compile(r"(?<![\w-])[\w-]+(?:(?:[./\\]|::)\.?[\w-]+)+")
+_PLACE = re.compile(r"(?<![\w-])[\w-]+(?:(?:[./]|::)\.?[\w-]+)+")
 _PYTHON_FRAME = re.compile(r'File "([^"\n]+)", line (\d{1,9})(?:, in (\w+))?')
 _OTHER_FRAME = re.compile(r"(?<![\w./\\-])([\w./\\-]+\.\w+)(?::(\d{1,9})| in (\w+)\()")
 
@@ -47,9 +48,11 @@ class Query:
 
     terms: dict[str, float]
     title_terms: dict[str, float]
+    pairs: dict[str, float]
+    """Neighbouring words near the start, run together as an identifier would have them."""
     names: dict[str, float]
     title_names: dict[str, float]
-    places: frozenset[str]
+    places: tuple[str, ...]
     frames: tuple[Frame, ...]
     """Innermost first."""
     phrases: frozenset[tuple[str, ...]]
@@ -61,15 +64,18 @@ def parse_query(text: str) -> Query:
         half = MAX_QUERY_CHARACTERS // 2
         text = f"{text[:half]}\n{text[-half:]}"
     text = _FORM_COMMENT.sub(" ", text).strip()
+    text = _LABEL.sub("", text) or text
     title = text.partition("\n")[0][:300]
     title_terms, title_names = _terms(title), _names(title)
+    terms = title_terms | _terms(text)
     return Query(
-        terms=title_terms | _terms(text),
+        terms=terms,
         title_terms=title_terms,
+        pairs={pair: 1.0 for pair in neighbours(text[:1500]) if pair not in terms},
         names=title_names | _names(text),
         title_names=title_names,
-        places=frozenset(place.replace("\\", "/") for place in _PLACE.findall(text)),
-        frames=tuple(_frames(text)),
+        places=tuple(dict.fromkeys(_PLACE.findall(text.replace("\\", "/")))),
+        frames=tuple(_frames(text))[:MAX_TERMS],
         phrases=frozenset(phrases(split_words(text))),
     )
 
@@ -81,7 +87,7 @@ def phrases(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
 
 def _terms(text: str) -> dict[str, float]:
     words = split_words(text)
-    counts = Counter([word for word in words if word not in _FILLER] or words)
+    counts = Counter([word for word in words if word not in FILLER] or words)
     counts.update(compounds(text))
     return {term: 1 + math.log(count) for term, count in counts.most_common(MAX_TERMS)}
 
@@ -94,7 +100,7 @@ def _names(text: str) -> dict[str, float]:
         as_code = before in ("`", ".") or text.startswith(("(", "`"), after)
         if as_code or _CODE_LIKE.search(name):
             names[name] = 1.0
-        elif not _FILLER.issuperset(split_words(name)):
+        elif not FILLER.issuperset(split_words(name)):
             names.setdefault(name, 0.6 if name[0].isupper() and before else 0.25)
     return dict(Counter(names).most_common(MAX_TERMS))
 

@@ -1,41 +1,105 @@
-"""Rank chunks by the request's words."""
+"""Combine the signals: shortlist files, look inside them, then rank both."""
 
-import math
-from array import array
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from context_loom.index.store import Passage, Store
+from context_loom.index.store import File, Passage
+from context_loom.ranking import weights
+from context_loom.ranking.corpus import Corpus, Scores, shares
+from context_loom.ranking.files import (
+    Hints,
+    finding_signals,
+    is_within,
+    refining_signals,
+    role_signals,
+)
+from context_loom.ranking.passages import Signals, passage_signals
+from context_loom.ranking.query import Query
 from context_loom.results import Definition
-from context_loom.words import compounds, split_words
+
+_CANDIDATES = 40
+_FILE_WEIGHTS = weights.FILE | weights.FILE_BY_JUDGEMENT
+# A passage's signals that also speak for its file.
+_LIFTED = ("words", "phrase", "member", "rare_name", "name")
+_PASSAGE_SCALE = 4
 
 
-def rank(store: Store, query: str, within: Sequence[str] = ()) -> list[tuple[Passage, float]]:
-    """The best passages, with shares of 1."""
-    files = {file.id: file for file in store.files().values()}
-    terms = sorted({*split_words(query), *compounds(query)})
-    scores: Counter[tuple[int, int]] = Counter()
-    for term in terms:
-        postings = store.postings(term)
-        for file, _, chunks in postings:
-            path = files[file].path
-            if not within or any(path == p or path.startswith(p + "/") for p in within):
-                for number in set(array("H", chunks)):
-                    scores[file, number] += round(100 * math.log(1 + len(files) / len(postings)))
-    found = []
-    for (file, number), score in scores.most_common(100):
-        passage = store.passage(files[file], number)
-        name = split_words(passage.symbol.name) if passage.symbol else []
-        boost = 1 + sum(word in terms for word in name) / max(len(name), 1)
-        found.append((passage, (score * boost / (1 + ("test" in passage.path))) ** 2))
-    total = sum(score for _, score in found)
-    return sorted(((p, score / total) for p, score in found), key=lambda pair: -pair[1])
+@dataclass(frozen=True)
+class Candidate:
+    """A file, its share of the belief that it is the one wanted, and the evidence."""
+
+    file: File
+    share: float
+    signals: Signals
+    passages: dict[Passage, Signals]
 
 
-def rank_symbols(store: Store, query: str, within: Sequence[str]) -> list[tuple[Definition, float]]:
-    """The symbols of the best passages."""
-    best: dict[Definition, float] = {}
-    for passage, score in rank(store, query, within):
-        if passage.symbol:
-            best.setdefault(Definition(passage.path, passage.symbol), score)
-    return list(best.items())
+def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ()) -> list[Candidate]:
+    """The likely files, best first; with `within`, only those in these files or folders."""
+    signals = finding_signals(corpus, query, hints)
+    found = {id_ for scores in signals.values() for id_ in scores if id_ in corpus.files}
+    if within:
+        found = {id_ for id_ in found if is_within(corpus.files[id_].path, within)}
+    signals |= role_signals(corpus, query)
+    first = dict(_best_first(corpus, _totals(signals, found))[:_CANDIDATES])
+    signals |= refining_signals(corpus, query, hints, shares(first))
+    passages: dict[int, dict[Passage, Signals]] = defaultdict(dict)
+    for passage, evidence in passage_signals(corpus, query, first).items():
+        passages[corpus.listing[passage.path].id][passage] = evidence
+    signals |= _lifted(passages)
+    return [
+        Candidate(
+            corpus.files[id_],
+            share,
+            {name: scores.get(id_, 0) for name, scores in signals.items()},
+            passages[id_],
+        )
+        for id_, share in _best_first(corpus, shares(_totals(signals, set(first))))
+    ]
+
+
+def passage_shares(candidate: Candidate) -> dict[Passage, float]:
+    """The file's share, divided among its passages."""
+    scores = {p: weigh(signals, weights.PASSAGE) for p, signals in candidate.passages.items()}
+    return {passage: candidate.share * share for passage, share in shares(scores).items()}
+
+
+def rank_targets(candidates: Sequence[Candidate]) -> list[tuple[Definition, float]]:
+    """The definitions that a one-line order is about, best first, with shares of 1."""
+    scores: dict[Definition, float] = {}
+    for candidate in candidates:
+        standing = weigh(candidate.signals, weights.TARGET_FILE)
+        for passage, signals in candidate.passages.items():
+            if passage.symbol and signals["words"]:
+                target = Definition(passage.path, passage.symbol)
+                score = standing + weigh(signals, weights.TARGET)
+                scores[target] = max(score, scores.get(target, score))
+    return sorted(shares(scores).items(), key=lambda pair: -pair[1])
+
+
+def weigh(signals: Mapping[str, float], table: Mapping[str, float]) -> float:
+    """The weighted sum of the signals that the table names."""
+    return sum(weight * signals.get(name, 0) for name, weight in table.items())
+
+
+def _lifted(passages: Mapping[int, Mapping[Passage, Signals]]) -> dict[str, Scores]:
+    lifted: dict[str, Scores] = defaultdict(dict)
+    for id_, own in passages.items():
+        best = max(weigh(signals, weights.PASSAGE) for signals in own.values())
+        lifted["best_passage"][id_] = best / _PASSAGE_SCALE
+        for name in _LIFTED:
+            lifted[f"best_{name}"][id_] = max(signals.get(name, 0) for signals in own.values())
+    return lifted
+
+
+def _totals(signals: Mapping[str, Scores], files: set[int]) -> Scores:
+    totals = dict.fromkeys(files, 0.0)
+    for name, scores in signals.items():
+        for id_ in files & scores.keys():
+            totals[id_] += _FILE_WEIGHTS[name] * scores[id_]
+    return totals
+
+
+def _best_first(corpus: Corpus, scores: Scores) -> list[tuple[int, float]]:
+    return sorted(scores.items(), key=lambda pair: (-pair[1], corpus.files[pair[0]].path))

@@ -1,19 +1,14 @@
 """`protoagent context`: the evidence that a request would be given, found with no model."""
 
-import json
 import sys
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from agents.core.errors import ConfigError
-from context_loom.sources import decode
 from protoagent.cli.options import Cwd, Json
-from protoagent.services.display import visible
-from protoagent.services.loom import open_loom
 
 _QUIET_BELOW_FILES = 100
 
@@ -34,6 +29,12 @@ def context(
     cwd: Cwd = Path(),
 ) -> None:
     """Show the files and lines that a request is about."""
+    import json
+    from dataclasses import asdict
+
+    from protoagent.services.display import visible
+    from protoagent.services.loom import open_loom
+
     request = _request(query, query_file)
     with closing(open_loom(cwd)) as loom:
         pack = loom.pack(request, budget, progress=_show_progress if sys.stderr.isatty() else None)
@@ -49,6 +50,8 @@ def context(
 
 
 def _request(query: str | None, file: Path | None) -> str:
+    from context_loom.sources import decode
+
     if file and query is not None:
         raise ConfigError("Give the request as QUERY or with --query-file, not both.")
     if file:

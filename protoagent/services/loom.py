@@ -12,7 +12,9 @@ def open_loom(root: Path) -> Loom:
     """Nothing is read or indexed until the Loom is asked something."""
     patterns = load_config(root).secrets
     state, project = state_dir().resolve(), root.resolve()
-    # A state folder inside the project holds keys and past conversations.
+    # The state folder holds keys and past conversations.
     if project in state.parents:
         patterns += (f"/{glob.escape(state.relative_to(project).as_posix())}/",)
+    elif project.is_relative_to(state):
+        patterns += ("*",)
     return Loom(root, state / "indexes", secrets=SecretsRule(patterns))

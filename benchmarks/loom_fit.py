@@ -1,0 +1,160 @@
+"""Fit Context Loom's weights, cross-validate them by project, and show what each signal adds.
+
+    python benchmarks/loom_fit.py CASES.jsonl... --releases DIR --indexes DIR
+
+A case is a JSON line with `project`, `package` (`registry`, `name`, `version`), `query`,
+`gold_files` and `gold_lines`. Its release lies unpacked in DIR/REGISTRY-NAME-VERSION.
+A query of several lines is used twice: whole, and cut to its first line.
+"""
+
+import argparse
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from context_loom import Loom
+from context_loom.ranking import weights
+from context_loom.ranking.files import Hints
+from context_loom.ranking.query import parse_query
+from context_loom.ranking.ranker import rank
+
+RIDGE = 2.0
+FIRST_LINES = "first lines"
+FIRST_LINE_WEIGHT = 0.4
+MAY_BE_NEGATIVE = ("class_body", "commentary")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The signals of each option in one case, and which options are right."""
+
+    project: str
+    suite: str
+    options: list[Mapping[str, float]]
+    right: np.ndarray
+
+
+class Model:
+    """A softmax over each case's options, with the weights in `fixed` left as they are."""
+
+    def __init__(
+        self, choices: Sequence[Choice], names: Sequence[str], fixed: Mapping[str, float]
+    ) -> None:
+        self.choices, self.names = choices, [*names, *fixed]
+        self._start = np.array([*(0.0 for _ in names), *fixed.values()])
+        self._free = np.array([name not in fixed for name in self.names])
+        self._signed = np.array([name in MAY_BE_NEGATIVE for name in self.names])
+        self._rows = [
+            np.array([[option.get(name, 0) for name in self.names] for option in choice.options])
+            for choice in choices
+        ]
+
+    def fit(self, skip_project: str = "", without: Sequence[str] = ()) -> np.ndarray:
+        """Newton's method. A weight that turns against its signal's meaning is held at zero."""
+        used = [
+            i for i, c in enumerate(self.choices) if c.project != skip_project and c.right.any()
+        ]
+        rows = np.vstack([self._rows[i] for i in used])
+        right = np.concatenate([self.choices[i].right for i in used])
+        sizes = np.array([len(self._rows[i]) for i in used])
+        starts = np.cumsum(sizes) - sizes
+        case_weight = np.array(
+            [FIRST_LINE_WEIGHT if self.choices[i].suite == FIRST_LINES else 1 for i in used]
+        )
+        row_weight = np.repeat(case_weight, sizes)
+
+        def shares(values: np.ndarray) -> np.ndarray:
+            return values / np.repeat(np.add.reduceat(values, starts), sizes)
+
+        kept = np.array([name not in without for name in self.names])
+        fitted, free = self._start * kept, self._free & kept
+        for step in range(9):
+            belief = shares(np.exp(rows @ fitted))
+            slope = rows.T @ (row_weight * (belief - shares(belief * right))) + RIDGE * fitted
+            means = np.add.reduceat(rows * belief[:, None], starts)
+            curve = (rows.T * row_weight * belief) @ rows - (means.T * case_weight) @ means
+            curve += RIDGE * np.eye(len(fitted))
+            move = np.linalg.solve(curve[np.ix_(free, free)], slope[free])
+            fitted[free] -= move / 2 if step < 2 else move
+            if step > 2:
+                wrong = free & ~self._signed & (fitted < 0)
+                fitted[wrong], free = 0, free & ~wrong
+        return fitted
+
+    def held_out_ranks(self, without: Sequence[str] = ()) -> list[float]:
+        """Each case's best right option, ranked by weights fitted on the other projects."""
+        fit = cache(lambda project: self.fit(project, without))
+        ranks = []
+        for choice, rows in zip(self.choices, self._rows, strict=True):
+            ordered = choice.right[np.argsort(-rows @ fit(choice.project), kind="stable")]
+            ranks.append(ordered.argmax() + 1 if ordered.any() else np.inf)
+        return ranks
+
+    def summary(self, ranks: Sequence[float]) -> str:
+        """Acc@1, Acc@5 and MRR for each suite."""
+        cells = []
+        for suite in dict.fromkeys(choice.suite for choice in self.choices):
+            own = np.array(
+                [r for r, c in zip(ranks, self.choices, strict=True) if c.suite == suite]
+            )
+            hits = f"{np.mean(own == 1):.1%} {np.mean(own <= 5):.1%}"
+            cells.append(f"{suite}: {hits} {np.mean(1 / own):.3f}")
+        return " | ".join(cells)
+
+
+def collect(case_file: Path, releases: Path, indexes: Path) -> Iterator[tuple[Choice, Choice]]:
+    """For each query, the choice among files and the choice among the right files' passages."""
+    cases = [json.loads(line) for line in case_file.read_text("utf-8").split("\n") if line]
+    open_release = cache(lambda folder: Loom(releases / folder, indexes))
+    for case in cases:
+        loom = open_release("{registry}-{name}-{version}".format(**case["package"]))
+        first_line, _, rest = case["query"].strip().partition("\n")
+        texts = {case_file.stem: case["query"]} | ({FIRST_LINES: first_line} if rest else {})
+        for suite, text in texts.items():
+            query = parse_query(text)
+            found = loom._ask(lambda corpus, _, query=query: rank(corpus, query, Hints()))
+            gold = [candidate.file.path in case["gold_files"] for candidate in found]
+            passages = {
+                passage: signals
+                for candidate, is_gold in zip(found, gold, strict=True)
+                if is_gold
+                for passage, signals in candidate.passages.items()
+            }
+            hit = [
+                any(p.start <= line <= p.end for line in case["gold_lines"].get(p.path, ()))
+                for p in passages
+            ]
+            yield (
+                Choice(case["project"], suite, [c.signals for c in found], np.array(gold)),
+                Choice(case["project"], suite, list(passages.values()), np.array(hit)),
+            )
+
+
+def report(title: str, model: Model, ablate: bool) -> None:
+    print(f"\n{title}: Acc@1, Acc@5 and MRR with each project held out in turn")
+    print(f"{'all signals':28}{model.summary(model.held_out_ranks())}")
+    for name, weight in zip(model.names, model.fit(), strict=True):
+        figures = model.summary(model.held_out_ranks([name])) if ablate else ""
+        print(f"{'without ' * ablate + name:22}{weight:5.2f} {figures}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("cases", type=Path, nargs="+")
+    parser.add_argument("--releases", type=Path, required=True)
+    parser.add_argument("--indexes", type=Path, required=True)
+    parser.add_argument("--ablate", action="store_true", help="also leave out each signal in turn")
+    args = parser.parse_args()
+    pairs = [pair for file in args.cases for pair in collect(file, args.releases, args.indexes)]
+    files = Model([pair[0] for pair in pairs], list(weights.FILE), weights.FILE_BY_JUDGEMENT)
+    passages = Model([pair[1] for pair in pairs if pair[1].options], list(weights.PASSAGE), {})
+    report("Files", files, args.ablate)
+    report("Passages of the right file", passages, args.ablate)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,164 @@
+"""The signals that say how likely a whole file is."""
+
+import math
+import posixpath
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from context_loom.index.document import Field, module_path
+from context_loom.index.store import File
+from context_loom.ranking.corpus import Corpus, Role, Scores, normalised
+from context_loom.ranking.query import Query
+from context_loom.words import compounds, split_words
+
+_ASKED_FOR_BY = {
+    Role.TEST: split_words("test spec fixture"),
+    Role.PROSE: split_words("readme docs documentation changelog guide tutorial typo"),
+    Role.ASIDE: split_words("example sample benchmark vendored"),
+    Role.DATA: split_words("config configuration css style html template sql script version"),
+}
+_SHORTEST_NAME_PART = 4
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known besides the request's words. `tagged` may hold folders."""
+
+    tagged: Sequence[str] = ()
+    last_turn: Sequence[str] = ()
+    uncommitted: Sequence[str] = ()
+    commits: Sequence[tuple[frozenset[str], Sequence[str]]] = ()
+    """The subject's words and the files of each recent commit, newest first."""
+
+
+def finding_signals(corpus: Corpus, query: Query, hints: Hints) -> dict[str, Scores]:
+    """The signals that can make any file a candidate."""
+    title = {term: weight * _focus(corpus, term) for term, weight in query.title_terms.items()}
+    framed = _framed(corpus, query)
+    tagged = [file.path for file in corpus.files.values() if is_within(file.path, hints.tagged)]
+    return {
+        "words": normalised(corpus.bm25(query.terms)),
+        "title_words": normalised(corpus.bm25(title)),
+        "word_pairs": corpus.bm25(query.pairs),
+        "path": normalised(corpus.bm25(query.terms, Field.PATH)),
+        "title_path": normalised(corpus.bm25(query.title_terms, Field.PATH)),
+        "path_pairs": corpus.bm25(query.pairs, Field.PATH),
+        "title_names": normalised(corpus.bm25(query.title_terms, Field.NAME)),
+        "defines": _defining(corpus, query.title_names),
+        "frame": framed,
+        "named": {id_: v for id_, v in _named(corpus, query).items() if id_ not in framed},
+        "tagged": _flags(corpus, tagged),
+        "last_turn": _flags(corpus, hints.last_turn),
+    }
+
+
+def role_signals(corpus: Corpus, query: Query) -> dict[str, Scores]:
+    """Mark tests, documents and the like; faintly where the request's first line asks for them."""
+    signals: dict[str, Scores] = {}
+    for role, words in _ASKED_FOR_BY.items():
+        value = 0.2 if any(word in query.title_terms for word in words) else 1.0
+        signals[role.value] = {id_: value for id_, own in corpus.roles.items() if own is role}
+    return signals
+
+
+def refining_signals(
+    corpus: Corpus, query: Query, hints: Hints, candidates: Scores
+) -> dict[str, Scores]:
+    """The signals that reorder the candidates, given each one's share of belief so far."""
+    imported: Scores = defaultdict(float)
+    tested: Scores = defaultdict(float)
+    for id_, share in candidates.items():
+        file = corpus.files[id_]
+        for other in corpus.imports_of(file):
+            imported[other.id] += share
+        if corpus.roles[id_] is Role.TEST:
+            for subject in corpus.subjects_of(file):
+                tested[subject.id] = 1.0
+                tested[id_] += candidates.get(subject.id, 0)
+    return {
+        "file_name": {id_: _spelt(corpus, query, corpus.modules[id_]) for id_ in candidates},
+        "imported": imported,
+        "tested": tested,
+        "uncommitted": _flags(corpus, hints.uncommitted),
+        "history": _history(corpus, query, hints),
+    }
+
+
+def is_within(path: str, places: Sequence[str]) -> bool:
+    """Whether the path is one of the places, or in a folder among them."""
+    return any(place == "." or f"{path}/".startswith(place.rstrip("/") + "/") for place in places)
+
+
+def files_called(corpus: Corpus, path: str) -> list[File]:
+    """The files that a path from another machine or a link may stand for."""
+    files, shared = corpus.files_at(module_path(path))
+    name = posixpath.basename(path)
+    return [
+        file
+        for file in files
+        if file.path.endswith(name) and (shared > 1 or name in (path, file.path))
+    ]
+
+
+def _focus(corpus: Corpus, term: str) -> float:
+    """A topic recurs in the files that have it; a word used in passing does not."""
+    postings = corpus.postings(term)
+    return math.sqrt(math.log(1 + sum(row[1] for row in postings) / max(len(postings), 1)))
+
+
+def _defining(corpus: Corpus, names: Mapping[str, float]) -> Scores:
+    scores: Scores = defaultdict(float)
+    for name, weight in names.items():
+        definers = corpus.postings(Field.DEFINES + name)
+        for term in (compounds(name) or split_words(name))[:1]:
+            for file, _, _ in definers:
+                scores[file] += weight * corpus.rarity(term) / math.sqrt(len(definers))
+    return {file: math.log1p(score) for file, score in scores.items()}
+
+
+def _framed(corpus: Corpus, query: Query) -> Scores:
+    scores: Scores = {}
+    for path in dict.fromkeys(frame.path for frame in query.frames):
+        files, depth = files_called(corpus, path), len(scores) + 1
+        for file in files:
+            scores.setdefault(file.id, (1 + 1 / depth) / 2 / len(files))
+    return scores
+
+
+def _named(corpus: Corpus, query: Query) -> Scores:
+    """Files named by path or file name, and for less, by the dotted name of their module."""
+    scores: Scores = {}
+    for place in query.places:
+        files, weight = files_called(corpus, place), 1.0
+        parts = place.replace("::", ".").split(".")[:10]
+        while not files and len(parts) > 1:
+            found, shared = corpus.files_at("/".join(parts))
+            files, weight = (found if shared > 1 else []), 0.25
+            parts.pop()
+        for file in files:
+            scores[file.id] = max(scores.get(file.id, 0), weight / len(files))
+    return {id_: score / math.sqrt(len(scores)) for id_, score in scores.items()}
+
+
+def _spelt(corpus: Corpus, query: Query, module: str) -> float:
+    """How much of a file's name the request's words spell, even run together as in `docfields`."""
+    name = posixpath.basename(module).lower()
+    parts = [term for term in query.terms if term in name and len(term) >= _SHORTEST_NAME_PART]
+    if not parts:
+        return 0
+    return min(1, sum(map(len, parts)) / len(name)) * max(map(corpus.rarity, parts))
+
+
+def _history(corpus: Corpus, query: Query, hints: Hints) -> Scores:
+    """Files of recent commits, above all of those whose subject resembles the request."""
+    scores: Scores = defaultdict(float)
+    for age, (words, paths) in enumerate(hints.commits):
+        likeness = sum(corpus.rarity(term) for term in query.title_terms if term in words)
+        for id_ in _flags(corpus, paths):
+            scores[id_] += (likeness + 1 / (age + 2)) / len(paths)
+    return {id_: min(score, 1) for id_, score in scores.items()}
+
+
+def _flags(corpus: Corpus, paths: Sequence[str]) -> Scores:
+    return {corpus.listing[path].id: 1.0 for path in paths if path in corpus.listing}

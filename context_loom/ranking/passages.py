@@ -1,0 +1,158 @@
+"""The signals that say how likely a chunk inside a candidate file is."""
+
+import math
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from context_loom.index.document import Field
+from context_loom.index.store import Passage
+from context_loom.parsing import Symbol
+from context_loom.ranking.corpus import Corpus, Scores, normalised
+from context_loom.ranking.files import files_called
+from context_loom.ranking.query import FILLER, Frame, Query, phrases
+from context_loom.words import split_words
+
+Signals = dict[str, float]
+# A file's id and the number of a chunk in it.
+_Place = tuple[int, int]
+
+# BM25's usual k1 = 1.2 and b = 0.75, for a typical chunk of 100 words.
+_DAMPING, _DAMPING_PER_WORD = 0.3, 0.009
+_MOST_TERMS = 60
+_MOST_PASSAGES = 200
+_FEWEST_PER_FILE = 2
+_BRANCHES = split_words("if elif else for return")
+_COMMENTARY = FILLER - set(split_words("if in for not is this i a and or"))
+
+
+def passage_signals(corpus: Corpus, query: Query, candidates: Scores) -> dict[Passage, Signals]:
+    """The most promising passages of the candidate files, given each file's score so far."""
+    matches = _word_matches(corpus, query, candidates)
+    found = {}
+    for place in _shortlist(corpus, matches, candidates):
+        passage = corpus.store.passage(corpus.files[place[0]], place[1])
+        found[passage] = {name: scores.get(place, 0) for name, scores in matches.items()}
+    frames = defaultdict(list)
+    for frame in query.frames:
+        for file in files_called(corpus, frame.path):
+            frames[file.path].append(frame)
+    quoted = {p: query.phrases.intersection(phrases(p.words.split())) for p in found}
+    spread = Counter(phrase for shared in quoted.values() for phrase in shared)
+    best_of_symbol: dict[tuple[str, Symbol | int], float] = defaultdict(float)
+    for passage, signals in found.items():
+        key = passage.path, passage.symbol or passage.start
+        best_of_symbol[key] = max(best_of_symbol[key], signals["local_words"])
+    for passage, signals in found.items():
+        signals["symbol_words"] = best_of_symbol[passage.path, passage.symbol or passage.start]
+        signals["local_words"] **= 0.5
+        signals["phrase"] = math.log1p(math.fsum(1 / spread[p] for p in quoted[passage])) / 2
+        signals["frame"] = _frame_depth(passage, frames[passage.path])
+        signals |= _shape(passage)
+        if passage.symbol:
+            signals |= _naming(corpus, query, passage.symbol)
+    return found
+
+
+def _word_matches(
+    corpus: Corpus, query: Query, candidates: Scores
+) -> dict[str, dict[_Place, float]]:
+    """BM25 over chunks. `local_words` favours the terms that few chunks of the file have."""
+    dampings = {
+        id_: [
+            _DAMPING + _DAMPING_PER_WORD * n for n in corpus.store.chunk_lengths(corpus.files[id_])
+        ]
+        for id_ in candidates
+    }
+    words: dict[_Place, float] = defaultdict(float)
+    local: dict[_Place, float] = defaultdict(float)
+    title: dict[_Place, float] = defaultdict(float)
+    for term in _telling_terms(corpus, query):
+        rarity, title_weight = corpus.rarity(term), query.title_terms.get(term)
+        weight = query.terms[term]
+        for file, _, numbers in corpus.postings(term):
+            if damping := dampings.get(file):
+                counts = Counter(array("H", numbers))
+                local_weight = weight * math.log(1 + len(damping) / len(counts))
+                for number, count in counts.items():
+                    place, value = (file, number), rarity * count / (count + damping[number])
+                    words[place] += weight * value
+                    local[place] += local_weight * value
+                    if title_weight:
+                        title[place] += title_weight * value
+    matches = {"words": words, "local_words": local, "title_words": title}
+    return {name: normalised(scores) for name, scores in matches.items()}
+
+
+def _telling_terms(corpus: Corpus, query: Query) -> list[str]:
+    present = [term for term in query.terms if corpus.postings(term)]
+    present.sort(key=lambda t: (t not in query.title_terms, -query.terms[t] * corpus.rarity(t)))
+    return present[:_MOST_TERMS]
+
+
+def _shortlist(
+    corpus: Corpus, matches: Mapping[str, Mapping[_Place, float]], candidates: Scores
+) -> list[_Place]:
+    title = matches["title_words"]
+    order = sorted(
+        (
+            -score - title.get(place, 0) - candidates[place[0]] / 3,
+            corpus.files[place[0]].path,
+            place,
+        )
+        for place, score in matches["words"].items()
+    )
+    chosen: list[_Place] = []
+    taken = dict.fromkeys(candidates, 0)
+    for _, _, place in order:
+        if len(chosen) < _MOST_PASSAGES or taken[place[0]] < _FEWEST_PER_FILE:
+            chosen.append(place)
+            taken[place[0]] += 1
+    # A file found by its path alone is shown from its start.
+    return chosen + [(file, 0) for file, count in taken.items() if not count]
+
+
+def _frame_depth(passage: Passage, frames: Sequence[Frame]) -> float:
+    """Lines drift between versions, so a frame's function counts where it names one."""
+    name = passage.symbol.name if passage.symbol else None
+    for depth, frame in enumerate(frames, 1):
+        if frame.function == name if frame.function else passage.start <= frame.line <= passage.end:
+            return 1 / math.sqrt(depth)
+    return 0
+
+
+def _shape(passage: Passage) -> Signals:
+    """Faults live in logic more than in declarations or in comments."""
+    words = passage.words.split()
+    return {
+        "branches": math.log1p(sum(map(words.count, _BRANCHES))) / 2,
+        "commentary": 10 * sum(map(_COMMENTARY.__contains__, words)) / max(len(words), 1),
+    }
+
+
+def _naming(corpus: Corpus, query: Query, symbol: Symbol) -> Signals:
+    name = symbol.name
+    owner = symbol.qualified.removesuffix(name)[:-1].rpartition(".")[2]
+    words = split_words(name)
+    matched = [word for word in dict.fromkeys(words) if word in query.terms]
+    quoted = query.names.get(name, 0)
+    namesakes = len(corpus.postings(Field.DEFINES + name)) if quoted else 0
+    in_title = _coverage(words, query.title_terms)
+    return {
+        "name": sum(map(corpus.rarity, matched)) * _coverage(words, query.terms),
+        "title_name": in_title,
+        "whole_name": in_title == 1 and len(words) > 1,
+        "title_symbol": query.title_names.get(name, 0),
+        "rare_name": quoted / math.sqrt(max(namesakes, 1)),
+        "owner": _coverage(split_words(owner), query.terms),
+        "title_owner": query.title_names.get(owner, 0),
+        "member": quoted * query.names.get(owner, 0),
+        "qualified": bool(owner and quoted) and any(f"{owner}.{name}" in p for p in query.places),
+        "private": name.startswith("_") and not name.endswith("_"),
+        "class_body": symbol.kind == "class",
+    }
+
+
+def _coverage(words: Sequence[str], terms: Mapping[str, float]) -> float:
+    meaningful = [word for word in words if word not in FILLER] or words
+    return sum(word in terms for word in meaningful) / max(len(meaningful), 1)
