@@ -1,6 +1,7 @@
 """The `protoagent` command."""
 
 import gc
+import io
 import os
 import sys
 from pathlib import Path
@@ -88,6 +89,8 @@ runs.app.command()(run.resume)
 def main() -> None:
     # Start-up allocates much and frees little, so the usual threshold only wastes its time.
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except BrokenPipeError:
