@@ -28,7 +28,7 @@ LONGEST_LINE = 110
 CITED_CHARACTERS = 600
 MOST_USES = 6
 TEMPERATURES = (0.0, 0.5)
-_CITATION = re.compile(r"[(\[]?`?([\w./-]+\.[A-Za-z]+):(\d{1,9})(?:-\d+)?`?[)\]]?")
+_CITATION = re.compile(r" ?[(\[]?`?([\w./-]+\.[A-Za-z]+):(\d{1,9})(?:-\d+)?`?[)\]]?")
 
 
 class Line(NamedTuple):

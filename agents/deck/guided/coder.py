@@ -18,7 +18,9 @@ from agents.deck.guided.architect import said
 from agents.deck.guided.choice import settle
 from agents.deck.guided.jobs import Job, plan
 from agents.deck.guided.locate import Locator
+from agents.deck.guided.mechanical import file_call
 from agents.deck.guided.project import Place, Project, Unclear, is_code
+from agents.deck.guided.questions import read_operation
 from agents.deck.guided.replies import Rejected
 from agents.deck.guided.wording import Wording
 from agents.deck.guided.writing import Writer
@@ -69,7 +71,9 @@ class GuidedCoder:
         agenda = Agenda.model_validate(frame.notes["agenda"])
         last = next(m for m in reversed(frame.turn) if isinstance(m, ToolResultMessage))
         if last.is_error:
-            raise Unclear(last.text.split("\n", 1)[-1])
+            raise Unclear(last.text.split("\n", 1)[-1].replace(" Use edit_file.", ""))
+        if note := last.text.partition("). ")[2]:
+            agenda.account.append(note)
         if feedback := frame.notes.get("feedback"):
             # Left empty and not removed: its presence tells the guards that this is a revision.
             frame.notes["feedback"] = ""
@@ -117,6 +121,11 @@ class GuidedCoder:
         """The call that changes one place; None if the place can be passed over."""
         if agenda.feedback:
             wording = Wording(f"{wording.text}\n{agenda.feedback}")
+        elif wording.is_about_files and place == Place(place.path):
+            operation = await read_operation(run, self.project, wording.text)
+            return _noted(
+                agenda, place, file_call(self.project, place.path, wording, operation.action)
+            )
         window = run.agent.model.info.window
         job = await asyncio.to_thread(
             plan, self.project, place, wording, window, is_revision=bool(agenda.feedback)
@@ -133,10 +142,7 @@ class GuidedCoder:
                 return None
             raise Rejected(f"The model gave no usable edit of {place}. {rejection}") from None
         if isinstance(result, AssistantMessage):
-            to = result.calls[0].arguments.get("to")
-            what = place.symbol or place.path
-            agenda.account.append(f"Renamed {what} to {to}." if to else f"Deleted {what}.")
-            return result
+            return _noted(agenda, place, result)
         written = _written_place(job, result)
         agenda.edited.append(str(written))
         if not agenda.feedback:
@@ -154,11 +160,18 @@ class GuidedCoder:
         }
         try:
             draft = self.project.draft()
-            if job.text.strip() and draft.read(draft.edit(job.path, **pair)) == after:
+            draft.edit(job.path, **pair)
+            if job.text.strip() and draft.read(job.path) == after:
                 return AssistantMessage.calling("edit_file", path=job.path, **pair)
         except ToolError:
             pass
         return AssistantMessage.calling("write_file", path=job.path, content=after)
+
+
+def _noted(agenda: Agenda, place: Place, reply: AssistantMessage) -> AssistantMessage:
+    what, to = place.symbol or place.path, reply.calls[0].arguments.get("to")
+    agenda.account.append(f"Renamed {what} to {to}." if to else f"Deleted {what}.")
+    return reply
 
 
 def _written_place(job: Job, after: str) -> Place:

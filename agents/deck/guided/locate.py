@@ -55,6 +55,7 @@ class Locator:
         """One step for each place that the request changes. Raises Unclear if it shows none."""
         finders = (
             self._tagged,
+            self._whole_file,
             self._created,
             self._added,
             self._every,
@@ -95,6 +96,10 @@ class Locator:
             for tag in self._pack.tags
             if tag.start and tag.end
         ]
+
+    def _whole_file(self) -> list[Step]:
+        is_meant = self.wording.is_about_files and not self._mentions
+        return [[Place(path)] for path in self._files] if is_meant else []
 
     def _created(self) -> list[Step]:
         paths = new_files(self.project, self.wording)

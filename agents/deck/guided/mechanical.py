@@ -1,9 +1,12 @@
 """Deleting and renaming, which the syntax tree does once the model has said what is meant."""
 
 import re
+from pathlib import PurePosixPath
 
 from agents.core.messages import AssistantMessage
 from agents.deck.guided.jobs import Job
+from agents.deck.guided.names import new_files
+from agents.deck.guided.project import Project, Unclear, is_code
 from agents.deck.guided.questions import Operation
 from agents.deck.guided.wording import GLUE, KINDS, Name, Wording, identifiers
 from context_loom import Symbol
@@ -44,6 +47,21 @@ def mechanical_call(job: Job, operation: Operation) -> AssistantMessage | None:
         ) and (not inner or symbol.name in identifiers(f"{operation.what} {operation.to}")):
             return AssistantMessage.calling("rename_symbol", **place, to=to)
     return None
+
+
+def file_call(project: Project, path: str, wording: Wording, action: str) -> AssistantMessage:
+    """The call that deletes or moves a whole file. Raises Unclear while other code needs it."""
+    stem = PurePosixPath(path).stem
+    users = project.loom.files_mentioning(stem) if is_code(path) else []
+    if users := [user for user in users if user != path and is_code(user)]:
+        raise Unclear(f"{path} may still be needed: see {', '.join(users[:5])}.")
+    targets = new_files(project, wording)
+    if action == "delete" and not targets:
+        return AssistantMessage.calling("delete_file", path=path)
+    if action == "rename" and len(targets) == 1:
+        to = targets[0] if "/" in targets[0] else str(PurePosixPath(path).with_name(targets[0]))
+        return AssistantMessage.calling("move_file", path=path, to=to)
+    raise Unclear(f"It is not clear what is to become of {path}. Say so in other words.")
 
 
 def _name_of(symbol: Symbol, wording: Wording) -> Name | None:

@@ -24,7 +24,10 @@ _TAG = re.compile(r"""(?<!\S)@(?:"[^"\n]+"|[\w./:-]*[/.:][\w./:-]*(?<![.:]))(?!\
 _NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$][\w$]*)*(?!\w)", re.ASCII)
 _LITERAL = re.compile(r"""(?<!\w)(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`|[‘“„«](.+?)[’”“»])(?!\w)""")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)*")
-_ENGLISH = r"\b(?:the|to|is|it|and|of|for|that|should|from|when|with|if|as|has|needs|we|use|make|not|fix)\b"
+_ENGLISH = re.compile(
+    r"\b(?:the|to|is|it|and|of|for|that|should|from|when|with|if|as|has|needs|we|use|make|not"
+    r"|fix)\b"
+)
 _NEW_VALUE = re.compile(r"(?:\b(?:to|with|be|as|into|returns?|say|read)|=|->|→)\s*$", re.I)
 
 
@@ -118,7 +121,7 @@ class Wording:
     def is_foreign(self) -> bool:
         """Whether the hints, which are English, may be of no use."""
         bare = _LITERAL.sub("", self.prose).lower()
-        plain = re.search(_ENGLISH, bare)
+        plain = _ENGLISH.search(bare)
         return not plain and not self.adds
 
     @property
@@ -131,12 +134,21 @@ class Wording:
     def removes(self) -> bool:
         return self.hints(
             "delet|remov|drop|rid\\b|unused|dead|obsolete|no longer|any ?more|eras|eliminat|scrap"
-            r"|kill|ditch|(?:take|throw|rip|cut|strip)\b.*\b(?:out|away)\b|nobody|can go|never (?:used|called)"
+            r"|kill|ditch|(?:take|throw|rip|cut|strip)\b.*\b(?:out|away)\b|nobody|can go"
+            "|never (?:used|called)"
         )
 
     @property
     def renames(self) -> bool:
         return self.hints("renam")
+
+    @property
+    def is_about_files(self) -> bool:
+        """Whether it holds paths and little more than a verb that deletes or moves them."""
+        rest = self.words - set(split_words(" ".join([*self.paths, "file module unused old"])))
+        within = self.hints(r"(?:in|inside|from|of)\b") and not self.hints("rid of")
+        moves = self.renames or self.hints(r"move\b")
+        return bool(self.paths) and (self.removes or moves) and not within and len(rest) <= 2
 
     @property
     def touches_docs(self) -> bool:
