@@ -7,7 +7,6 @@ from agents.core.errors import ToolError
 from agents.core.outcome import FileStat
 from agents.core.run import Run
 from agents.core.tools import Arguments
-from agents.workspace import symbols
 from agents.workspace.changes import ChangeSet
 from agents.workspace.files import Workspace
 
@@ -80,17 +79,23 @@ class Editing:
         return await self._stage(lambda draft: draft.delete(call.path))
 
     async def rewrite_symbol(self, call: RewriteSymbol, run: Run) -> str:
+        from agents.workspace.symbols import rewrite_symbol
+
         return await self._stage(
-            lambda d: symbols.rewrite_symbol(d, call.path, call.symbol, call.code)
+            lambda draft: rewrite_symbol(draft, call.path, call.symbol, call.code)
         )
 
     async def rename_symbol(self, call: RenameSymbol, run: Run) -> str:
+        from agents.workspace.symbols import rename_symbol
+
         return await self._stage(
-            lambda d: symbols.rename_symbol(d, call.path, call.symbol, call.to)
+            lambda draft: rename_symbol(draft, call.path, call.symbol, call.to)
         )
 
     async def delete_symbol(self, call: DeleteSymbol, run: Run) -> str:
-        return await self._stage(lambda draft: symbols.delete_symbol(draft, call.path, call.symbol))
+        from agents.workspace.symbols import delete_symbol
+
+        return await self._stage(lambda draft: delete_symbol(draft, call.path, call.symbol))
 
     async def _stage(self, change: Callable[[Workspace], str | None]) -> str:
         """Work on a copy: a thread outlives a cancelled run, and must not stage after it."""

@@ -132,8 +132,9 @@ class Workspace:
             after = file.text[:start] + new + file.text[end:]
             if after == file.text:
                 raise ToolError(f"That changes nothing: {path} reads so already.")
+            data = file.replaced(start, end, new)
             if not (reason := objection(path, file.text, after)):
-                self._stage(path, file.replaced(start, end, new))
+                self._stage(path, data)
                 return
             reasons.append(reason)
         raise ToolError(reasons[0])

@@ -1,6 +1,6 @@
 """The only writer of project files: each ChangeSet lands whole or not at all, and can be undone."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,25 +51,25 @@ class Journal:
                 pass
 
     def apply(self, change_set: ChangeSet, run_id: str, session_id: str, title: str) -> None:
-        def outcome(entry: Entry) -> History:
+        """Write the changes, or raise and leave the project as it was."""
+        if not change_set:
+            return
+        with self._turn() as history:
+            entry = self._entry(change_set, run_id, session_id, title)
             done = (*history.done, entry)
             kept = list(dict.fromkeys(entry.run_id for entry in reversed(done)))[:RUNS_KEPT]
-            return History(done=tuple(entry for entry in done if entry.run_id in kept))
-
-        if change_set:
-            with self._turn() as history:
-                self._land(change_set, run_id, session_id, title, outcome)
+            self._land(change_set, entry, History(done=tuple(e for e in done if e.run_id in kept)))
 
     def undo(self) -> Reversal:
         """Take back all that the latest run wrote."""
         with self._turn() as history:
             if not history.done:
                 raise UndoError("There is nothing to undo in this project.")
-            run = [e for e in history.done if e.run_id == history.done[-1].run_id]
+            run = [entry for entry in history.done if entry.run_id == history.done[-1].run_id]
             rest = tuple(entry for entry in history.done if entry not in run)
-            return self._reverse(
-                run, "undo", lambda e: History(done=rest, undone=(*history.undone, e))
-            )
+            change_set, entry = self._reverse(run, "undo")
+            self._land(change_set, entry, History(done=rest, undone=(*history.undone, entry)), run)
+        return Reversal(entry.title, change_set)
 
     def redo(self) -> Reversal:
         """Take back the latest undo."""
@@ -77,9 +77,9 @@ class Journal:
             if not history.undone:
                 raise UndoError("There is nothing to redo in this project.")
             rest, last = history.undone[:-1], history.undone[-1:]
-            return self._reverse(
-                last, "redo", lambda e: History(done=(*history.done, e), undone=rest)
-            )
+            change_set, entry = self._reverse(last, "redo")
+            self._land(change_set, entry, History(done=(*history.done, entry), undone=rest), last)
+        return Reversal(entry.title, change_set)
 
     def changed_by(self, session_id: str) -> ChangeSet:
         """The net change of a conversation's runs, without what others changed between them."""
@@ -121,30 +121,28 @@ class Journal:
                 "The change was not made. Check the free space and the permissions."
             ) from error
 
+    def _entry(self, change_set: ChangeSet, run_id: str, session_id: str, title: str) -> Entry:
+        return Entry(
+            id=new_id(),
+            run_id=run_id,
+            session_id=session_id,
+            title=title,
+            changes=self._ledger.store(change_set.changes),
+            folders=tuple(missing_folders(self._root, change_set.changes)),
+        )
+
     def _land(
-        self,
-        change_set: ChangeSet,
-        run_id: str,
-        session_id: str,
-        title: str,
-        outcome: Callable[[Entry], History],
+        self, change_set: ChangeSet, entry: Entry, outcome: History, reverses: Sequence[Entry] = ()
     ) -> None:
-        self._check(change_set)
+        landing = Landing(self._root, entry.id, change_set.changes)
         try:
-            entry = Entry(
-                id=new_id(),
-                run_id=run_id,
-                session_id=session_id,
-                title=title,
-                changes=self._ledger.store(change_set.changes),
-                folders=tuple(missing_folders(self._root, change_set.changes)),
-            )
-            self._ledger.begin(entry, outcome(entry))
-            landing = Landing(self._root, entry.id, change_set.changes)
+            self._check(change_set)
+            self._ledger.begin(entry, outcome)
             landing.prepare()
             # Preparing takes a while on a slow disk, and an editor may have saved meanwhile.
             self._check(change_set)
             landing.switch()
+            remove_empty(self._root, (folder for made in reverses for folder in made.folders))
             self._ledger.commit()
         finally:
             # What cannot be settled now is still pending at the next start.
@@ -162,9 +160,8 @@ class Journal:
             remove_empty(self._root, entry.folders)
         self._ledger.end(history)
 
-    def _reverse(
-        self, entries: Sequence[Entry], verb: str, outcome: Callable[[Entry], History]
-    ) -> Reversal:
+    def _reverse(self, entries: Sequence[Entry], verb: str) -> tuple[ChangeSet, Entry]:
+        """Plan the write that takes these back from the files as they are now."""
         net: dict[str, FileChange] = {}
         try:
             for changes in map(self._ledger.load, reversed(entries)):
@@ -173,9 +170,7 @@ class Journal:
         except ToolError as error:
             raise UndoError(f"Cannot {verb}, and no file was touched. {error}") from None
         change_set, first = ChangeSet.of(net.values()), entries[0]
-        self._land(change_set, first.run_id, first.session_id, first.title, outcome)
-        remove_empty(self._root, (folder for entry in entries for folder in entry.folders))
-        return Reversal(first.title, change_set)
+        return change_set, self._entry(change_set, first.run_id, first.session_id, first.title)
 
     def _extended(self, net: dict[str, FileChange], step: FileChange) -> FileChange:
         """One more step on top of what is already planned for its file."""

@@ -47,7 +47,8 @@ class TextFile:
         text = self.text
         first = text.count("\n", 0, start)
         left = text.rfind("\n", 0, start) + 1
-        right = text.find("\n", end) + 1 or len(text)
+        whole_lines = text.endswith("\n", left, end) and (text[left:start] + new)[-1:] in "\n"
+        right = end if whole_lines else text.find("\n", end) + 1 or len(text)
         before = _lines(text[left:right])
         after = _lines(text[left:start] + new + text[end:right])
         rows, done = [self._mark], 0

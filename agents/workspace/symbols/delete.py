@@ -8,63 +8,68 @@ from typing import TYPE_CHECKING
 
 from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
-from agents.workspace.symbols.dialects import GO, PYTHON, SCRIPT, Dialect, dialect_of
+from agents.workspace.symbols.dialects import GO, PYTHON, Dialect, dialect_of
 from agents.workspace.symbols.listings import Span, listing_of, removal
-from agents.workspace.symbols.nodes import field, inside, text_of
-from agents.workspace.symbols.project import Target, find_symbols, find_target, places
-from agents.workspace.symbols.references import find_references
-from agents.workspace.symbols.script_names import modules_behind
+from agents.workspace.symbols.nodes import field, text_of
+from agents.workspace.symbols.project import (
+    Target,
+    defined_twice,
+    find_symbols,
+    find_target,
+    places,
+)
+from agents.workspace.symbols.references import find_references, left_behind
+from agents.workspace.symbols.script_modules import is_default_export, modules_behind
 from agents.workspace.symbols.source import Mention, Source
 from agents.workspace.symbols.spans import check_own_lines, comment_start, without_lines
-from context_loom.parsing import Symbol, outline
+from context_loom.parsing import Symbol
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_DEFAULT_IMPORT = re.compile(rb"""import(?!\s*(?:type\s*)?\{(?![^}]*default))[^"';]*["']([^"']+)""")
 
-def delete_symbol(workspace: Workspace, path: str, symbol: str) -> None:
+
+def delete_symbol(workspace: Workspace, path: str, symbol: str) -> str:
+    """Stage the deletion. Returns a note on where the name still stands, or nothing."""
     path = workspace.locate(path)
-    text, dialect = workspace.read(path), dialect_of(path)
-    found = find_symbols(path, text, symbol)
-    if sum(other.kind != "impl" for other in found) > 1:
-        lines = ", ".join(str(other.start) for other in found)
-        raise ToolError(f"{path} defines `{found[0].qualified}` at lines {lines}. Use edit_file.")
+    before, dialect = workspace.read(path), dialect_of(path)
+    found = find_symbols(path, before, symbol)
+    if sum(part.kind != "impl" for part in found) > 1:
+        raise defined_twice(path, found)
     for part in found:
-        check_own_lines(path, text, part)
+        check_own_lines(path, before, part)
+    texts, note = _unlisted(find_target(workspace, path, symbol)) if dialect else ({}, "")
+    text = texts.get(path, before)
+    for part in sorted(find_symbols(path, text, symbol), key=lambda part: -part.start):
+        text = _without_definition(path, text, part, dialect)
+    texts[path] = _without_idle_imports(path, before, text) if dialect is GO else text
     with workspace.all_or_nothing():
-        if dialect:
-            for source, entries in _listings(find_target(workspace, path, symbol)).items():
-                if source.path == path:
-                    text = _without_entries(source, entries)
-                else:
-                    workspace.write(source.path, _without_entries(source, entries))
-        for part in sorted(find_symbols(path, text, symbol), key=lambda s: -s.start):
-            text = _without_definition(path, text, part, dialect)
-        if dialect is GO:
-            text = _without_idle_imports(path, workspace.read(path), text)
-        workspace.write(path, text)
+        for changed, text in texts.items():
+            workspace.write(changed, text)
+    return note
 
 
-def _listings(target: Target) -> dict[Source, list[Node]]:
-    """The entries that only list the target, by file. Raises ToolError if anything uses it."""
+def _unlisted(target: Target) -> tuple[dict[str, str], str]:
+    """The files without the entries that only list the target, and a note on what remains."""
     references = find_references(target)
-    uses, entries = _default_importers(target), dict[Source, list["Node"]]()
-    for mention in references.sure + references.unsure:
-        if mention.source is target.source and any(
-            s.start <= mention.line <= s.end for s in target.symbols
-        ):
+    uses = _default_imports(target) + [
+        m for m in references.unsure if not target.holds(m.source, m)
+    ]
+    entries: dict[Source, list[Node]] = {}
+    for mention in references.sure:
+        if target.holds(mention.source, mention):
             continue
-        entry = listing_of(mention) if mention not in references.unsure else None
-        if entry is None:
-            uses.append(mention)
-        else:
+        if entry := listing_of(mention):
             uses += _uses_of_alias(mention, entry)
             entries.setdefault(mention.source, []).append(entry)
+        else:
+            uses.append(mention)
     if uses:
-        raise ToolError(
-            f"`{target.symbol.qualified}` is still in use. Change these first:\n{places(uses)}"
-        )
-    return entries
+        name = target.symbol.qualified
+        raise ToolError(f"`{name}` is still in use. Change these first:\n{places(uses)}")
+    texts = {source.path: _without_entries(source, nodes) for source, nodes in entries.items()}
+    return texts, left_behind(target, references)
 
 
 def _uses_of_alias(mention: Mention, entry: Node) -> list[Mention]:
@@ -77,24 +82,17 @@ def _uses_of_alias(mention: Mention, entry: Node) -> list[Mention]:
     return [m for m in mention.source.mentions(text_of(alias)) if m.is_bare and m.node != alias]
 
 
-def _default_importers(target: Target) -> list[Mention]:
-    """A default export is imported under any name."""
-    statement = inside(target.token.node, "export_statement")
-    if (
-        target.source.dialect is not SCRIPT
-        or target.token.owner
-        or not text_of(statement).startswith("export default")
-    ):
+def _default_imports(target: Target) -> list[Mention]:
+    """A default export is imported under any name, or loaded whole."""
+    if not is_default_export(target.token):
         return []
-    project, home = target.project, target.source.path
+    project = target.project
     return [
-        mention
+        keyword
         for source in project.spelling("import")
-        for found in outline(source.path, source.text).imports
-        if home in modules_behind(project, source.path, found.module)
-        for mention in source.mentions("import")
-        if mention.line == found.start
-        and not re.match(r"import\s+(type\s+)?\{", text_of(mention.node.parent))
+        for keyword in source.mentions("import")
+        if (loaded := _DEFAULT_IMPORT.match(source.data, keyword.start))
+        and target.source.path in modules_behind(project, source.path, loaded[1].decode())
     ]
 
 
@@ -126,23 +124,18 @@ def _without_definition(path: str, text: str, symbol: Symbol, dialect: Dialect |
 def _without_idle_imports(path: str, before: str, text: str) -> str:
     """Go does not compile with an import that only the deleted code used."""
     source, earlier = Source(path, text, GO), Source(path, before, GO)
-    idle = []
+
+    def is_idle(spec: Node) -> bool:
+        name = posixpath.basename(text_of(field(spec, "name", "path")).strip('"'))
+        return _uses_package(earlier, name) and not _uses_package(source, name)
+
+    entries = []
     for declaration in source.root.children:
-        specs = [
-            n
-            for c in declaration.named_children
-            for n in (c, *c.named_children)
-            if n.type == "import_spec"
-        ]
-        for spec in specs:
-            name = text_of(field(spec, "name")) or posixpath.basename(
-                text_of(field(spec, "path")).strip('"')
-            )
-            if _uses_package(earlier, name) and not _uses_package(source, name):
-                idle.append(spec)
-        if specs and all(spec in idle for spec in specs):
-            idle = [*(node for node in idle if node not in specs), declaration]
-    return _without_entries(source, idle)
+        nodes = (n for child in declaration.children for n in (child, *child.children))
+        specs = [node for node in nodes if node.type == "import_spec"]
+        idle = list(filter(is_idle, specs))
+        entries += [declaration] if idle and idle == specs else idle
+    return _without_entries(source, entries)
 
 
 def _uses_package(source: Source, name: str) -> bool:

@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from agents.workspace.symbols.compiled_names import IMPORTS
 from agents.workspace.symbols.dialects import PYTHON, SCRIPT, C
-from agents.workspace.symbols.nodes import field, inside, position, previous, text_of
-from agents.workspace.symbols.package_names import IMPORTS
+from agents.workspace.symbols.nodes import ancestors, field, inside, position, previous, text_of
 from agents.workspace.symbols.python_names import in_all
-from agents.workspace.symbols.script_names import exported_entry
+from agents.workspace.symbols.script_modules import exported_entry
 from agents.workspace.symbols.source import Mention, Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _IMPORT_LISTS = ("import_clause", "export_clause", "object_pattern", "use_list")
+_COMMA = re.compile(rb"[ \t]*[,;][ \t]*")
 _AFTER_ENTRY = re.compile(rb"[ \t]*,?[ \t]*(?:(?:#|//)[^\n]*)?(?:\n|\Z)")
 
 
@@ -35,18 +36,19 @@ def listing_of(mention: Mention) -> Node | None:
     if dialect is SCRIPT:
         return _script_listing(mention)
     if statement := inside(node, *IMPORTS):
-        while node.parent and node.parent != statement and position(node) != "use_list":
-            node = node.parent
-        last = mention.source.data[mention.end : mention.end + 1] not in b".:"
-        return (node if position(node) == "use_list" else statement) if last else None
-    declaration = inside(node, "declaration", "field_declaration") if dialect is C else None
-    declared = (
-        position(node) == "function_declarator.declarator"
-        or text_of(declaration).startswith("extern")
-        and mention.declarer
-    )
-    alone = declaration and len(declaration.children_by_field_name("declarator")) == 1
-    return declaration if declared and alone else None
+        leads_on = mention.source.data[mention.end :].startswith((b".", b"::"))
+        listed = (outer for outer in (node, *ancestors(node)) if position(outer) == "use_list")
+        return None if leads_on else next(listed, statement)
+    return _prototype(mention) if dialect is C else None
+
+
+def _prototype(mention: Mention) -> Node | None:
+    declaration = inside(mention.node, "declaration", "field_declaration")
+    if not declaration or len(declaration.children_by_field_name("declarator")) > 1:
+        return None
+    function = position(mention.node) == "function_declarator.declarator"
+    variable = mention.declarer and text_of(declaration).startswith("extern")
+    return declaration if function or variable else None
 
 
 def _script_listing(mention: Mention) -> Node | None:
@@ -73,14 +75,15 @@ def removal(source: Source, entry: Node) -> Span:
     line_start = data.rfind(b"\n", 0, start) + 1
     if not data[line_start:start].strip() and (rest := _AFTER_ENTRY.match(data, end)):
         return Span(line_start, rest.end(), whole_lines=True)
+    if comma := _COMMA.match(data, end):
+        ends_the_line = data[comma.end() :].startswith(b"\n")
+        start = len(data[:start].rstrip(b" \t")) if ends_the_line else start
+        return Span(start, comma.end(), whole_lines=False)
     before = previous(entry)
-    only_item = position(entry) == "tuple" and entry.parent and entry.parent.named_child_count == 2
-    if comma := re.compile(rb"[ \t]*[,;][ \t]*").match(data, end):
-        last_on_line = data[comma.end() : comma.end() + 1] == b"\n"
-        return Span(len(data[:start].rstrip(b" \t")) if last_on_line else start, comma.end(), False)
-    if before and before.type == "," and data.find(b"\n", before.end_byte, start) < 0:
+    if before and before.type == "," and before.start_byte >= line_start:
         # A tuple that is left with one item needs its comma.
-        start = before.end_byte if only_item else before.start_byte
+        pair = position(entry) == "tuple" and entry.parent and entry.parent.named_child_count == 2
+        start = before.end_byte if pair else before.start_byte
     return Span(start, end, whole_lines=False)
 
 

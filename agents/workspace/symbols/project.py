@@ -1,5 +1,7 @@
 """Find the definition that a call names, and the files that could refer to it."""
 
+import posixpath
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +12,7 @@ from agents.workspace.symbols.dialects import JAVA, Dialect, dialect_of
 from agents.workspace.symbols.source import Mention, Source
 from context_loom.packing.tags import is_named
 from context_loom.parsing import Symbol, outline
-from context_loom.sources import mentions
+from context_loom.sources import mentions, read_text
 
 _LISTED = 8
 
@@ -21,23 +23,33 @@ def find_symbols(path: str, text: str, name: str) -> list[Symbol]:
     name, called, _ = name.strip().partition("()")
     found = [s for s in symbols if s.qualified == name] or [s for s in symbols if is_named(s, name)]
     if not found:
-        from rapidfuzz import process
-
-        names = list(dict.fromkeys(symbol.qualified for symbol in symbols))
-        near = ", ".join(match for match, _, _ in process.extract(name, names, limit=_LISTED))
-        raise ToolError(
-            f"{path} defines no `{name}`. " + (f"It has {near}." if near else "Use edit_file.")
-        )
+        raise ToolError(f"{path} defines no `{name}`. {_nearest(name, symbols)}")
     if len({symbol.qualified for symbol in found}) > 1:
         choices = ", ".join(f"{symbol.qualified} (line {symbol.start})" for symbol in found)
-        raise ToolError(
-            f"`{name}` fits several definitions in {path}: {choices}. Name one in full."
-        )
+        raise ToolError(f"`{name}` fits several definitions in {path}: {choices}. Name one.")
     if dialect_of(path) is JAVA and {"field", "method"} <= {symbol.kind for symbol in found}:
         if not called:
             raise ToolError(f"`{name}` is both a field and a method. For the method, add ().")
         found = [symbol for symbol in found if symbol.kind == "method"]
     return sorted(found, key=lambda symbol: symbol.kind == "impl")
+
+
+def _nearest(name: str, symbols: tuple[Symbol, ...]) -> str:
+    from rapidfuzz import process
+
+    names = list(dict.fromkeys(symbol.qualified for symbol in symbols))
+    near = ", ".join(match for match, _, _ in process.extract(name, names, limit=_LISTED))
+    return f"It has {near}." if near else "Use edit_file."
+
+
+def defined_twice(path: str, symbols: list[Symbol]) -> ToolError:
+    lines = ", ".join(str(symbol.start) for symbol in symbols)
+    return ToolError(f"{path} defines `{symbols[0].qualified}` at lines {lines}. Use edit_file.")
+
+
+def enclosing_name(symbol: Symbol) -> str:
+    """The class or the namespace right around a definition, if there is one."""
+    return symbol.qualified.rpartition(".")[0].rpartition(".")[2]
 
 
 def places(found: list[Mention]) -> str:
@@ -83,6 +95,16 @@ class Project:
         """Documents, data and other languages' files that have the name in them."""
         return [p for p in self.all_paths if p not in self.paths and self._spells(p, name)]
 
+    def texts(self) -> Iterator[str]:
+        root, staged = self.workspace.root, self.workspace.staged
+        for path in self.paths:
+            yield self.workspace.read(path) if path in staged else read_text(root / path) or ""
+
+    def manifests(self, name: str) -> list[tuple[str, str]]:
+        """The path and the text of each file of this name, outermost first."""
+        paths = sorted((p for p in self.all_paths if posixpath.basename(p) == name), key=len)
+        return [(path, self.workspace.read(path)) for path in paths]
+
     def _spells(self, path: str, name: str) -> bool:
         if path in self.workspace.staged:
             with suppress(ToolError):
@@ -110,12 +132,20 @@ class Target:
     def name(self) -> str:
         return self.token.name
 
+    @property
+    def enclosing(self) -> str:
+        return enclosing_name(self.symbol)
+
+    def holds(self, source: Source, inner: Symbol | Mention) -> bool:
+        """Whether something begins within the target's own lines."""
+        line = inner.line if isinstance(inner, Mention) else inner.start
+        return source is self.source and any(s.start <= line <= s.end for s in self.symbols)
+
     @cached_property
     def mentions(self) -> list[Mention]:
         """Every spelling of the name in the dialect, whatever it refers to."""
-        return [
-            m for source in self.project.spelling(self.name) for m in source.mentions(self.name)
-        ]
+        sources = self.project.spelling(self.name)
+        return [mention for source in sources for mention in source.mentions(self.name)]
 
     @cached_property
     def namesakes(self) -> list[tuple[Source, Symbol]]:

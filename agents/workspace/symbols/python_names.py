@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from agents.workspace.symbols.nodes import ancestors, field, inside, position, text_of
-from agents.workspace.symbols.project import Project, Target
+from agents.workspace.symbols.project import Target
+from agents.workspace.symbols.python_modules import DOTTED, Modules, import_around
 from agents.workspace.symbols.source import Mention, Source
 from agents.workspace.symbols.verdicts import Verdict, agreed, any_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_STAR_IMPORT = re.compile(r"^\s*from\s+([\w.]+)\s+import\s+\*", re.MULTILINE)
-_DOTTED = re.compile(r"\w+(?:\.\w+)*")
+_STAR_IMPORT = re.compile(r"^[ \t]*from +([\w.]+) +import +\*", re.MULTILINE)
 _BY_STRING = ("getattr", "setattr", "hasattr", "delattr", "object")
+_HOLDS_VALUES = re.compile(r"[\w.]*(?:Literal|Annotated)\[")
 
 
 def in_all(mention: Mention) -> bool:
@@ -37,51 +36,6 @@ def named_by_string(mention: Mention) -> Node | None:
     return string.prev_named_sibling if callee.rpartition(".")[2] in _BY_STRING else None
 
 
-class Modules:
-    """Finds the files behind a module's name, without knowing the import path."""
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-
-    def find(self, importer: str, module: str) -> list[str]:
-        name = module.lstrip(".")
-        if dots := len(module) - len(name):
-            folder = PurePosixPath(*PurePosixPath(importer).parts[:-dots], *name.split("."))
-            files = (f"{folder}.py", f"{folder}.pyi", str(folder / "__init__.py"))
-            return [path for path in files if path in self._project.paths]
-        found = self._by_name.get(name, [])
-        above = [top for top, _ in found if importer.startswith(top)]
-        return [path for top, path in found if not above or top == max(above, key=len)]
-
-    def behind(self, source: Source, node: Node) -> str | None:
-        """The module's name that an expression such as `a.b` stands for, if it is imported."""
-        if not _DOTTED.fullmatch(dotted := text_of(node)):
-            return None
-        head, dot, rest = dotted.partition(".")
-        for binding in source.bindings(head, node):
-            if statement := inside(binding.node, "import_statement", "import_from_statement"):
-                name = text_of(field(inside(binding.node, "aliased_import"), "name")) or head
-                package = text_of(field(statement, "module_name"))
-                return package + "." * bool(package.strip(".")) + name + dot + rest
-        return None
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[tuple[str, str]]]:
-        """Each name by which a file may be imported, with the folder that must be on the path."""
-        names = defaultdict(list)
-        for path in self._project.paths:
-            parts = path.rpartition(".")[0].removesuffix("__init__").rstrip("/").split("/")
-            names[".".join(filter(None, [self._project.workspace.root.name, *parts]))].append(
-                ("", path)
-            )
-            for depth in range(len(parts)):
-                top = "".join(f"{part}/" for part in parts[:depth])
-                # Pytest puts no package's own folder on the path, but running a script there does.
-                if f"{top}__init__.py" not in self._project.paths or not depth:
-                    names[".".join(parts[depth:])].append((top, path))
-        return names
-
-
 class PythonNames:
     def __init__(self, target: Target) -> None:
         self._target = target
@@ -91,8 +45,8 @@ class PythonNames:
     def means_target(self, mention: Mention) -> Verdict:
         source, node = mention.source, mention.node
         if not mention.is_token:
-            return self._in_string(mention)
-        if statement := inside(node, "import_statement", "import_from_statement"):
+            return node.type == "string_content" and self._in_string(mention)
+        if statement := import_around(node):
             return self._imported(mention, statement)
         if mention.receiver:
             return self._attribute(source, mention.receiver)
@@ -101,13 +55,10 @@ class PythonNames:
     def _looked_up(self, source: Source, at: Node) -> Verdict:
         if bindings := source.bindings(self._target.name, at):
             return agreed(map(self._bound, bindings))
-        return self._starred(source)
-
-    def _starred(self, source: Source) -> Verdict:
         return any_of(self._offers(source, module) for module in _STAR_IMPORT.findall(source.text))
 
     def _bound(self, binding: Mention) -> Verdict:
-        if statement := inside(binding.node, "import_statement", "import_from_statement"):
+        if statement := import_around(binding.node):
             return self._imported(binding, statement)
         token = self._target.token
         if binding.source.path == f"{token.source.path}i":
@@ -126,44 +77,35 @@ class PythonNames:
         if module := self._modules.behind(source, receiver):
             return self._offers(source, module)
         # A module can also arrive through importlib, a fixture or another module's star import.
-        head, _, _ = text_of(receiver).partition(".")
-        if any(
-            binding.declarer and "import" not in text_of(binding.declarer)
-            for binding in source.bindings(head, receiver)
-        ):
+        if text_of(receiver) != PurePosixPath(self._target.source.path).stem:
             return False
-        return None if text_of(receiver) == PurePosixPath(self._target.source.path).stem else False
+        values = [field(m.declarer, "right") for m in source.bindings(text_of(receiver), receiver)]
+        return None if not values or any("import" in text_of(v) for v in values) else False
 
     def _offers(self, importer: Source, module: str) -> Verdict:
         """Whether the module has the target under its name, by definition or by import."""
         paths = self._modules.find(importer.path, module)
         for path in paths:
             if path not in self._offered:
+                # Imports may run in a circle.
                 self._offered[path] = False
                 source = self._target.project.source(path)
-                bound = [
-                    m
-                    for m in source.mentions(self._target.name)
-                    if m.declarer and m.scope == source.root
-                ]
-                self._offered[path] = (
-                    agreed(map(self._bound, bound)) if bound else self._starred(source)
-                )
+                self._offered[path] = self._looked_up(source, source.root)
         return agreed(self._offered[path] for path in paths)
 
     def _in_string(self, mention: Mention) -> Verdict:
         source, node = mention.source, mention.node
-        if node.type != "string_content":
-            return False
-        if in_all(mention):
-            return self._looked_up(source, node)
         if holder := named_by_string(mention):
             return self._attribute(source, holder)
         before = source.data[node.start_byte : mention.start].decode()
-        if _DOTTED.fullmatch(text_of(node).replace(":", ".", 1)) and before:
+        if before and DOTTED.fullmatch(text_of(node).replace(":", ".", 1)):
             return self._offers(source, before[:-1])
-        annotation = next((outer for outer in ancestors(node) if outer.type == "type"), None)
-        quoted_type = annotation and not re.search(
-            "Literal|Annotated", text_of(inside(annotation, "type") or annotation)
-        )
-        return bool(quoted_type) and not before.endswith(".") and self._looked_up(source, node)
+        is_name = in_all(mention) or (_is_quoted_type(node) and not before.endswith("."))
+        return is_name and self._looked_up(source, node)
+
+
+def _is_quoted_type(node: Node) -> bool:
+    if not inside(node, "type"):
+        return False
+    generics = (outer for outer in ancestors(node) if outer.type in ("generic_type", "subscript"))
+    return not any(_HOLDS_VALUES.match(text_of(generic)) for generic in generics)

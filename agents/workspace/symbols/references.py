@@ -1,16 +1,34 @@
 """Sort every mention of a name into those that mean the target and those that may."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from agents.workspace.symbols.dialects import PYTHON, SCRIPT
+from agents.workspace.symbols.compiled_names import (
+    CNames,
+    CompiledNames,
+    GoNames,
+    JavaNames,
+    RustNames,
+)
+from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, RUST, SCRIPT, C, Dialect
 from agents.workspace.symbols.member_names import MemberNames
-from agents.workspace.symbols.package_names import PackageNames
 from agents.workspace.symbols.project import Target
 from agents.workspace.symbols.python_names import PythonNames
-from agents.workspace.symbols.script_names import ScriptNames, exported_entry
+from agents.workspace.symbols.script_modules import exported_entry
+from agents.workspace.symbols.script_names import ScriptNames
 from agents.workspace.symbols.source import Mention
 
-Names = MemberNames | PythonNames | ScriptNames | PackageNames
+Names = MemberNames | PythonNames | ScriptNames | CompiledNames
+
+_TOP_LEVEL: dict[Dialect, Callable[[Target], Names]] = {
+    PYTHON: PythonNames,
+    SCRIPT: ScriptNames,
+    GO: GoNames,
+    RUST: RustNames,
+    JAVA: JavaNames,
+    C: CNames,
+}
+_FILES_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -21,20 +39,26 @@ class References:
 
 
 def find_references(target: Target) -> References:
-    names = _names(target)
+    names = MemberNames(target) if _is_member(target) else _TOP_LEVEL[target.source.dialect](target)
     verdicts = [(mention, names.means_target(mention)) for mention in target.mentions]
     sure = [mention for mention, verdict in verdicts if verdict]
     return References(names, sure, [mention for mention, verdict in verdicts if verdict is None])
 
 
-def _names(target: Target) -> Names:
-    token, dialect = target.token, target.source.dialect
-    if dialect is SCRIPT:
-        return (
-            ScriptNames(target) if token.is_bare or exported_entry(token) else MemberNames(target)
-        )
-    in_class = token.scope.type == "class_definition"
-    in_impl = token.owner and target.symbol.kind == "constant" and dialect.name == "rust"
-    if target.symbol.kind in ("method", "field") or in_class or in_impl:
-        return MemberNames(target)
-    return PythonNames(target) if dialect is PYTHON else PackageNames(target)
+def left_behind(target: Target, references: References) -> str:
+    """A note on the files that spell the name in ways that are no code; empty without any."""
+    handled = set(references.sure)
+    prose = (m for m in target.mentions if not m.is_token and m not in handled)
+    spelling = [m.source.path for m in prose if not target.holds(m.source, m)]
+    paths = list(dict.fromkeys(spelling + target.project.others_spelling(target.name)))
+    more = f" and {len(paths) - _FILES_NAMED} more" if len(paths) > _FILES_NAMED else ""
+    listed = ", ".join(paths[:_FILES_NAMED]) + more
+    return listed and f"`{target.name}` remains in comments, strings or other text of {listed}."
+
+
+def _is_member(target: Target) -> bool:
+    token, kind = target.token, target.symbol.kind
+    if token.source.dialect is SCRIPT:
+        return not (token.is_bare or exported_entry(token))
+    associated = token.source.dialect is RUST and kind == "constant" and bool(token.owner)
+    return kind in ("method", "field") or token.scope.type == "class_definition" or associated

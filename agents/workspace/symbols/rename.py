@@ -11,8 +11,9 @@ from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, C
 from agents.workspace.symbols.member_names import MemberNames
 from agents.workspace.symbols.nodes import position, text_of
 from agents.workspace.symbols.project import Target, find_target, places
-from agents.workspace.symbols.references import References, find_references
-from agents.workspace.symbols.script_names import exported_entry
+from agents.workspace.symbols.receivers import SELVES
+from agents.workspace.symbols.references import References, find_references, left_behind
+from agents.workspace.symbols.script_modules import exported_entry
 from agents.workspace.symbols.source import Mention
 from context_loom.parsing import syntax_tree
 
@@ -22,7 +23,6 @@ _SOFT_KEYWORDS = re.compile(
     "|string|number|symbol|any|is|global|require|requires|exports|uses|provides|when|final|item"
     "|path|block|expr|ident|literal|raw|defined"
 )
-_FILES_NAMED = 5
 
 
 def rename_symbol(workspace: Workspace, path: str, symbol: str, to: str) -> str:
@@ -31,8 +31,8 @@ def rename_symbol(workspace: Workspace, path: str, symbol: str, to: str) -> str:
     to = to.strip().removesuffix("()").rpartition(".")[2]
     _check_name(target, to)
     references = find_references(target)
-    if isinstance(references.names, MemberNames):
-        references.names.check_free()
+    if isinstance(references.names, MemberNames) and references.names.is_dictated:
+        raise ToolError(f"`{symbol}` is used implicitly, or through a base type. Use edit_file.")
     if references.unsure:
         raise ToolError(
             f"The rename is ambiguous: these may or may not be tied to `{target.symbol.qualified}`."
@@ -48,7 +48,7 @@ def rename_symbol(workspace: Workspace, path: str, symbol: str, to: str) -> str:
         folder, file = posixpath.split(target.source.path)
         if target.source.dialect is JAVA and file == f"{target.symbol.qualified}.java":
             workspace.move(target.source.path, posixpath.join(folder, f"{to}.java"))
-    return _left_behind(target, references)
+    return left_behind(target, references)
 
 
 def _check_name(target: Target, to: str) -> None:
@@ -69,32 +69,35 @@ def _check_name(target: Target, to: str) -> None:
 def _clashes(target: Target, references: References, to: str) -> list[Mention]:
     """What already has the new name where the old one is used."""
     bare = [mention for mention in references.sure if mention.is_bare]
-    clashes = [
-        found
-        for m in bare
-        for found in m.source.bindings(to, m.node)
-        if not m.declarer or found.scope == m.scope
+    capturing = [
+        binding
+        for mention in bare
+        for binding in mention.source.bindings(to, mention.node)
+        if not mention.declarer or binding.scope == mention.scope
     ]
     spelt = [m for source in target.project.spelling(to) for m in source.mentions(to) if m.is_token]
-    defined = {m.source.name_of(s) for m in spelt for s in m.source.symbols if s.name == to}
     if isinstance(references.names, MemberNames):
-        own = (
-            m for m in spelt if m in defined or m.is_key or text_of(m.receiver) in ("self", "this")
-        )
-        return clashes + [mention for mention in own if mention.owner in references.names.family]
+        members = (m for m in spelt if m.is_key or text_of(m.receiver) in SELVES or _defines(m))
+        return capturing + [m for m in members if m.owner in references.names.relatives]
     files = {mention.source for mention in bare} | {target.source}
-    folder, dialect = posixpath.dirname(target.source.path), target.source.dialect
-    for mention in spelt:
-        source = mention.source
-        free = mention.is_bare and not source.bindings(to, mention.node)
-        shares_package = dialect is C or (
-            dialect in (GO, JAVA) and posixpath.dirname(source.path) == folder
-        )
-        if source in files and (free or exported_entry(mention)):
-            clashes.append(mention)
-        elif shares_package and mention in defined and not mention.owner:
-            clashes.append(mention)
-    return clashes
+    captured = [m for m in spelt if m.source in files and (_is_free(m) or exported_entry(m))]
+    neighbours = [m for m in spelt if _shares_package(target, m) and not m.owner and _defines(m)]
+    return capturing + captured + neighbours
+
+
+def _is_free(mention: Mention) -> bool:
+    """Whether the name comes from outside its file, as a built-in does."""
+    return mention.is_bare and not mention.source.bindings(mention.name, mention.node)
+
+
+def _defines(mention: Mention) -> bool:
+    source = mention.source
+    return any(s.name == mention.name and source.name_of(s) is mention for s in source.symbols)
+
+
+def _shares_package(target: Target, mention: Mention) -> bool:
+    beside = posixpath.dirname(mention.source.path) == posixpath.dirname(target.source.path)
+    return target.source.dialect is C or (target.source.dialect in (GO, JAVA) and beside)
 
 
 def _check_still_exported(target: Target, references: References, to: str) -> None:
@@ -110,14 +113,3 @@ def _spelling(mention: Mention, to: str) -> str:
     if shorthand or position(mention.node) == "shorthand_field_initializer":
         return f"{mention.name}: {to}"
     return to
-
-
-def _left_behind(target: Target, references: References) -> str:
-    renamed = set(references.sure)
-    prose = [m.source.path for m in target.mentions if not m.is_token and m not in renamed]
-    paths = list(dict.fromkeys(prose + target.project.others_spelling(target.name)))
-    if not paths:
-        return ""
-    more = f" and {len(paths) - _FILES_NAMED} more" if len(paths) > _FILES_NAMED else ""
-    listed = ", ".join(paths[:_FILES_NAMED])
-    return f"`{target.name}` remains in comments, strings or other text of {listed}{more}."

@@ -1,17 +1,24 @@
 """Replace one definition, or one section of a document, with new text."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
 from agents.workspace.indentation import Reindenter, indent_of
 from agents.workspace.symbols.dialects import dialect_of
-from agents.workspace.symbols.nodes import inside
-from agents.workspace.symbols.project import find_symbols
+from agents.workspace.symbols.nodes import inside, position
+from agents.workspace.symbols.project import defined_twice, find_symbols
 from agents.workspace.symbols.spans import check_own_lines, comment_start
 from agents.workspace.text import encode, plain
 from context_loom.parsing import Symbol, syntax_tree
 
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_STRINGS = ("string", "template_string", "raw_string_literal", "string_literal")
 _FENCED = re.compile(r"\s*```\w*\n(.*)\n\s*```\s*", re.DOTALL)
 _COMMENT = re.compile(r"\s*(?://|/\*|# )")
 
@@ -44,8 +51,7 @@ def _the_one(path: str, symbols: list[Symbol], code: str) -> Symbol:
     for choice in (symbols, alike, [symbol for symbol in symbols if symbol.kind != "impl"]):
         if len(choice) == 1:
             return choice[0]
-    lines = ", ".join(str(symbol.start) for symbol in symbols)
-    raise ToolError(f"{path} defines `{symbols[0].qualified}` at lines {lines}. Use edit_file.")
+    raise defined_twice(path, symbols)
 
 
 def _fitted(path: str, new: list[str], old: list[str], file: str) -> list[str]:
@@ -58,17 +64,19 @@ def _fitted(path: str, new: list[str], old: list[str], file: str) -> list[str]:
     reindent, tree = Reindenter([(written, real)], code, file), syntax_tree(path, code)
 
     def fitted(row: int, line: str) -> str:
-        node = tree and tree.root_node.descendant_for_point_range((row, 0), (row, 0))
-        string = node and inside(
-            node, "string", "template_string", "raw_string_literal", "string_literal"
+        string = tree and _string_running_into(tree.root_node, row)
+        is_data = string and (line in old or position(string) != "expression_statement")
+        return (
+            line if is_data or not line.strip() else reindent(indent_of(line)) + line.lstrip(" \t")
         )
-        quoted = string and string.start_point[0] < row
-        docstring = string and string.parent and string.parent.type == "expression_statement"
-        if not line.strip() or (quoted and (line in old or not docstring)):
-            return line
-        return reindent(indent_of(line)) + line.lstrip(" \t")
 
     return [fitted(row, line) for row, line in enumerate(new)]
+
+
+def _string_running_into(root: Node, row: int) -> Node | None:
+    node = root.descendant_for_point_range((row, 0), (row, 0))
+    string = node and inside(node, *_STRINGS)
+    return string if string and string.start_point[0] < row else None
 
 
 def _margin(lines: list[str]) -> str:

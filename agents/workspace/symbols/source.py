@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from agents.workspace.symbols.dialects import PYTHON, RUST, SCRIPT_FUNCTIONS, Dialect
@@ -15,7 +16,7 @@ from context_loom.parsing import Symbol, outline, syntax_tree
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-CLASSES = ("class", "type", "impl")
+_CLASSES = ("class", "type", "impl")
 _MEMBER_TOKENS = ("property_identifier", "private_property_identifier", "field_identifier")
 _CLASS_BODIES = ("class_body", "interface_body", "enum_body", "field_declaration_list")
 _NAMING = (".name", ".declarator", ".left", ".key", ".property", ".type")
@@ -69,11 +70,8 @@ class Mention:
     def declarer(self) -> Node | None:
         """The node that declares the name here, if one does."""
         dialect, place = self.source.dialect, position(self._outermost)
-        if (
-            not self.is_token
-            or self.separator
-            or place not in dialect.binders | dialect.definitions
-        ):
+        binds = place in dialect.binders or place in dialect.definitions
+        if not (binds and self.is_token) or self.separator:
             return None
         if place == "import_specifier.name" and field(self.node.parent, "alias"):
             return None
@@ -97,7 +95,7 @@ class Mention:
         """The name of the class, or of the method's type, in which this stands."""
         for symbol in reversed(self.source.symbols):
             if symbol.start <= self.line <= symbol.end:
-                if symbol.kind in CLASSES and symbol.name != self.name:
+                if symbol.kind in _CLASSES and symbol.name != self.name:
                     return symbol.name
                 if symbol.kind == "method":
                     return symbol.qualified.split(".")[-2]
@@ -148,15 +146,12 @@ class Source:
     def bindings(self, name: str, at: Node) -> list[Mention]:
         """What declares `name` in the innermost scope that does so, as seen from a node."""
         declared = self._declarations(name)
-        own = next((m for m in self.mentions(name) if m.node == at and m.declarer), None)
-        scopes = [node for node in ancestors(own.node if own else at) if node.id in declared]
-        for scope in scopes:
-            if own and not contains(scope, own.scope):
-                continue
-            if self.dialect is PYTHON and self._escapes(name, scope, "global_statement"):
-                return declared.get(self.root.id, [])
-            if own in declared[scope.id] or self._sees(at, scope, declared[scope.id]):
-                return declared[scope.id]
+        for scope in (at, *ancestors(at)):
+            found = declared.get(scope.id, [])
+            if any(mention.node == at for mention in found):
+                return found
+            if found and not self._is_named_by(scope, at) and self._sees(at, scope, found):
+                return found
         return []
 
     def edited(self, edits: Iterable[tuple[int, int, str]]) -> str:
@@ -168,34 +163,38 @@ class Source:
         return "".join(parts) + self.data[done:].decode()
 
     def _declarations(self, name: str) -> dict[int, list[Mention]]:
+        """The mentions that declare a name, by the id of their scope."""
         if name not in self._declared:
-            scopes = self._declared[name] = {}
+            scopes: dict[int, list[Mention]] = {}
+            shared = {
+                self._nearest_scope(mention.node): position(mention.node)
+                for mention in self.mentions(name)
+                if position(mention.node) in ("global_statement", "nonlocal_statement")
+            }
             for mention in self.mentions(name):
-                if mention.declarer and not self._escapes(
-                    name, mention.scope, "nonlocal_statement"
-                ):
+                if mention.declarer and mention.scope not in shared:
                     scopes.setdefault(mention.scope.id, []).append(mention)
+            for scope, statement in shared.items():
+                if scope and statement == "global_statement":
+                    scopes[scope.id] = scopes.get(self.root.id, [])
+            self._declared[name] = scopes
         return self._declared[name]
-
-    def _escapes(self, name: str, scope: Node, statement: str) -> bool:
-        """Whether a Python function says `global name` or `nonlocal name`."""
-        said = (
-            m.node for m in self.mentions(name) if m.node.parent and m.node.parent.type == statement
-        )
-        return any(self._nearest_scope(node) == scope for node in said)
 
     def _nearest_scope(self, node: Node) -> Node | None:
         return next((outer for outer in ancestors(node) if outer.type in self.dialect.scopes), None)
 
+    def _is_named_by(self, scope: Node, name: Node) -> bool:
+        """A function's own name lies outside the function."""
+        return name.parent == scope and position(name) in self.dialect.definitions
+
     def _sees(self, at: Node, scope: Node, declared: list[Mention]) -> bool:
         if scope == self.root or scope.type in _CLASS_BODIES:
             return True
-        if self.dialect is PYTHON and scope.type == "class_definition":
-            # A class's names are not seen from its methods' bodies, nor before they are set.
-            between = (n for n in ancestors(at) if contains(scope, n) and n != scope)
-            if any(
-                n.type in self.dialect.scopes and contains(field(n, "body"), at) for n in between
-            ):
+        if scope.type == "class_definition":
+            # Python's class names are not seen from its methods' bodies, nor before they are set.
+            inner = takewhile(lambda node: node != scope, ancestors(at))
+            bodies = (field(node, "body") for node in inner if node.type in self.dialect.scopes)
+            if any(contains(body, at) for body in bodies):
                 return False
         elif self.dialect is PYTHON and scope.type in ("function_definition", "lambda"):
             return contains(field(scope, "body"), at)

@@ -22,7 +22,7 @@ PROJECTS = {
     "python, first in the file": {"a.py": f"«{OLD}\n\n»x = 1"},
     "python, under a shebang": {"a.py": f"#!/bin/python\n«{OLD}»"},
     "python method": {
-        "a.py": "class A:\n    def b(self):\n        pass\n«\n    def old(self):\n        pass\n»\n\nA()\n"
+        "a.py": "class A:\n    b = 1\n«\n    def old(self):\n        pass\n»\n\nA()\n"
     },
     "python constant": {"a.py": "# Limits\n«old = 1  # why\n»b = 2\n"},
     "javascript": {
@@ -32,7 +32,8 @@ PROJECTS = {
         "d.js": "import d«, { old }» from './a';\n",
     },
     "commonjs": {
-        "a.js": "«const old = () => 1;\n\n»module.exports = { b«, old: old» };\n«exports.old = old;\n»",
+        "a.js": "«const old = () => 1;\n\n»module.exports = { b«, old: old» };\n"
+        "«exports.old = old;\n»",
         "b.js": "«const { old } = require('./a');\n»const { b«, old: o» } = require('./a');\n",
     },
     "typescript": {"a.ts": "class A {\n«  @log\n  old(): void {}\n\n»  b() {}\n}\n"},

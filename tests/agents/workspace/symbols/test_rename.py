@@ -89,7 +89,8 @@ PROJECTS = {
     "typescript namespace": {"a.ts": "namespace N {\n  export function §() {}\n}\nN.§();\n"},
     "go": {
         "a.go": "package p\nfunc §() int { return 1 }\ntype T struct{ total int }\n",
-        "b.go": "package p\nfunc f(t T) {\n\ttotal := §()\n\tg(total, t.total)\n}\nvar v = T{total: §()}\n",
+        "b.go": "package p\nfunc f(t T) {\n\ttotal := §()\n\tg(total, t.total)\n}\n"
+        "var v = T{total: §()}\n",
         "q/c.go": "package q\nfunc total() { total() }\n",
     },
     "go method": {
@@ -122,7 +123,8 @@ PROJECTS = {
     },
     "c": {
         "a.c": "int §(int a) { return a; }\n",
-        "a.h": "int §(int a);\nint g(int total);\n#define T(x) §(x.total)\n#define U(total) total\n",
+        "a.h": "int §(int a);\nint g(int total);\n"
+        "#define T(x) §(x.total)\n#define U(total) total\n",
         "b.c": "int f(struct s *p) { { int total = 1; } return §(p->total); }\n",
         "c.c": "static int total(void) { return total(); }\n",
     },
