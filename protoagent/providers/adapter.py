@@ -32,11 +32,6 @@ class Adapter(ABC):
         self.info = facts.info(client.endpoint)
         self.refused: set[str] = set()
 
-    @property
-    def continues(self) -> bool:
-        """Whether the server can go on with a reply that the client has begun."""
-        return False
-
     async def aclose(self) -> None:
         await self.client.aclose()
 
@@ -61,7 +56,7 @@ class Adapter(ABC):
             request,
             messages=portable(request.messages, self._wrote),
             schema=None if request.tools else request.schema,
-            prefill=request.prefill if self.continues and not request.schema else "",
+            prefill=request.prefill if self.facts.continues and not request.schema else "",
         )
         while True:
             fields = self.body(request).items()

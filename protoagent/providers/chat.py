@@ -34,10 +34,6 @@ class ChatCompletions(Adapter):
         }
         """What this server refuses a call's turn without."""
 
-    @property
-    def continues(self) -> bool:
-        return self.facts.engine == "llamacpp"
-
     def body(self, request: ModelRequest) -> Json:
         messages = [{"role": "system", "content": request.system}] if request.system else []
         messages += map(self._message_json, request.messages)

@@ -24,6 +24,7 @@ _CONNECT_SECONDS = 3.0
 _HOSTED_CONNECT_SECONDS = 10.0
 _HOSTED_SILENCE_SECONDS = 600.0
 _ANTHROPIC_VERSION = "2023-06-01"
+_WRONG_SHAPE = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 Json = dict[str, Any]
 
@@ -112,7 +113,7 @@ class Client:
             raise unreachable(self.endpoint, error) from error
         except (httpx.RequestError, TimeoutError) as error:
             raise broken_off(self.endpoint) from error
-        except (AttributeError, LookupError, TypeError, ValueError, httpx.InvalidURL) as error:
+        except (*_WRONG_SHAPE, httpx.InvalidURL) as error:
             raise unintelligible(self.endpoint) from error
 
     @asynccontextmanager

@@ -50,7 +50,7 @@ async def connect(
         facts = await _once_loaded(lambda: _describe(client, name, window, emit), name, emit)
         if facts.warning:
             emit(Notice(text=facts.warning))
-        adapter = _adapter_type(endpoint.api)(client, facts)
+        adapter = (await asyncio.to_thread(_adapter_type, endpoint.api))(client, facts)
         stack.push_async_callback(adapter.aclose)
         yield RecoveringProvider(RetryingProvider(adapter))
 
@@ -121,7 +121,7 @@ async def _once_loaded(attempt: Callable[[], Awaitable[T]], name: str, emit: Lis
 
 
 def _adapter_type(api: str) -> type[Adapter]:
-    """Only the protocol in use is imported: OpenAI's SDK alone takes over a second."""
+    """Imports only the protocol in use. OpenAI's SDK takes so long that it would freeze the TUI."""
     if api == "responses":
         from protoagent.providers.responses import Responses
 

@@ -24,6 +24,8 @@ class Facts:
     forwarded: bool = False
     """The server passes requests on to another host."""
     reasons: bool = False
+    continues: bool = False
+    """The server can go on with a reply that the client has begun."""
     warning: str = ""
 
     def info(self, endpoint: Endpoint) -> ModelInfo:

@@ -14,8 +14,8 @@ from protoagent.providers.endpoints import Endpoint
 _LONGEST_QUOTE = 400
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
+def _any_of(*patterns: str) -> str:
+    return "(?i)" + "|".join(patterns)
 
 
 _OVERFLOW = _any_of(
@@ -88,10 +88,10 @@ def failure(
     said = body if isinstance(body, str) else json.dumps(body)
     code = "failed" if status == 200 else f"answered {status}"
     message = f"{endpoint.provider} at {endpoint.address} {code}: {_quote(body, endpoint.key)}"
-    if status != 429 and _OVERFLOW.search(said):
-        stated = _STATED_WINDOW.search(said)
+    if status != 429 and re.search(_OVERFLOW, said):
+        stated = re.search(_STATED_WINDOW, said)
         return WindowExceeded(message, int(stated[stated.lastindex or 0]) if stated else None)
-    if _NO_TOOLS.search(said):
+    if re.search(_NO_TOOLS, said):
         return ToolsUnsupported(message)
     if status == 503 and "loading model" in said.lower():
         return Loading(message)
@@ -130,9 +130,10 @@ def _worth_retrying(status: int, said: str, headers: Mapping[str, str]) -> bool:
     if verdict := headers.get("x-should-retry"):
         return verdict == "true"
     if status == 200:
-        return bool(_BUSY.search(said))
-    passing = status in (408, 409, 429) or (status >= 500 and status != 501)
-    return passing and not _HOPELESS.search(said)
+        return bool(re.search(_BUSY, said))
+    if status in (429, 500):
+        return not re.search(_HOPELESS, said)
+    return status in (408, 409) or status > 501
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float | None:

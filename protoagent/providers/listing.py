@@ -31,6 +31,7 @@ async def describe(client: Client, name: str, window: int | None) -> Facts:
     engine = facts.engine or provider
     if engine in ("llamacpp", "embedded"):
         facts = _with_props(facts, await client.peek(f"{client.endpoint.root}/props"))
+        facts = replace(facts, continues=client.endpoint.api == "chat")
     elif engine == "lmstudio":
         facts = replace(facts, window=(await _lmstudio_windows(client)).get(name, facts.window))
         facts = _if_unknown(facts, "Load the model in LM Studio first, or pass --window.")

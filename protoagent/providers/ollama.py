@@ -22,10 +22,6 @@ class OllamaChat(Adapter):
     optional = ("think", "format")
     _has_replied = False
 
-    @property
-    def continues(self) -> bool:
-        return not self.facts.forwarded
-
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | AssistantMessage, None]:
         if not self._has_replied and not self.facts.forwarded:
             yield Progress(phase="loading", detail=self.info.name)

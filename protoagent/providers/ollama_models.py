@@ -55,8 +55,8 @@ async def pull(client: Client, name: str, report: Reporter) -> None:
                     finished = step.status == "success"
             except ollama.ResponseError as error:
                 raise ProviderError(
-                    f"Ollama could not download {name}: {error.error.strip()}. Check the name and "
-                    "your network; `protoagent models` lists the models that it has."
+                    f"Ollama could not download {name}: {str(error.error).strip()}. Check the "
+                    "name and your network; `protoagent models` lists the models that it has."
                 ) from error
     if not finished:
         raise ProviderError(f"The download of {name} broke off. Run it again to go on with it.")
@@ -100,6 +100,13 @@ async def _running(client: Client, name: str) -> Json:
     return next((each for each in models if each.get("name") in (name, f"{name}:latest")), {})
 
 
+def _leaves_reply_open(template: str) -> bool:
+    """Other templates close an assistant's last message, and the model starts a new one."""
+    if ".Messages" in template:
+        return bool(re.search(r"not \$last\b", template))
+    return ".Response" in template
+
+
 def _facts(name: str, shown: Json, wanted: int | None, loaded: int | None = None) -> Facts:
     details = shown.get("model_info")
     details = details if isinstance(details, dict) else {}
@@ -121,5 +128,6 @@ def _facts(name: str, shown: Json, wanted: int | None, loaded: int | None = None
         tools="tools" in shown["capabilities"] if known else None,
         reasons=known and "thinking" in shown["capabilities"],
         forwarded=forwarded,
+        continues=not forwarded and _leaves_reply_open(str(shown.get("template"))),
         warning=f"{name} has a window of {trained:,} tokens at most." if too_long else "",
     )

@@ -48,6 +48,7 @@ class Responses(Adapter):
             "text": {"format": schema} if request.schema else None,
             "max_output_tokens": cap,
             "temperature": request.temperature,
+            "stream": True,
             "store": False,
             "reasoning": {"summary": "auto"},
             "include": ["reasoning.encrypted_content"],
@@ -56,15 +57,21 @@ class Responses(Adapter):
     async def send(self, body: Json) -> AsyncGenerator[Json, None]:
         endpoint = self.client.endpoint
         try:
-            # As an extra body, the history skips a slow walk through the SDK's type hints.
-            stream = await self._sdk.responses.create(stream=True, extra_body=body)
+            # The typed route, `responses.create`, takes over half a second more to import.
+            stream = await self._sdk.post(
+                "/responses",
+                body=body,
+                cast_to=object,
+                stream=True,
+                stream_cls=openai.AsyncStream[Json],
+            )
             async with stream:
                 if "text/event-stream" not in stream.response.headers.get("content-type", ""):
                     whole = json.loads(await stream.response.aread())
                     yield {"type": f"response.{whole['status']}", "response": whole}
                     return
                 async for event in stream:
-                    yield event.to_dict(warnings=False)
+                    yield event
         except openai.APIStatusError as error:
             response = error.response
             raise failure(endpoint, error.body, response.status_code, response.headers) from error

@@ -83,7 +83,7 @@ async def survey(config: Config, *, ask_vendors: bool) -> Survey:
             return []
 
     listed = [offer for offers in await asyncio.gather(*map(ask, asked)) for offer in offers]
-    offers = [*listed, *_embedded_offers(config), *result.offers]
+    offers = [*listed, *result.offers, *_embedded_offers(config)]
     result.offers = sorted(offers, key=lambda offer: (offer.needs_key, offer.needs_download))
     return result
 

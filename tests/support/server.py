@@ -11,8 +11,9 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from agents.core.messages import AssistantMessage
 from support import wire
+
+from agents.core.messages import AssistantMessage
 
 
 @dataclass

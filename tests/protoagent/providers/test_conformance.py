@@ -109,9 +109,11 @@ async def test_a_stream_that_breaks_off_is_void_and_asked_again(provider):
 
 async def test_an_error_inside_a_stream_fails_the_turn(provider):
     error = {"type": "error", "error": {"message": "the runner crashed"}}
-    with ModelServer(Raw([*opening(provider, "Half"), error]), "Unused") as server:
-        with pytest.raises(ProviderError, match="the runner crashed"):
-            await talk(provider, server)
+    with (
+        ModelServer(Raw([*opening(provider, "Half"), error]), "Unused") as server,
+        pytest.raises(ProviderError, match="the runner crashed"),
+    ):
+        await talk(provider, server)
 
 
 @pytest.mark.parametrize("status", [408, 409, 429, 500, 503, 529])
@@ -133,9 +135,11 @@ async def test_an_overflow_is_told_apart_and_teaches_the_window(provider):
 
 async def test_a_refused_key_is_not_repeated_in_the_error(provider, monkeypatch):
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", "hunter2-hunter2")
-    with ModelServer(failure(401, "Bad key hunter2-hunter2")) as server:
-        with pytest.raises(ProviderError, match=f"Set {provider.upper()}_API_KEY") as caught:
-            await talk(provider, server)
+    with (
+        ModelServer(failure(401, "Bad key hunter2-hunter2")) as server,
+        pytest.raises(ProviderError, match=f"Set {provider.upper()}_API_KEY") as caught,
+    ):
+        await talk(provider, server)
     assert "hunter2" not in str(caught.value)
     assert "hunter2-hunter2" in str(server.received[-1].headers)
     assert len(server.requests) == 1
@@ -155,9 +159,12 @@ async def test_a_web_page_is_not_taken_for_a_reply(provider):
 
 
 async def test_a_redirect_is_reported_and_not_followed(provider):
-    with ModelServer() as other, ModelServer(Raw("", 307, {"Location": other.url})) as server:
-        with pytest.raises(ProviderError, match=other.url):
-            await talk(provider, server)
+    with (
+        ModelServer() as other,
+        ModelServer(Raw("", 307, {"Location": other.url})) as server,
+        pytest.raises(ProviderError, match=other.url),
+    ):
+        await talk(provider, server)
     assert other.received == []
 
 

@@ -2,7 +2,7 @@ import pytest
 from support.server import ModelServer, closed_url
 from support.talking import connected, hear, talk
 
-from agents.core.errors import ConfigError
+from agents.core.errors import ConfigError, ProviderError
 from protoagent.providers.endpoints import find_endpoints, split_spec
 from protoagent.providers.presets import PRESETS
 from protoagent.settings.config import Config, ProviderConfig
@@ -139,6 +139,13 @@ async def test_any_other_address_does(proxied):
         proxied(proxy.url)
         async with connected("vllm/model", "http://gpu.invalid") as model:
             assert (model.info.window, model.info.local) == (7_000, False)
+
+
+async def test_a_socks_proxy_is_used_too(proxied):
+    proxied(closed_url().replace("http", "socks5"))
+    with pytest.raises(ProviderError, match="connection refused"):
+        async with connected("vllm/model", "http://gpu.invalid"):
+            pass
 
 
 async def test_a_proxy_setting_that_cannot_be_used_is_named(proxied):

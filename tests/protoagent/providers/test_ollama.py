@@ -69,7 +69,7 @@ async def test_a_model_that_is_forwarded_to_a_cloud_is_remote(name, routes):
         ("plain", [], {}, False),
         ("qwen", ["thinking"], {}, True),
         ("qwen", ["thinking"], {"max_tokens": 20}, False),
-        ("qwen", ["thinking"], {"prefill": "def"}, False),
+        ("qwen", ["thinking"], {"stop": ["\n"]}, False),
         ("gpt-oss:20b", ["thinking"], {}, "medium"),
         ("gpt-oss:20b", ["thinking"], {"max_tokens": 20}, "low"),
     ],
@@ -79,6 +79,21 @@ async def test_thinking_is_always_set_explicitly(name, capabilities, fields, thi
         async with connected(f"ollama/{name}", server.url) as model:
             await hear(model, request(**fields))
     assert server.requests[0]["think"] == think
+
+
+@pytest.mark.parametrize(
+    ("template", "text"),
+    [
+        ("{{ range .Messages }}{{ .Content }}{{ if not $last }}</s>{{ end }}{{ end }}", "def f"),
+        ("{{ .Prompt }}{{ .Response }}</s>", "def f"),
+        ("{{ range .Messages }}{{ .Content }}</s>{{ end }}", " f"),
+        ("{{ .Prompt }}", " f"),
+    ],
+)
+async def test_a_prefill_is_sent_only_if_the_template_leaves_it_open(template, text):
+    with ModelServer(" f", routes=shown(template=template)) as server:
+        assert (await talk("ollama", server, request(prefill="def"))).text == text
+    assert (server.requests[0]["messages"][-1]["content"] == "def") == (text == "def f")
 
 
 async def test_a_schema_is_also_shown_to_the_model():
@@ -139,7 +154,9 @@ async def test_a_model_that_is_named_but_missing_is_downloaded():
 
 async def test_nothing_is_downloaded_unasked_to_another_machine():
     config = Config(providers={"ollama": ProviderConfig(local=False)})
-    with ModelServer(routes={"/api/show": MISSING}) as server:
-        with pytest.raises(ProviderError, match="protoagent models pull ollama/model"):
-            await info_of("ollama/model", server, config=config)
+    with (
+        ModelServer(routes={"/api/show": MISSING}) as server,
+        pytest.raises(ProviderError, match="protoagent models pull ollama/model"),
+    ):
+        await info_of("ollama/model", server, config=config)
     assert [each.path for each in server.received] == ["/api/show"]
