@@ -1,7 +1,6 @@
 """The application. It paints first; the session and all that it imports come after."""
 
 import asyncio
-import gc
 import os
 import signal
 from contextlib import suppress
@@ -17,8 +16,9 @@ from protoagent.tui.view.palette import DARK, LIGHT, PALETTES
 
 
 class ProtoAgentApp(App[None]):
+    TITLE = "ProtoAgent"
     CSS_PATH = "app.tcss"
-    ENABLE_COMMAND_PALETTE = False
+    ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+q", "quit", priority=True)]
 
     def __init__(self, options: Options) -> None:
@@ -69,8 +69,6 @@ class ProtoAgentApp(App[None]):
 
 def run_tui(options: Options) -> int:
     app = ProtoAgentApp(options)
-    # A full collection of what the imports made would hold up a key press.
-    gc.freeze()
     asyncio.run(_run(app))
     if app.failure:
         raise app.failure

@@ -3,9 +3,10 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
-from rich.console import RenderableType
+from rich.text import Text
 
 from agents.core.errors import ProtoAgentError
 from agents.core.events import RunEvent
@@ -44,6 +45,11 @@ class Desk:
         self._one_job = asyncio.Lock()
         self._one_dialog = asyncio.Lock()
 
+    @property
+    def continues(self) -> bool:
+        """Whether the session was opened on an earlier conversation."""
+        return bool(self.options.latest or self.options.session_id)
+
     def on_event(self, event: RunEvent) -> None:
         self.narrator.on_event(event)
         self._gauges.on_event(event)
@@ -51,8 +57,8 @@ class Desk:
         if event.type in ("run_started", "action_decided"):
             self.show_facts()
 
-    def say(self, content: RenderableType, tone: Tone = "muted") -> None:
-        self.chat.transcript.add(Note(content, tone))
+    def say(self, text: str | Text, tone: Tone = "muted") -> None:
+        self.chat.transcript.add(Note(text, tone))
 
     def keep_draft(self, text: str) -> None:
         """Put text that did not go through back in the composer, unless that is in use."""
@@ -123,13 +129,21 @@ class Desk:
         facts.profile = (session.profile or "") if info else ""
         self.chat.status.refresh()
 
+    async def measure_history(self) -> int:
+        """Set the context meter without a request, and return the history's tokens."""
+        use = await self.session.window_use()
+        self.chat.status.facts.tokens = use["Prompt"] + use["Tools"] + use["History"]
+        return use["History"]
+
     async def show_branch(self) -> None:
         name = await asyncio.to_thread(branch, self.session.root)
         self.chat.status.facts.branch = name or ""
         self.chat.status.refresh()
 
     async def _job(self, work: Work, doing: str, alone: bool) -> None:
-        async with self._one_job if alone else asyncio.Lock():
+        if alone and self._one_job.locked() and self.chat.pulse.seconds > 1:
+            self.chat.notify("This will start when the work in progress ends.")
+        async with self._one_job if alone else nullcontext():
             if doing:
                 self.chat.pulse.start(doing)
             await work()
@@ -139,6 +153,7 @@ class Desk:
         self._jobs.discard(job)
         if not self.busy:
             self.chat.pulse.stop()
+        self.chat.transcript.paint()
         self.show_facts()
 
     async def _reporting(self, work: Awaitable[object]) -> None:

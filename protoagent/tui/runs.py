@@ -9,7 +9,7 @@ from agents.core.errors import ProtoAgentError
 from agents.core.outcome import Status
 from agents.core.report import RunReport
 from protoagent.services.history import RunSummary
-from protoagent.tui.commands.conversations import show_conversation
+from protoagent.tui.commands.conversations import switch_conversation
 from protoagent.tui.commands.models import choose_model
 from protoagent.tui.desk import Desk
 from protoagent.tui.screens.prompts import Choice
@@ -69,7 +69,7 @@ async def offer_resume(desk: Desk, run: RunSummary) -> None:
 
 
 async def _resume(desk: Desk, run: RunSummary) -> None:
-    await show_conversation(desk, run.session_id)
+    await switch_conversation(desk, run.session_id)
     desk.chat.transcript.add(Request(run.title, "resumed"))
     await _steerable(desk, desk.session.resume(run.run_id))
 

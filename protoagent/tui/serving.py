@@ -44,17 +44,23 @@ def _set_up(desk: Desk) -> None:
     desk.start(_load_history(desk))
     desk.start_job(partial(_open, desk))
     if session.models.spec:
-        desk.start_job(session.models.connect, "Connecting", alone=False)
+        desk.start_job(partial(_connect, desk), "Connecting", alone=False)
 
 
 async def _load_history(desk: Desk) -> None:
     desk.chat.composer.earlier = earlier_prompts(desk.session.root)
 
 
+async def _connect(desk: Desk) -> None:
+    await desk.session.models.connect()
+    if desk.continues:
+        await desk.measure_history()
+
+
 async def _open(desk: Desk) -> None:
     session = desk.session
-    if desk.options.latest or desk.options.session_id:
-        await show_conversation(desk, session.conversation.id)
+    if desk.continues:
+        await show_conversation(desk)
     if session.models.spec is None:
         await choose_model(desk, "")
     if interrupted := await asyncio.to_thread(interrupted_runs, session.root):
@@ -80,6 +86,8 @@ def _dispatch(desk: Desk, text: str) -> None:
         command, argument = find_command(typed[1]), typed[2] or ""
         if command.needs_argument and not argument:
             raise ProtoAgentError(f"Say what: {command.usage}")
+        if argument and command.usage == command.name:
+            raise ProtoAgentError(f"{command.name} takes nothing after it.")
         if command.alone:
             _require_idle(desk, command.name)
         desk.start_job(partial(command.run, desk, argument), command.doing, alone=command.alone)

@@ -37,10 +37,16 @@ class Pulse(Widget):
     def on_mount(self) -> None:
         self._ticker = self.set_interval(0.125, self.refresh, pause=True)
 
+    @property
+    def seconds(self) -> float:
+        return 0 if self._since is None else time.monotonic() - self._since
+
     def start(self, doing: str) -> None:
-        self._since, self.speed = time.monotonic(), None
-        self.show(doing)
-        self._ticker.resume()
+        """Work that is already being shown, such as a model loading, stays in view."""
+        if self._since is None:
+            self._since, self.speed = time.monotonic(), None
+            self.show(doing)
+            self._ticker.resume()
 
     def show(self, doing: str, share: float | None = None) -> None:
         self.doing, self.share = doing, share
@@ -53,7 +59,7 @@ class Pulse(Widget):
     def render(self) -> Text:
         if self._since is None:
             return Text()
-        seconds = time.monotonic() - self._since
+        seconds = self.seconds
         left = Text.assemble((SPINNER[int(seconds * 8) % len(SPINNER)], "accent"), " ")
         left += one_line(self.doing)
         minutes, rest = divmod(int(seconds), 60)

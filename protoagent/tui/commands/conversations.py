@@ -8,7 +8,6 @@ from functools import partial
 from rich.text import Text
 
 from agents.core.errors import ConfigError, ProtoAgentError
-from agents.core.outcome import Status
 from protoagent.services import conversations
 from protoagent.services.conversations import Listing, PastTurn
 from protoagent.services.display import plural
@@ -27,12 +26,12 @@ KEYS = {"Enter": "open", "Ctrl+R": "rename", "Ctrl+F": "fork", "Ctrl+X": "delete
 
 
 async def new(desk: Desk, _: str) -> None:
-    await _switch(desk, None)
+    await switch_conversation(desk, None)
 
 
-async def show_conversation(desk: Desk, session_id: str) -> None:
-    """Add a conversation's past turns to the transcript."""
-    turns = await _turns(desk, session_id)
+async def show_conversation(desk: Desk) -> None:
+    """Add the open conversation's past turns to the transcript."""
+    turns = await _turns(desk, desk.session.conversation.id)
     for entry in (entry for turn in turns for entry in _entries(turn)):
         desk.chat.transcript.add(entry)
     desk.narrator.last_answer = turns[-1].answer if turns else ""
@@ -45,7 +44,7 @@ async def sessions(desk: Desk, _: str) -> None:
 
     while picked := await desk.ask(Picker("Conversations", rows, KEYS)):
         if picked.key == "enter":
-            return await _switch(desk, picked.value.id)
+            return await switch_conversation(desk, picked.value.id)
         if picked.key == "ctrl+f":
             return await _fork(desk, picked.value.id, None)
         await (_rename if picked.key == "ctrl+r" else _delete)(desk, picked.value)
@@ -78,18 +77,19 @@ async def export(desk: Desk, name: str) -> None:
 
 async def compact(desk: Desk, _: str) -> None:
     if done := await desk.session.compact():
-        use = await desk.session.window_use()
-        desk.say(f"The history went from {done.tokens_before:,} to {use['History']:,} tokens.")
-        desk.chat.status.facts.tokens = use["Prompt"] + use["Tools"] + use["History"]
+        now = await desk.measure_history()
+        desk.say(f"The history went from {done.tokens_before:,} to {now:,} tokens.")
     else:
         desk.say("There is nothing to summarise yet.")
 
 
-async def _switch(desk: Desk, session_id: str | None) -> None:
+async def switch_conversation(desk: Desk, session_id: str | None) -> None:
     desk.session.open_conversation(session_id)
     desk.chat.transcript.replace([Greeting()])
     desk.chat.status.facts.tokens, desk.chat.status.facts.cost = 0, None
-    await show_conversation(desk, desk.session.conversation.id)
+    await show_conversation(desk)
+    if session_id and desk.session.models.info:
+        await desk.measure_history()
 
 
 async def _turns(desk: Desk, session_id: str) -> list[PastTurn]:
@@ -108,7 +108,7 @@ async def _fork(desk: Desk, session_id: str, number: int | None) -> None:
             return
         number = picked.value
     copy = partial(conversations.fork, desk.session.root, session_id, number)
-    await _switch(desk, await asyncio.to_thread(copy))
+    await switch_conversation(desk, await asyncio.to_thread(copy))
     desk.say(f"This is a copy, up to turn {number}. Your files are as they were.")
 
 
@@ -125,13 +125,13 @@ async def _delete(desk: Desk, listing: Listing) -> None:
     ):
         conversations.delete(desk.session.root, listing.id)
         if listing.id == desk.session.conversation.id:
-            await _switch(desk, None)
+            await switch_conversation(desk, None)
 
 
 def _row(listing: Listing, is_open: bool) -> Row[Listing]:
     facts = f"{plural(listing.turns, 'turn'):>9}  {local_time(listing.updated)[:16]}"
     detail = Text.assemble(("open" if is_open else "    ", "good"), (facts, "muted"))
-    return Row(listing, listing.title, detail, f"{listing.id[:8]}: {listing.answer}")
+    return Row(listing, listing.title, detail, f"{listing.id}  {listing.model}\n{listing.answer}")
 
 
 def _entries(turn: PastTurn) -> Iterator[Entry]:
@@ -140,4 +140,4 @@ def _entries(turn: PastTurn) -> Iterator[Entry]:
         yield Answer(turn.answer)
     if run := turn.run:
         changed = f"Changed {', '.join(run.changed)}" if run.changed else "No files were changed."
-        yield Note(f"{run.status.capitalize()}. {changed}", VERDICTS[Status(run.status)][1])
+        yield Note(f"{run.status.capitalize()}. {changed}", VERDICTS[run.status][1])

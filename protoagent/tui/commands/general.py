@@ -28,7 +28,7 @@ MODES = {
 async def approvals(desk: Desk, mode: str) -> None:
     policy = desk.session.policy
     if not mode:
-        rows = [Row(each.value, each.value, Text(MODES[each], "muted")) for each in MODES]
+        rows = [Row(each.value, each.value, Text(f"{MODES[each]:60}", "muted")) for each in MODES]
         if not (picked := await desk.ask(Picker(f"Approvals: {policy.mode}", rows))):
             return
         mode = picked.value

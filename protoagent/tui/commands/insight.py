@@ -1,7 +1,6 @@
 """Commands that only show something."""
 
 import asyncio
-from collections.abc import Iterable
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -12,9 +11,11 @@ from protoagent.services.configuration import effective_settings
 from protoagent.services.display import plural
 from protoagent.services.doctor import diagnose
 from protoagent.services.extensions import check_servers, list_skills
+from protoagent.storage.timeline import Turn
 from protoagent.tui.desk import Desk
 from protoagent.tui.screens.prompts import Page
 from protoagent.tui.status import meter
+from protoagent.tui.transcript.entries import VERDICTS
 from protoagent.tui.view.canvas import grid, literal
 from protoagent.tui.view.entry import Block
 
@@ -28,6 +29,8 @@ async def agents(desk: Desk, _: str) -> None:
         facts = [("model", role.model), ("tools", ", ".join(role.tools) or "none")]
         title = Text.assemble(literal(role.name.capitalize(), "agent"), "  ", literal(role.purpose))
         cards.append(Group(title, grid(facts, "muted", "")))
+    if any("verifier" in role.tools for role in roles):
+        cards.append(Text.assemble(("Verifier", "agent"), "  Runs commands, with no model."))
     await desk.ask(Page("Agents", *cards))
 
 
@@ -50,17 +53,13 @@ async def context(desk: Desk, _: str) -> None:
 
 
 async def timeline(desk: Desk, _: str) -> None:
-    lines = await asyncio.to_thread(conversations.timeline_lines, desk.session.conversation.id)
-    await desk.ask(Page("Timeline", *_listing(lines)))
+    await desk.ask(Page("Timeline", *map(_turn, await _runs(desk))))
 
 
 async def trace(desk: Desk, run_id: str) -> None:
-    if not run_id:
-        if not (runs := conversations.timeline(desk.session.conversation.id)):
-            raise ProtoAgentError("No run has finished in this conversation.")
-        run_id = runs[-1].run_id
+    run_id = run_id or (await _runs(desk))[-1].run_id
     lines = await asyncio.to_thread(reports.trace_lines, desk.session.root, run_id)
-    await desk.ask(Page(f"Trace of run {run_id}", *_listing(lines)))
+    await desk.ask(Page(f"Trace of run {run_id}", *map(_step, lines)))
 
 
 async def skills(desk: Desk, _: str) -> None:
@@ -84,9 +83,17 @@ async def mcp(desk: Desk, _: str) -> None:
 
 
 async def config(desk: Desk, _: str) -> None:
-    settings = effective_settings(desk.session.root, desk.session.config)
-    rows = ((setting.key, setting.value, setting.source) for setting in settings)
-    await desk.ask(Page("Settings", grid(rows, "accent", "", "muted")))
+    session = desk.session
+    now = {"model": session.models.spec, "approve": session.policy.mode}
+    now |= {f"models.{role}": spec for role, spec in session.models.by_role.items()}
+    now |= {"profile": desk.options.profile, "window": str(desk.options.window or "")}
+    rows = {
+        s.key: (s.key, s.value, s.source) for s in effective_settings(session.root, session.config)
+    }
+    for key, value in now.items():
+        if value and (key not in rows or rows[key][1] != value):
+            rows[key] = (key, value, "this session")
+    await desk.ask(Page("Settings", grid(rows.values(), "accent", "", "muted")))
 
 
 async def doctor(desk: Desk, _: str) -> None:
@@ -96,5 +103,21 @@ async def doctor(desk: Desk, _: str) -> None:
     await desk.ask(Page("Doctor", grid(rows, "", "bold", "")))
 
 
-def _listing(lines: Iterable[str]) -> Iterable[Block]:
-    return (Block(literal(line), spaced=False) for line in lines)
+async def _runs(desk: Desk) -> list[Turn]:
+    if runs := await asyncio.to_thread(conversations.timeline, desk.session.conversation.id):
+        return runs
+    raise ProtoAgentError("No run has finished in this conversation.")
+
+
+def _turn(turn: Turn) -> Block:
+    mark, tone = VERDICTS[turn.status]
+    when = Text(f"  {reports.local_time(turn.started)}", "muted")
+    lines = [literal(turn.title, "bold") + when]
+    lines += [literal(turn.answer)] if turn.answer else []
+    lines += (literal(fact, "muted") for fact in conversations.turn_facts(turn))
+    return Block(Text("\n").join(lines), Text(f"{mark} ", tone))
+
+
+def _step(line: str) -> Block:
+    when_and_who, _, what = line.rpartition("  ")
+    return Block(literal(what), literal(f"{when_and_who}  ", "muted"), spaced=False)

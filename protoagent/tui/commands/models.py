@@ -79,7 +79,7 @@ async def _use(
         return
     if offer.needs_download and not await _may_download(desk, offer):
         return
-    desk.chat.pulse.start(f"Connecting to {offer.spec}")
+    desk.chat.pulse.start("Connecting")
     if offer.needs_download:
         await pull(offer.spec, board.config, desk.on_event, board.address(offer.provider))
     await desk.session.models.switch(offer.spec, role)
@@ -128,19 +128,20 @@ def _rows(desk: Desk, offers: Sequence[Offer]) -> list[Row[Offer | str]]:
             offer,
             offer.spec + "…" * offer.is_vendor,
             _facts(offer, offer.spec == in_use),
-            offer.note,
+            f"{offer.spec}\n{offer.summary}",
         )
         for offer in offers
     ]
 
 
 def _facts(offer: Offer, in_use: bool) -> Text:
-    window = f"{round(offer.window / 1024)}k" if offer.window else ""
+    window = offer.window or 0
+    tokens = f"{window // (1000 if window % 1024 else 1024)}k" if window else ""
     size = f"{offer.size / 1e9:.1f} GB" if offer.size else ""
     states = {"in use": in_use, "needs key": offer.needs_key, "download": offer.needs_download}
     state = next((name for name, holds in states.items() if holds), "ready")
     return Text.assemble(
-        (f"{window:>5} {size:>7}  ", "muted"),
+        (f"{tokens:>5} {size:>7}  ", "muted"),
         ("local   ", "good") if offer.local else ("remote  ", "warning"),
         (f"{state:9}", "accent" if in_use else "muted"),
     )

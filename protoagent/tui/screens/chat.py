@@ -60,11 +60,20 @@ class ChatScreen(Screen[None]):
 
     def on_composer_sent(self, sent: Composer.Sent) -> None:
         self.inbox.put_nowait(sent.text)
+        self.transcript.deselect()
         self.transcript.action_end()
+
+    def on_key(self, key: events.Key) -> None:
+        # Space unfolds an entry; any other character means that the user is writing again.
+        if key.is_printable and key.character and key.key != "space":
+            key.stop()
+            self.set_focus(self.composer)
+            self.composer.insert(key.character)
 
     def on_paste(self, paste: events.Paste) -> None:
         if not self.composer.has_focus:
-            self.composer.focus().insert(paste.text)
+            self.set_focus(self.composer)
+            self.composer.insert(paste.text)
 
     def action_escape(self) -> None:
         if not self.composer.has_focus:
@@ -73,8 +82,8 @@ class ChatScreen(Screen[None]):
             self.cancel()
 
     async def action_interrupt(self) -> None:
-        if selected := self.get_selected_text() or self.composer.selected_text:
-            self.clear_selection()
+        if selected := self.transcript.selected_text or self.composer.selected_text:
+            self.transcript.deselect()
             self.composer.move_cursor(self.composer.cursor_location)
             self.notify(await copy(self.app, selected))
         elif self.cancel():

@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
+from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
@@ -18,15 +20,23 @@ from protoagent.tui.view.canvas import one_line
 T = TypeVar("T")
 
 
-def key_hints(keys: Mapping[str, str], *, live: bool = True) -> Text:
-    # No-break spaces keep a key and its meaning on one row.
-    return Text("  ").join(
-        Text.assemble(
-            (key, "heading" if live else "faint"),
-            (f" {meaning}".replace(" ", "\xa0"), "muted" if live else "faint"),
-        )
-        for key, meaning in keys.items()
-    )
+@dataclass(frozen=True)
+class _Hints:
+    """Keys and their meanings, in rows that never part the two."""
+
+    keys: Mapping[str, str]
+    live: bool
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        strong, weak = ("heading", "muted") if self.live else ("faint", "faint")
+        row = Text()
+        for key, meaning in self.keys.items():
+            hint = Text.assemble((key, strong), (f" {meaning}", weak))
+            if row and row.cell_len + hint.cell_len + 2 > options.max_width:
+                yield row
+                row = Text()
+            row = Text.assemble(row, "  " * bool(row), hint)
+        yield row
 
 
 class Dialog(ModalScreen[T | None]):
@@ -72,7 +82,7 @@ class Dialog(ModalScreen[T | None]):
         return True
 
     def show_keys(self) -> None:
-        self.hints.update(key_hints(self.keys, live=self.listening))
+        self.hints.update(_Hints(self.keys, self.listening))
 
     def answer(self, result: T | None) -> None:
         if not self._answered:

@@ -6,13 +6,12 @@ from typing import Generic, TypeVar
 
 from rich.text import Text
 from textual import events, work
-from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from agents.core.errors import ProtoAgentError
 from protoagent.tui.screens.dialog import Dialog
-from protoagent.tui.view.canvas import Canvas, literal, one_line
+from protoagent.tui.view.canvas import Canvas, Line, literal, one_line
 from protoagent.tui.view.entry import Block, Entry
 from protoagent.tui.view.scroller import Scroller
 
@@ -34,9 +33,9 @@ class Row(Entry, Generic[T]):
         text = f"{self.label} {self.detail.plain} {self.note}".casefold()
         return all(word in text for word in words)
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         label = Text.assemble(one_line(self.label, "heading" if self.chosen else ""))
-        room = max(canvas.width - self.detail.cell_len - 2, canvas.width // 2)
+        room = max(canvas.width - self.detail.cell_len - 2, 6)
         label.truncate(room, overflow="ellipsis", pad=True)
         yield canvas.row(Text.assemble(label, "  ", self.detail, style="raised" * self.chosen))
 
@@ -70,6 +69,8 @@ class Picker(Dialog[Picked[T]]):
         self._search = Input(placeholder=hint, compact=True)
         self._list = Scroller()
         self._list.can_focus = False
+        if not callable(find):
+            self._list.styles.height = min(len(find) + 1, 16)
         self._note = Static(id="note")
 
     def body(self) -> Iterable[Widget]:
@@ -128,7 +129,7 @@ class Picker(Dialog[Picked[T]]):
             self._index = min(max(index, 0), len(self._shown) - 1)
             self._mark(True)
             self._list.point_at(self._shown[self._index])
-        self._note.update(one_line(self._shown[self._index].note if self._shown else ""))
+        self._note.update(literal(self._shown[self._index].note if self._shown else ""))
 
     def _mark(self, chosen: bool) -> None:
         for row in self._shown[self._index : self._index + 1]:

@@ -10,16 +10,21 @@ from textual.geometry import Size
 from textual.widget import Widget
 from textual.widgets import Input
 
+from protoagent.services.display import visible
 from protoagent.tui.screens.dialog import Dialog
 from protoagent.tui.view.entry import Block, Entry
 from protoagent.tui.view.scroller import Scroller
+
+
+def _entries(content: Iterable[RenderableType | Entry]) -> list[Entry]:
+    return [each if isinstance(each, Entry) else Block(each) for each in content]
 
 
 class Passage(Scroller):
     """As tall as its text, up to the room that there is."""
 
     def __init__(self, *content: RenderableType | Entry) -> None:
-        super().__init__(each if isinstance(each, Entry) else Block(each) for each in content)
+        super().__init__(_entries(content))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         canvas, room = self.canvas_for(width), viewport.height - 8
@@ -56,7 +61,8 @@ class Question(Dialog[str]):
         self, heading: str, text: RenderableType | Entry, value: str = "", *, secret: bool = False
     ) -> None:
         super().__init__(heading, {"Enter": "send", "Esc": "cancel"})
-        self._passage, self._input = Passage(text), Input(value, password=secret, compact=True)
+        self._passage = Passage(text)
+        self._input = Input(visible(value), password=secret, compact=True)
 
     def body(self) -> Iterable[Widget]:
         return self._passage, self._input
@@ -76,7 +82,7 @@ class Page(Dialog[None]):
 
     def __init__(self, heading: str, *content: RenderableType | Entry) -> None:
         super().__init__(heading, {"↑↓": "scroll", "Esc": "close"})
-        self._entries = [each if isinstance(each, Entry) else Block(each) for each in content]
+        self._entries = _entries(content)
 
     def body(self) -> Iterable[Widget]:
         yield Scroller(self._entries)

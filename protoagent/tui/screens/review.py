@@ -8,7 +8,6 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.geometry import Size
-from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
@@ -16,16 +15,16 @@ from agents.core.actions import ApprovalDecision, RunAction
 from protoagent.services.display import plural
 from protoagent.tui.screens.dialog import Dialog
 from protoagent.tui.transcript.entries import check_headline
-from protoagent.tui.view.canvas import Canvas, literal, one_line
+from protoagent.tui.view.canvas import Canvas, Line, literal, one_line
 from protoagent.tui.view.diff import Chunk, DiffLayout, FileHead, Part, counts
-from protoagent.tui.view.entry import Code, Entry
+from protoagent.tui.view.entry import Block, Code, Entry
 from protoagent.tui.view.scroller import Scroller
 
 KEYS = {
     "y": "approve",
     "n": "deny",
     "r": "deny with a reason",
-    "a": "approve, and all later edits",
+    "a": "approve this and later edits",
     "Tab": "next hunk",
     "Space": "leave out hunk",
     "f": "leave out file",
@@ -40,7 +39,7 @@ class FileRow(Entry):
     def __init__(self, file: FileHead) -> None:
         self.file = file
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         file = self.file
         out = sum(part.left_out for part in file.parts)
         mark = ("✗ ", "warning") if out == len(file.parts) else ("◐ " if out else "● ", "accent")
@@ -102,7 +101,8 @@ class Review(Dialog[ApprovalDecision]):
         super().__init__(
             f"Review: {plural(len(files), 'file')}, {plural(len(parts), 'hunk')}", KEYS
         )
-        failures = [Code(c.output, "text") for c in action.checks if c.outcome == "failed"]
+        failed = (check for check in action.checks if check.outcome == "failed")
+        failures = [e for c in failed for e in (Block(check_headline(c)), Code(c.output, "text"))]
         self._files = FileList(map(FileRow, files))
         self._view = DiffView([*self._diff.entries, *failures], parts[0], self._files)
         self._reason = Input(placeholder="What should be different?", compact=True)

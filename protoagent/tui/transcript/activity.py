@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rich.text import Text
-from textual.strip import Strip
 
 from agents.core.messages import ToolCall, ToolResultMessage
 from protoagent.services.display import plural
 from protoagent.tui.transcript.widget import Fold
-from protoagent.tui.view.canvas import Canvas, literal, one_line
+from protoagent.tui.view.canvas import Canvas, Line, literal, one_line
 
 RESULT_LINES = 12
 LIVE_LINES = 5
@@ -60,11 +59,11 @@ class Activity(Fold):
             line.append(f"{len(self._steps)} calls · ", "muted")
         return line + self._steps[-1].title
 
-    def folded_body(self, canvas: Canvas) -> Iterable[Strip]:
+    def folded_body(self, canvas: Canvas) -> Iterable[Line]:
         lines = self.text.strip("\n").rsplit("\n", LIVE_LINES)[-LIVE_LINES:] if self.text else []
         return [canvas.row(literal(line[: canvas.width + 1], "muted")) for line in lines]
 
-    def body(self, canvas: Canvas) -> Iterable[Strip]:
+    def body(self, canvas: Canvas) -> Iterable[Line]:
         if self._task:
             yield from _excerpt(f"Task: {self._task}", canvas)
         for step in self._steps:
@@ -80,7 +79,7 @@ class Activity(Fold):
             yield from _excerpt(f"Result: {self._result}", canvas)
 
 
-def _excerpt(text: str, canvas: Canvas) -> list[Strip]:
+def _excerpt(text: str, canvas: Canvas) -> list[Line]:
     lines = text.rstrip().split("\n")
     shown = [line[:1_000] for line in lines[:RESULT_LINES]]
     if len(lines) > RESULT_LINES:

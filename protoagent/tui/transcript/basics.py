@@ -3,14 +3,12 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from rich.console import RenderableType
 from rich.text import Text
-from textual.strip import Strip
 
 from protoagent import __version__
-from protoagent.tui.transcript.widget import Fold, at_most
-from protoagent.tui.view.canvas import Canvas, grid, literal
-from protoagent.tui.view.entry import Entry
+from protoagent.tui.transcript.widget import LONGEST_BODY, Fold
+from protoagent.tui.view.canvas import Canvas, Line, grid, literal
+from protoagent.tui.view.entry import Block, Entry
 
 Tone = Literal["muted", "good", "warning", "bad"]
 MARKS: dict[Tone, str] = {"muted": "·", "good": "✓", "warning": "!", "bad": "✗"}
@@ -24,7 +22,7 @@ TIPS = (
 
 
 class Greeting(Entry):
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         title = Text.assemble(("◆ ProtoAgent", "heading"), (f" {__version__}", "muted"))
         yield from canvas.wrapped(Text.assemble("\n", title))
         yield from canvas.beside(
@@ -36,21 +34,19 @@ class Request(Fold):
     """What the user sent. A long one is folded."""
 
     def __init__(self, text: str, label: str = "") -> None:
-        self._text, self._label = text, label
+        self._text, self._label = text, label and f"  {label}"
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         inner = canvas.narrowed(2)
-        text = Text.assemble(literal(self._text, "bold"), (f"  {self._label}".rstrip(), "muted"))
-        rows = inner.wrapped(text, "raised")
-        shown = rows if self.is_open else at_most(REQUEST_ROWS, rows, inner)
+        limit = LONGEST_BODY if self.is_open else REQUEST_ROWS
+        lines = self._text[: (limit + 2) * inner.width].split("\n")[: limit + 2]
+        text = Text.assemble(literal("\n".join(lines), "bold"), (self._label, "muted"))
+        shown = self.at_most(limit, inner.wrapped(text, "raised"), inner)
         prompt = Text.assemble(("❯ ", "heading"), style="raised")
         return canvas.beside(prompt, shown, Text("  ", "raised"))
 
 
-class Note(Entry):
-    def __init__(self, content: RenderableType, tone: Tone = "muted") -> None:
-        self._content = literal(content, tone) if isinstance(content, str) else content
-        self._mark = Text(f"{MARKS[tone]} ", tone)
-
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
-        return canvas.beside(self._mark, canvas.narrowed(2).wrapped(self._content))
+class Note(Block):
+    def __init__(self, text: str | Text, tone: Tone = "muted") -> None:
+        content = literal(text, tone) if isinstance(text, str) else text
+        super().__init__(content, Text(f"{MARKS[tone]} ", tone))

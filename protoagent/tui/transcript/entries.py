@@ -4,14 +4,13 @@ from collections import deque
 from collections.abc import Iterable
 
 from rich.text import Text
-from textual.strip import Strip
 
 from agents.core.events import ContractSet, PackBuilt, RunFinished
 from agents.core.outcome import CheckResult, Status
 from protoagent.services.display import check_line, contract_line, plural, receipt_lines
 from protoagent.tui.transcript.basics import MARKS, Tone
 from protoagent.tui.transcript.widget import LONGEST_BODY, Fold
-from protoagent.tui.view.canvas import Canvas, literal, one_line
+from protoagent.tui.view.canvas import Canvas, Line, literal, one_line
 from protoagent.tui.view.diff import DiffLayout, counts
 from protoagent.tui.view.entry import Entry
 from protoagent.tui.view.markdown import draw_markdown
@@ -44,7 +43,7 @@ class Evidence(Fold):
         size = f"  {files} · {plural(self._pack.tokens, 'token')}"
         return Text.assemble(("Evidence", "heading"), (size, "muted"))
 
-    def body(self, canvas: Canvas) -> Iterable[Strip]:
+    def body(self, canvas: Canvas) -> Iterable[Line]:
         items = self._pack.items
         places = [Text.assemble(one_line(i.path), (f":{i.start}-{i.end}", "muted")) for i in items]
         width = min(max((place.cell_len for place in places), default=0), canvas.width * 3 // 5)
@@ -58,7 +57,7 @@ class Answer(Entry):
     def __init__(self, text: str = "") -> None:
         self.text = text
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         return canvas.beside(Text("● ", "accent"), draw_markdown(self.text, canvas.narrowed(2)))
 
 
@@ -69,10 +68,10 @@ class Reasoning(Fold):
         words = plural(len(self.text.split()), "word")
         return Text.assemble(("Reasoning", "italic"), f"  {words}", style="muted")
 
-    def body(self, canvas: Canvas) -> Iterable[Strip]:
+    def body(self, canvas: Canvas) -> Iterable[Line]:
         return draw_markdown(self.text, canvas)
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         return super().draw(canvas) if self.text.strip() else ()
 
 
@@ -97,14 +96,14 @@ class Output(Fold):
     def headline(self) -> Text:
         return self.title
 
-    def body(self, canvas: Canvas) -> Iterable[Strip]:
+    def body(self, canvas: Canvas) -> Iterable[Line]:
         return self._last(LONGEST_BODY, canvas)
 
-    def folded_body(self, canvas: Canvas) -> Iterable[Strip]:
+    def folded_body(self, canvas: Canvas) -> Iterable[Line]:
         return self._last(self.peek, canvas) if self.peek else ()
 
-    def _last(self, limit: int, canvas: Canvas) -> list[Strip]:
-        lines, rows = list(self._lines), list[Strip]()
+    def _last(self, limit: int, canvas: Canvas) -> list[Line]:
+        lines, rows = list(self._lines), list[Line]()
         earlier = self._count - len(lines)
         if not lines[-1]:
             lines.pop()
@@ -126,7 +125,7 @@ class Changes(Fold):
         total = counts(sum(f.added for f in files), sum(f.removed for f in files))
         return Text.assemble(self._title, "  ", one_line(what), " ", total)
 
-    def body(self, canvas: Canvas) -> Iterable[Strip]:
+    def body(self, canvas: Canvas) -> Iterable[Line]:
         single = len(self._layout.files) == 1
         for entry in self._layout.entries[single:]:
             yield from entry.draw(canvas)
@@ -138,7 +137,7 @@ class ClosingCard(Entry):
     def __init__(self, finished: RunFinished, contract: ContractSet | None) -> None:
         self._finished, self._contract = finished, contract
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         mark, tone = VERDICTS[self._finished.status]
         verdict, *facts, spend = receipt_lines(self._finished)
         headline = Text(f"{mark} {verdict}", tone)

@@ -38,7 +38,7 @@ class Narrator:
         self._streamed = ""
         self._contract: events.ContractSet | None = None
         self._action: RunAction | None = None
-        self._reviewed = False
+        self._reviewed = self._after_work = False
         self._command = ""
 
     def on_event(self, event: events.RunEvent) -> None:
@@ -48,6 +48,9 @@ class Narrator:
         self._follow_effects(event)
 
     def _add(self, entry: E) -> E:
+        # The lines of the agents' work stand together.
+        is_work = isinstance(entry, Activity | Reasoning)
+        entry.spaced, self._after_work = not (is_work and self._after_work), is_work
         self._add_entry(entry)
         return entry
 

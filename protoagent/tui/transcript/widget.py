@@ -7,11 +7,10 @@ from typing import ClassVar
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.strip import Strip
 
-from protoagent.tui.view.canvas import Canvas
+from protoagent.tui.view.canvas import Canvas, Line
 from protoagent.tui.view.entry import Entry
-from protoagent.tui.view.scroller import Scroller
+from protoagent.tui.view.selection import SelectableScroller
 
 LONGEST_BODY = 600
 """Rows that an unfolded entry shows."""
@@ -27,37 +26,35 @@ class Fold(Entry):
     def headline(self) -> Text:
         raise NotImplementedError
 
-    def body(self, canvas: Canvas) -> Iterable[Strip]:
+    def body(self, canvas: Canvas) -> Iterable[Line]:
         raise NotImplementedError
 
-    def folded_body(self, canvas: Canvas) -> Iterable[Strip]:
-        return at_most(self.peek, self.body(canvas), canvas) if self.peek else ()
+    def folded_body(self, canvas: Canvas) -> Iterable[Line]:
+        return self.at_most(self.peek, self.body(canvas), canvas) if self.peek else ()
 
     def unfold(self, is_open: bool) -> None:
         self.is_open = is_open
         self.touch()
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         inner = canvas.narrowed(2)
         if self.is_open:
-            body = at_most(LONGEST_BODY, self.body(inner), inner, "… too long to show here")
+            body = self.at_most(LONGEST_BODY, self.body(inner), inner)
         else:
             body = self.folded_body(inner)
         arrow = Text("▾ " if self.is_open else "▸ ", "muted")
         return canvas.beside(arrow, [inner.row(self.headline()), *body])
 
-
-def at_most(
-    limit: int, rows: Iterable[Strip], canvas: Canvas, more: str = "… Ctrl+O shows more"
-) -> Iterable[Strip]:
-    first = list(islice(rows, limit + 2))
-    return first if len(first) <= limit + 1 else [*first[:limit], canvas.row(Text(more, "muted"))]
+    def at_most(self, limit: int, rows: Iterable[Line], canvas: Canvas) -> list[Line]:
+        first = list(islice(rows, limit + 2))
+        more = Text("… too long to show here" if self.is_open else "… Ctrl+O shows more", "muted")
+        return first if len(first) <= limit + 1 else [*first[:limit], canvas.row(more)]
 
 
-class Transcript(Scroller):
+class Transcript(SelectableScroller):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up,k", "step(-1)"),
-        Binding("down,j", "step(1)"),
+        Binding("up", "step(-1)"),
+        Binding("down", "step(1)"),
         Binding("enter,space", "unfold"),
     ]
     FOLLOWS = True
@@ -86,7 +83,7 @@ class Transcript(Scroller):
             self._toggle(self.cursor)
 
     def on_click(self, click: events.Click) -> None:
-        if isinstance(entry := self.entry_at(click), Fold) and not self.text_selection:
+        if isinstance(entry := self.entry_at(click), Fold) and not self.selected_text:
             self._toggle(entry)
 
     def on_focus(self) -> None:

@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 
 from rich.cells import chop_cells
 from rich.console import RenderableType
+from rich.segment import Segment
 from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
-from textual.strip import Strip
 
 from protoagent.services.display import visible
 from protoagent.tui.view.palette import Palette
+
+Line = list[Segment]
+"""One row of the terminal."""
 
 LONGEST_COLOURED_LINE = 2_000
 """Characters. Lexers can take quadratic time on minified code."""
@@ -46,19 +49,18 @@ class Canvas:
     def narrowed(self, cells: int) -> "Canvas":
         return replace(self, width=max(self.width - cells, 4))
 
-    def wrapped(self, content: RenderableType, style: str = "") -> list[Strip]:
+    def wrapped(self, content: RenderableType, style: str = "") -> list[Line]:
         console = self.palette.console
         options = console.options.update_width(self.width)
-        lines = console.render_lines(content, options, style=console.get_style(style or "none"))
-        return [Strip(line) for line in lines]
+        return console.render_lines(content, options, style=console.get_style(style or "none"))
 
-    def row(self, text: Text) -> Strip:
+    def row(self, text: Text) -> Line:
         """One row, cut short if need be."""
         text = text.copy()
         text.truncate(self.width, overflow="ellipsis", pad=True)
-        return self.strip(text)
+        return self.segments(text)
 
-    def folded(self, line: Text) -> Iterator[Strip]:
+    def folded(self, line: Text) -> Iterator[Line]:
         """A line of code, broken at the edge so that every space and character shows."""
         if line.cell_len <= self.width:
             yield self.row(line)
@@ -68,16 +70,16 @@ class Canvas:
             yield self.row(line[start : start + len(piece)])
             start += len(piece)
 
-    def strip(self, text: Text) -> Strip:
+    def segments(self, text: Text) -> Line:
         console = self.palette.console
         # Rich drops the base style of a text without spans, unless it is itself a span.
-        return Strip(Text.assemble(text).render(console))
+        return list(Text.assemble(text).render(console))
 
-    def beside(self, first: Text, rows: Iterable[Strip], rest: Text | None = None) -> list[Strip]:
+    def beside(self, first: Text, rows: Iterable[Line], rest: Text | None = None) -> list[Line]:
         """The rows behind a margin: `first` on the first of them, then `rest` or blanks."""
-        opening = self.strip(first)
-        following = self.strip(rest or Text(" " * first.cell_len))
-        return [Strip.join([following if n else opening, row]) for n, row in enumerate(rows)]
+        opening = self.segments(first)
+        following = self.segments(rest or Text(" " * first.cell_len))
+        return [(following if n else opening) + row for n, row in enumerate(rows)]
 
     def coloured(self, lines: list[str], language: str) -> list[Text]:
         """Lines of code with their syntax colours."""

@@ -8,10 +8,9 @@ from itertools import accumulate, groupby
 
 from rich.syntax import Syntax
 from rich.text import Text
-from textual.strip import Strip
 
 from agents.workspace.diffs import DiffFile, Hunk, parse_diff
-from protoagent.tui.view.canvas import Canvas, literal
+from protoagent.tui.view.canvas import Canvas, Line, literal
 from protoagent.tui.view.entry import Entry
 
 CHUNK_LINES = 60
@@ -47,7 +46,7 @@ class FileHead(Entry):
         hunks: tuple[Hunk | None, ...] = file.hunks or (None,)
         self.parts = [Part(self, (index, number), hunk) for number, hunk in enumerate(hunks)]
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         facts = f"  {self.kind}{', CRLF' * self.crlf}  "
         changed = counts(self.added, self.removed)
         title = Text.assemble(literal(self.name, "bold"), (facts, "muted"), changed)
@@ -72,7 +71,7 @@ class Part(Entry):
         for entry in (self, *self.chunks):
             entry.touch()
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         state = ("✗ left out  " * self.left_out, "warning")
         yield canvas.row(Text.assemble(state, literal(self._title, "muted")))
 
@@ -86,7 +85,7 @@ class Chunk(Entry):
     def belongs_to(self, other: Entry | None) -> bool:
         return other is self.part
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         inner = canvas.narrowed(self._digits + 3)
         for line, code in zip(self._lines, self._coloured(canvas), strict=True):
             tint, ink = _LOOKS.get(line.mark, ("", "muted"))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from rich.console import RenderableType
-from textual.strip import Strip
+from rich.text import Text
 
-from protoagent.tui.view.canvas import Canvas
+from protoagent.tui.view.canvas import Canvas, Line
 
 
 class Entry:
@@ -15,7 +15,7 @@ class Entry:
     """Whether a blank row comes before it."""
     version = 0
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         raise NotImplementedError
 
     def touch(self) -> None:
@@ -26,13 +26,16 @@ class Entry:
 
 
 class Block(Entry):
-    """An entry that never changes."""
+    """An entry that never changes. Its content wraps beside the `margin`."""
 
-    def __init__(self, content: RenderableType, *, spaced: bool = True) -> None:
-        self.content, self.spaced = content, spaced
+    def __init__(
+        self, content: RenderableType, margin: Text | None = None, *, spaced: bool = True
+    ) -> None:
+        self._content, self._margin, self.spaced = content, margin or Text(), spaced
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
-        return canvas.wrapped(self.content)
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
+        inner = canvas.narrowed(self._margin.cell_len)
+        return canvas.beside(self._margin, inner.wrapped(self._content))
 
 
 class Code(Entry):
@@ -41,6 +44,6 @@ class Code(Entry):
     def __init__(self, text: str, language: str) -> None:
         self._lines, self._language = text.split("\n"), language
 
-    def draw(self, canvas: Canvas) -> Iterable[Strip]:
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
         for line in canvas.coloured(self._lines, self._language):
             yield from canvas.folded(line)

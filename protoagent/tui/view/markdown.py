@@ -10,9 +10,8 @@ from markdown_it import MarkdownIt
 from rich import markdown
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
-from textual.strip import Strip
 
-from protoagent.tui.view.canvas import Canvas, literal
+from protoagent.tui.view.canvas import Canvas, Line, literal
 
 PIECE_LINES = 30
 
@@ -48,11 +47,11 @@ class _Prose(markdown.Markdown):
                     child.type = "hardbreak"
 
 
-def draw_markdown(text: str, canvas: Canvas) -> Iterator[Strip]:
+def draw_markdown(text: str, canvas: Canvas) -> Iterator[Line]:
     pieces = [piece for piece in _pieces(text) if piece.lines]
     for piece in pieces:
         if piece.spaced and piece is not pieces[0]:
-            yield Strip([])
+            yield []
         yield from _draw("\n".join(piece.lines), piece.language, canvas)
 
 
@@ -83,12 +82,12 @@ def _pieces(text: str) -> list[_Piece]:
 
 
 @lru_cache(maxsize=512)
-def _draw(text: str, language: str | None, canvas: Canvas) -> list[Strip]:
+def _draw(text: str, language: str | None, canvas: Canvas) -> list[Line]:
     if language is None:
         rows = canvas.wrapped(_Prose(literal(text).plain, canvas))
-        filled = [number for number, row in enumerate(rows) if row.text.strip()]
+        filled = [number for number, row in enumerate(rows) if any(s.text.strip() for s in row)]
         # What Markdown would swallow whole, such as a link's definition, is shown as written.
-        return rows[filled[0] : filled[-1] + 1] if filled else canvas.wrapped(literal(text))
+        return rows[filled[0] : filled[-1] + 1] if filled else canvas.wrapped(literal(text.strip()))
     inner, rows = canvas.narrowed(1), []
     for line in canvas.coloured(text.split("\n"), language):
         line.style = "raised"

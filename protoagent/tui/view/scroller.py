@@ -1,23 +1,25 @@
 """A scrolling list of entries that draws only those in sight, so that its length costs nothing."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import zip_longest
 from typing import ClassVar
 
+from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.cache import LRUCache
 from textual.geometry import Region
-from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
 
-from protoagent.tui.view.canvas import Canvas
+from protoagent.tui.view.canvas import Canvas, Line
 from protoagent.tui.view.entry import Entry
 from protoagent.tui.view.palette import PALETTES
 
-FRAME_SECONDS = 0.05
+FRAME_SECONDS = 1 / 15
 WHEEL_ROWS = 3
 
 Place = tuple[int, int]
@@ -42,7 +44,7 @@ class Scroller(Widget, can_focus=True):
         self.cursor: Entry | None = None
         self.following = self.FOLLOWS
         self._top: Place = (0, 0)
-        self._drawn: LRUCache[tuple[Entry, Canvas], tuple[int, list[Strip]]] = LRUCache(256)
+        self._drawn: LRUCache[tuple[Entry, Canvas], tuple[int, list[Line]]] = LRUCache(256)
         self._places: list[Place] = []
         self._rows: list[Strip] = []
         self._paint_due = False
@@ -76,9 +78,9 @@ class Scroller(Widget, can_focus=True):
         row += rows
         while row < 0 and index > 0:
             index -= 1
-            row += len(self._rows_of(index))
-        while index < len(self.entries) and row >= len(self._rows_of(index)):
-            row -= len(self._rows_of(index))
+            row += len(self.rows_of(index))
+        while index < len(self.entries) and row >= len(self.rows_of(index)):
+            row -= len(self.rows_of(index))
             index += 1
         self._go_to((index, max(row, 0)))
 
@@ -103,9 +105,12 @@ class Scroller(Widget, can_focus=True):
     def on_resize(self) -> None:
         self.paint()
 
+    def place_at(self, mouse: events.MouseEvent) -> Place | None:
+        y = mouse.get_content_offset_capture(self).y
+        return self._places[y] if 0 <= y < len(self._places) else None
+
     def entry_at(self, click: events.Click) -> Entry | None:
-        y = click.get_content_offset_capture(self).y
-        return self.entries[self._places[y][0]] if 0 <= y < len(self._places) else None
+        return self.entries[place[0]] if (place := self.place_at(click)) else None
 
     def paint(self) -> None:
         self._paint_due = False
@@ -115,22 +120,17 @@ class Scroller(Widget, can_focus=True):
         self._top = last if self.following else min(self._top, last)
         self._places = self._places_from(self._top)
         before, self._rows = self._rows, self._framed(self._thumb(last))
-        for y in range(max(len(before), len(self._rows))):
-            if before[y : y + 1] != self._rows[y : y + 1]:
-                self.refresh(Region(0, y, self.size.width, 1))
+        width, pairs = self.size.width, enumerate(zip_longest(before, self._rows))
+        if changed := [Region(0, y, width, 1) for y, (old, new) in pairs if old is not new]:
+            self.refresh(*changed)
 
     def render_line(self, y: int) -> Strip:
-        row = self._rows[y] if y < len(self._rows) else Strip([])
-        if self.text_selection and (span := self.text_selection.get_span(y)):
-            start, end = span[0], row.cell_length if span[1] < 0 else span[1]
-            chosen = row.crop(start, end).apply_style(Style(reverse=True))
-            row = Strip.join([row.crop(0, start), chosen, row.crop(end)])
-        row = row.adjust_cell_length(self.size.width)
-        return row.apply_style(self.rich_style).apply_offsets(0, y)
+        return (
+            self._rows[y] if y < len(self._rows) else Strip.blank(self.size.width, self.rich_style)
+        )
 
-    def get_selection(self, selection: Selection) -> tuple[str, str]:
-        shown = "\n".join(row.text[:-1].rstrip() or " " for row in self._rows)
-        return selection.extract(shown), "\n"
+    def line_at(self, place: Place) -> Line:
+        return self.rows_of(place[0])[place[1]]
 
     def canvas_for(self, width: int) -> Canvas:
         # A column on the left holds the cursor; two on the right, a gap and the thumb.
@@ -141,13 +141,13 @@ class Scroller(Widget, can_focus=True):
         self.following = self.FOLLOWS and place >= self._last_top()
         self.paint()
 
-    def _rows_of(self, index: int) -> list[Strip]:
+    def rows_of(self, index: int) -> list[Line]:
         entry, canvas = self.entries[index], self.canvas_for(self.size.width)
         drawn = self._drawn.get((entry, canvas))
         if drawn is None or drawn[0] != entry.version:
             rows = list(entry.draw(canvas))
             if rows and index and entry.spaced:
-                rows.insert(0, Strip([]))
+                rows.insert(0, [])
             self._drawn.discard((entry, canvas))
             drawn = self._drawn[entry, canvas] = (entry.version, rows)
         return drawn[1]
@@ -159,7 +159,7 @@ class Scroller(Widget, can_focus=True):
         """The top of the view when this entry is at its bottom."""
         missing = max(self.size.height, 1)
         for index in range(bottom, -1, -1):
-            missing -= len(self._rows_of(index))
+            missing -= len(self.rows_of(index))
             if missing <= 0:
                 return index, -missing
         return 0, 0
@@ -169,7 +169,7 @@ class Scroller(Widget, can_focus=True):
         for index in range(top[0], len(self.entries)):
             if len(places) >= self.size.height:
                 break
-            rows = range(top[1] if index == top[0] else 0, len(self._rows_of(index)))
+            rows = range(top[1] if index == top[0] else 0, len(self.rows_of(index)))
             places += [(index, row) for row in rows[: self.size.height - len(places)]]
         return places
 
@@ -177,20 +177,24 @@ class Scroller(Widget, can_focus=True):
         """The rows of the scroll mark. Unseen entries have no height yet, so it is a guess."""
         if last == (0, 0) or self.following:
             return range(0)
-        here, end = (i + row / max(len(self._rows_of(i)), 1) for i, row in (self._top, last))
+        here, end = (i + row / max(len(self.rows_of(i)), 1) for i, row in (self._top, last))
         length = max(self.size.height // 5, 1)
         start = round(here / end * (self.size.height - length))
         return range(start, start + length)
 
     def _framed(self, thumb: range) -> list[Strip]:
-        canvas, rows = self.canvas_for(self.size.width), []
-        blank, cursor, mark = map(
-            canvas.strip, (Text(" "), Text("▌", "accent"), Text("▐", "faint"))
-        )
-        for y, (index, number) in enumerate(self._places):
-            row = self._rows_of(index)[number]
-            pointed = row.cell_length and self.entries[index].belongs_to(self.cursor)
-            body = row.adjust_cell_length(canvas.width + 1)
-            edges = cursor if pointed else blank, mark if y in thumb else blank
-            rows.append(Strip.join([edges[0], body, edges[1]]))
+        canvas, style, rows = self.canvas_for(self.size.width), self.rich_style, []
+        edges = Text(" "), Text("▌", "accent"), Text("▐", "faint")
+        blank, cursor, mark = map(canvas.segments, edges)
+        for y, place in enumerate(self._places):
+            line = self.line_at(place)
+            left = cursor if line and self.entries[place[0]].belongs_to(self.cursor) else blank
+            right = mark if y in thumb else blank
+            rows.append(_strip((*left, *line), (*right,), canvas.width + 2, style))
         return rows
+
+
+@lru_cache(maxsize=512)
+def _strip(line: tuple[Segment, ...], edge: tuple[Segment, ...], width: int, style: Style) -> Strip:
+    """A strip keeps its own rendering, so a row that only moves is not rendered again."""
+    return Strip(Segment.apply_style([*Segment.adjust_line_length([*line], width), *edge], style))

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 from support.tui import PRICING, change, opened
+from textual import events
 
 from protoagent.settings.config import load_config
 
@@ -60,6 +61,7 @@ async def test_a_command_with_nothing_to_work_on_says_so(shop):
         "/ask": "Say what: /ask QUESTION",
         "/approvals often": "no mode often",
         "/project nowhere": "is not a folder",
+        "/undo 3": "takes nothing after it",
         "/undoo": "Did you mean /undo?",
     }
     async with opened(shop, size=(200, 24)) as tui:
@@ -156,3 +158,17 @@ async def test_the_theme_is_kept_for_the_next_start(shop):
         await tui.until(lambda: tui.app.return_code == 0)
     async with opened(shop) as tui:
         assert tui.app.theme == "light"
+
+
+async def test_text_selected_with_the_mouse_is_copied_by_ctrl_c(shop, monkeypatch):
+    async with opened(shop, "```\nif ready:\n    go()\n```") as tui:
+        await tui.send("What does it look like?")
+        await tui.shows("Completed")
+        await tui.idle()
+        monkeypatch.setenv("PATH", str(shop))
+        row = next(y for y, line in enumerate(tui.text.split("\n")) if "if ready" in line)
+        for kind, x, y in ((events.MouseDown, 4, row), (events.MouseMove, 30, row + 1)):
+            await tui.deliver(kind(None, x, y, 0, 0, 1, False, False, False))
+        await tui.press("ctrl+c")
+        await tui.shows("no confirmation")
+        assert tui.app.clipboard == "if ready:\n    go()"

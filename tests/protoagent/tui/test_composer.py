@@ -9,7 +9,7 @@ from protoagent.tui.composer.editor import edit
 
 async def test_a_paste_is_one_draft_that_can_be_edited_and_is_never_sent(shop):
     lines = [f"line {number}" for number in range(200)]
-    async with opened(shop, "Read.") as tui:
+    async with opened(shop, "Read.", expect="answer") as tui:
         await tui.paste("\r".join(lines) + "\r")
         await tui.shows("line 199")
         await tui.press("backspace", "up", "!", "ctrl+j")
@@ -21,8 +21,8 @@ async def test_a_paste_is_one_draft_that_can_be_edited_and_is_never_sent(shop):
 
 async def test_a_pasted_control_sequence_never_reaches_the_terminal(shop):
     async with opened(shop) as tui:
-        await tui.press("shift+tab")
-        await tui.paste("a\x1b[2Jb")
+        await tui.press("shift+tab", "a", "shift+tab")
+        await tui.paste("\x1b[2Jb")
         await tui.shows("a�[2Jb")
         assert tui.draft == "a\x1b[2Jb"
 
@@ -80,6 +80,7 @@ async def test_earlier_requests_can_be_recalled_and_searched_after_a_restart(sho
 
 async def test_quitting_by_ctrl_c_takes_a_second_press(shop):
     async with opened(shop) as tui:
+        await tui.shows("model local")
         await tui.idle()
         await tui.press("ctrl+c")
         await tui.shows("again to quit")

@@ -1,9 +1,12 @@
 import json
+import shutil
 
 from support.stored import finished_run
-from support.tui import opened
+from support.tui import change, opened
+from textual import events
 
 from protoagent.services.conversations import list_conversations
+from protoagent.tui.transcript.entries import Answer
 
 
 async def converse(tui, *turns):
@@ -87,3 +90,44 @@ async def test_compact_replaces_the_history_and_new_forgets_it(shop):
     assert "A summary." in second
     assert "word7" not in second
     assert "A summary." not in third
+
+
+async def test_an_interrupted_run_is_offered_and_asks_again(shop, home, tmp_path, monkeypatch):
+    *until_the_review, answer = change(("pricing.py", "EUR", "USD"))
+    async with opened(shop, *until_the_review) as tui:
+        await tui.send("Change the currency")
+        await tui.dialog("Review")
+        as_a_kill_leaves_it = shutil.copytree(home, tmp_path / "killed")
+    monkeypatch.setenv("PROTOAGENT_HOME", str(as_a_kill_leaves_it))
+    async with opened(shop) as tui:
+        await tui.dialog("A run was interrupted", "Change the currency")
+        await tui.press("n")
+        await tui.shows("protoagent runs resume")
+    async with opened(shop, answer) as tui:
+        await tui.dialog("A run was interrupted")
+        await tui.press("y")
+        await tui.dialog("Review", "USD")
+        await tui.press("y")
+        await tui.shows("Change the currency  resumed", "Completed")
+    assert "USD" in (shop / "pricing.py").read_text()
+
+
+async def test_a_long_conversation_mounts_nothing_and_draws_only_what_is_in_sight(shop):
+    drawn = set()
+
+    class Watched(Answer):
+        def draw(self, canvas):
+            drawn.add(self)
+            return super().draw(canvas)
+
+    async with opened(shop) as tui:
+        widgets = len(tui.app.chat.query("*"))
+        for number in range(2_000):
+            tui.app.chat.transcript.add(Watched(f"Answer {number}."))
+        await tui.deliver(events.AppBlur())
+        await tui.deliver(events.AppFocus())
+        await tui.pilot.resize_terminal(80, 24)
+        await tui.type("hello")
+        await tui.shows("Answer 1999.", "❯ hello")
+        assert len(tui.app.chat.query("*")) == widgets
+    assert len(drawn) < 30

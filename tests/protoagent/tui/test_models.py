@@ -58,13 +58,13 @@ async def test_moving_to_a_hosted_model_takes_a_key_warns_and_keeps_the_conversa
 async def test_a_switch_that_is_declined_or_fails_keeps_the_old_model(shop, home):
     configure(home, anthropic=closed_url(), vllm=closed_url())
     async with opened(shop, "Still here.") as tui:
-        await tui.shows("local")
+        await tui.shows("model local")
         await tui.send("/model anthropic/any")
         await tui.dialog("Leave this machine?")
         await tui.press("n")
         await tui.send("/model tester vllm/any")
         await tui.shows("There is no role tester")
-        await tui.send("/model vllm/any")
+        await tui.send("/model vllm/[/x]")
         await tui.shows("vllm serve")
         await tui.send("What is the rate?")
         await tui.shows("Still here.", "compatible/model local")

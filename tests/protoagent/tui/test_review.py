@@ -110,7 +110,7 @@ async def test_the_cursor_follows_a_long_diff(shop):
         await tui.dialog("value_0 = 0", "+5000")
         await tui.press("end")
         await tui.shows("value_4999 = 4999", "TAX = 0.21")
-        await tui.pilot.click(offset=(6, 2))
+        await tui.pilot.click("FileList", offset=(6, 1))
         await tui.press("space", "home", "y")
         await tui.shows("Completed in part")
     assert (shop / "a.py").read_text() == lines

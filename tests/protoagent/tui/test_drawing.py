@@ -1,0 +1,65 @@
+import pytest
+
+from agents.core.state import FileChange
+from agents.workspace.changes import ChangeSet
+from protoagent.tui.view.canvas import Canvas
+from protoagent.tui.view.diff import DiffLayout
+from protoagent.tui.view.markdown import draw_markdown
+from protoagent.tui.view.palette import DARK
+
+CANVAS = Canvas(40, DARK)
+
+
+def texts(lines):
+    return ["".join(segment.text for segment in line).rstrip() for line in lines]
+
+
+def diff_lines(before, after):
+    diff = ChangeSet((FileChange(path="a.py", before=before, after=after),)).diff
+    return [line for entry in DiffLayout(diff).entries for line in entry.draw(CANVAS)]
+
+
+def test_only_the_changed_words_of_a_line_are_marked():
+    lines = diff_lines(b"rate = old(1, 2)\nx = 1\n", b"rate = new(1, 2)\nreturn None\n")
+    marked = [s.text for line in lines[1:] for s in line if s.style and s.style.bold]
+    assert marked == ["old", "new"]
+
+
+def test_a_long_line_is_folded_and_none_of_it_is_hidden():
+    line = "".join(f"{number}," for number in range(1_000))
+    assert "".join(row[6:] for row in texts(diff_lines(None, f"{line}\n".encode()))[2:]) == line
+
+
+def test_line_ends_are_named_once_or_shown_where_they_differ():
+    assert texts(diff_lines(b"a\r\n", b"b\r\n")) == [
+        "a.py  modified, CRLF  +1 -1",
+        "@@ -1 +1 @@",
+        "  1 - a",
+        "  1 + b",
+    ]
+    assert texts(diff_lines(b"a\r\n", b"a"))[2:] == [
+        r"  1 - a\r",
+        "  1 + a",
+        r"    \ No newline at end of file",
+    ]
+
+
+def test_a_file_without_lines_still_has_a_part_to_leave_out():
+    assert texts(diff_lines(None, b"")) == ["a.py  created  +0 -0", "no lines to show"]
+
+
+@pytest.mark.parametrize("form", ["```python\n{}\n```", "~~~~\n{}", "{}"])
+def test_long_code_and_lists_are_drawn_whole_without_gaps(form):
+    items = [f"- item_{number}" for number in range(100)]
+    rows = texts(draw_markdown(form.format("\n".join(items)), CANVAS))
+    assert [row.split()[-1] for row in rows] == [item[2:] for item in items]
+
+
+def test_a_shorter_fence_inside_a_block_is_code():
+    rows = texts(draw_markdown("````\n```\n# no heading\n```\n````\n# Heading", CANVAS))
+    assert rows == [" ```", " # no heading", " ```", "", "Heading"]
+
+
+def test_what_markdown_would_swallow_is_shown():
+    rows = texts(draw_markdown("<div>\n\n[1]: notes.md\n\none\ntwo", CANVAS))
+    assert rows == ["<div>", "", "[1]: notes.md", "", "one", "two"]
