@@ -79,6 +79,16 @@ TASKS = {
         _QUESTION, _ANSWER, {"explorer": {"task": _QUESTION}, "read_file": {"path": SAMPLE}}
     ),
 }
+# Where the runtime leads, this draws its longest prompt: the one that asks for the operation.
+REMOVAL = Task(
+    f"Delete the file {SAMPLE}",
+    "It is gone.",
+    {
+        "coder": {"task": f"Delete the file {SAMPLE}", "files": [SAMPLE]},
+        "delete_file": {"path": SAMPLE},
+    },
+    plain=json.dumps({"action": "delete", "what": SAMPLE}),
+)
 
 
 @dataclass(frozen=True)
@@ -220,11 +230,12 @@ def launch_rows(bench: Bench, repeats: int) -> Iterator[list[str]]:
 
 def size_rows(bench: Bench) -> Iterator[list[str]]:
     roles = ["architect", "explorer", "coder", "solo"]
-    yield ["Prompt and schemas, characters", *roles]
+    yield ["Longest prompt and schemas, characters", *roles]
     edit, question, _ = TASKS.values()
     for profile in Profile:
         largest = dict.fromkeys(roles, 0)
-        leads = [(edit, "architect"), *((question, role) for role in roles if role != "coder")]
+        leads = [(edit, "architect"), (REMOVAL, "architect")]
+        leads += [(question, role) for role in roles if role != "coder"]
         for task, lead in leads:
             launch = bench.run(task, "--profile", profile, "--agent", lead)
             for event, body in zip(launch.events("model_requested"), launch.requests, strict=True):
