@@ -18,6 +18,7 @@ from agents.deck.guided.project import Place, Project, Unclear
 from agents.deck.guided.wording import Wording
 from context_loom.words import split_words
 
+_POINTING_BACK = r"same (?:for|thing|change|to|in)\b|likewise|\w*selbe|gleiche|mism|même|stess"
 _REPEATING = frozenset(split_words("same thing again likewise well please next ok change"))
 
 
@@ -70,13 +71,12 @@ class GuidedArchitect:
         named = [mention.name.text for mention in mentions(self.project, wording)]
         rest = wording.words - set(split_words(" ".join(named)))
         if not named or not rest <= _REPEATING:
-            leans = wording.hints("same|likewise") or (wording.is_foreign and len(rest) <= 3)
+            leans = wording.hints(_POINTING_BACK)
             return f"Earlier request: {earlier}\nNow: {request}" if leans else request
         task = Wording(earlier).prose
         for old in (place.symbol for place in recent if place.symbol):
             name = re.escape(old.rpartition(".")[2])
             task = re.sub(rf"(?<![\w.])(?:\w+\.)?{name}\b", " and ".join(named), task)
-        task = re.sub(r"\s+(?:in|of)\s*$", "", task).strip()
         return task if named[0] in task else f"{task} (now for {' and '.join(named)})"
 
 

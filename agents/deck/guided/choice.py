@@ -2,8 +2,10 @@
 
 from agents.core.run import Run
 from agents.deck.guided.locate import Step
+from agents.deck.guided.passages import best_line
 from agents.deck.guided.project import VALUES, Place, Project, Unclear, span
 from agents.deck.guided.questions import choose
+from agents.deck.guided.wording import Wording
 
 LONGEST_LINE = 90
 
@@ -19,23 +21,23 @@ async def settle(run: Run, project: Project, task: str, step: Step) -> Place:
         name if names.count(name) == 1 else str(place): place
         for name, place in zip(names, step, strict=True)
     }
-    options = {label: _gist(project, place) for label, place in places.items()}
+    options = {label: _gist(project, place, Wording(task)) for label, place in places.items()}
     if label := await choose(run, project, task, options):
         return places[label]
     tags = ", ".join(f"@{place}" for place in step)
     raise Unclear(f"The model did not choose among {tags}. Tag the one that you mean.")
 
 
-def _gist(project: Project, place: Place) -> str:
-    """A value's own line, or the first line inside a definition, which is often its summary."""
+def _gist(project: Project, place: Place, wording: Wording) -> str:
+    """The line of the place that fits the request best, or else its first, often a summary."""
     lines = project.text(place.path).split("\n")
     if place.lines:
-        passage = lines[place.lines[0] - 1 : place.lines[1]]
-        return " ".join(" ".join(passage).split())[:LONGEST_LINE]
+        lines = lines[place.lines[0] - 1 : place.lines[1]]
     for symbol in project.symbols(place.path):
         if symbol.qualified == place.symbol:
             lines = lines[span(symbol)]
             lines = lines if symbol.kind in VALUES else lines[1:] or lines
             break
-    bare = (line.strip(" \t\"'#/*") for line in lines)
-    return next(filter(None, bare), "")[:LONGEST_LINE]
+    lines = [line.strip().removeprefix('"""').removesuffix('"""') for line in lines]
+    best = best_line(lines, wording) if place.symbol or place.lines else None
+    return next(filter(None, lines[(best or 1) - 1 :]), "")[:LONGEST_LINE]

@@ -202,7 +202,7 @@ def _class_edits(job: Job, container: Symbol, pieces: Sequence[Piece]) -> list[E
         method = methods.get(piece.name)
         if method and method.end <= job.span.stop:
             edits += _replacement(job, method, piece)
-    if own and written:
+    if own and written and any(map(str.strip, own.head[1:])):
         first = min(method.start for method in methods.values()) - 1
         head = slice(container.start - 1, comment_start(job.path, job.lines, first))
         edits.append((head, restrained(job, job.lines[head], own.head)))

@@ -138,7 +138,9 @@ def plan(
     elif place.symbol:
         job = _on_symbol(job, _symbol(job, place.symbol), name.last if name else "")
     elif text.strip():
-        job = _addition(job, None, name.last if name else "")
+        # Java has no definitions outside a class.
+        home = job.outline.symbols[:1] if language_of(job.path) == "java" else ()
+        job = _addition(job, next(iter(home), None), name.last if name else "")
     room = window * SPAN_SHARE
     if job.kind in ("rewrite", "document") and job.symbol and job.symbol.kind in FUNCTIONS:
         job = _narrowed(job, room)
@@ -222,7 +224,8 @@ def _narrowed(job: Job, room: float) -> Job:
         return replace(job, span=slice(job.span.start, job.span.start + SHORT_CLASS))
     lines = job.lines[job.span]
     if doc := docstring(job.path, lines):
-        lines[doc] = [""] * (doc.stop - doc.start)
+        lines[: doc.stop] = [""] * doc.stop
+    lines[0] = ""
     best = best_line(lines, job.wording, job.symbol.qualified)
     if best is None:
         return job

@@ -46,13 +46,16 @@ def _wanted(wording: Wording, old: list[str], new: list[str], is_fenced: bool) -
     others = [change for change in changes if change not in edits and is_fenced]
     asked = [c for c in edits if wording.relates_to(_words_changed(old[c.start], c.new[0]))]
     asked = asked or [c for c in edits if wording.relates_to(old[c.start])]
-    written = [c for c in others if wording.relates_to("\n".join(c.new))]
+    # The opening verb says nothing of the text, and a model's talk repeats it.
+    topic = Wording(wording.prose.partition(" ")[2])
+    written = [c for c in others if topic.relates_to("\n".join(c.new))]
     if wording.adds and written:
         return [_addition(old, change) for change in written]
     if wording.removes and not asked and (removed := _removals(wording, old, others)):
         return removed
     reworded = [c for c in others if c.new and c.start < c.end and _rewords(old, c)]
-    kept = asked or sorted([*edits, *written, *(c for c in reworded if c not in written)])
+    blocks = [_focused(topic, old, c) for c in others if c in written or c in reworded]
+    kept = asked or sorted([*edits, *blocks])
     if changes and not kept:
         raise Rejected("Reply with the same lines, changed as asked.")
     return kept
@@ -111,7 +114,15 @@ def _addition(old: list[str], change: _Change) -> _Change:
     if change.start == 0 and change.end == len(old):
         is_list = _KEY.match(new[0]) or old[-1].lstrip()[:2] == new[0].lstrip()[:2] != "##"
         new = new if is_list or len(old[-1].split()) == len(new[0].split()) == 1 else ["", *new]
-    return _Change(change.end, change.end, new)
+    at = change.start or change.end
+    return _Change(at, at, new)
+
+
+def _focused(topic: Wording, old: list[str], change: _Change) -> _Change:
+    """A reply shorter than the lines that it stands for replaces those that were asked about."""
+    meant = [i for i in range(change.start, change.end) if topic.relates_to(old[i])]
+    is_short = len(change.new) < change.end - change.start
+    return _Change(meant[0], meant[-1] + 1, change.new) if meant and is_short else change
 
 
 def _removals(wording: Wording, old: list[str], changes: list[_Change]) -> list[_Change]:

@@ -28,7 +28,7 @@ from agents.deck.guided.project import (
     members,
     outermost,
 )
-from agents.deck.guided.wording import GLUE, KINDS, Wording
+from agents.deck.guided.wording import GLUE, KINDS, Wording, identifiers
 from context_loom import Definition, Pack
 from context_loom.words import split_words
 
@@ -36,7 +36,7 @@ MOST_CANDIDATES = 4
 MOST_STEPS = 40
 SMALL_SCOPE = 12
 """Definitions. So few can all be offered when none shares a word with the request."""
-CLEAR_LEAD = 2.5
+CLEAR_LEAD = 10
 """How many times the runner-up's score makes the best match certain."""
 WAY_OUT = "Name the function, or tag the place as @path::name or @path:10-20."
 
@@ -189,7 +189,7 @@ class Locator:
     def _stands_out(self, index: int) -> bool:
         """Whether a plain word stands where only a name can: without an article, as a noun."""
         name = self._mentions[index].name
-        as_object = name.follows(r"in|to|from|of|for|and|make|have|let|fix|rename|call")
+        as_object = name.follows(r"in|to|from|of|for|and|make|have|let|fix|rename|call|^\w+")
         as_subject = not name.before.strip() and name.precedes(r"should|must|is|has|\w+s")
         ends = name.precedes(r"in|to|so|and|should|\w+s") or not re.match(r" \w", name.after)
         return as_subject or (as_object and (ends or name.follows("make|have|let|call|^in")))
@@ -261,8 +261,13 @@ class Locator:
             return _places(spelt)
         close = [d for d, score in ranked if score * CLEAR_LEAD > ranked[0][1]]
         # A value has few words to match, and a request that gives a value often means one.
-        gives_value = self.wording.numbers or self.wording.literals
-        values = [d for d, _ in ranked if d.symbol.kind in VALUES and gives_value]
+        values = []
+        if close and (self.wording.numbers or self.wording.literals):
+            read = identifiers("\n".join(self.project.source(close[0])))
+            used = [
+                d for d in self._definitions if d.symbol.name in read and d.symbol.name.isupper()
+            ]
+            values = [d for d in (*used, *(d for d, _ in ranked)) if d.symbol.kind in VALUES]
         return _places([*spelt, *close[:2], *values[:2], *close])[:MOST_CANDIDATES]
 
     def _spells_out(self, found: Definition) -> bool:
@@ -272,7 +277,7 @@ class Locator:
     def _refuse_unknown_names(self) -> None:
         """Editing the nearest thing to a mistyped name would be a guess."""
         for name in self.wording.names:
-            is_topic = name.is_setting or name.follows("to|fix|rename|delete|remove|make|^")
+            is_topic = name.is_setting or name.follows(r"(?:string|hints?) to|^\w*")
             looks_defined = re.search(r"[a-z](?:_|[A-Z])", name.last) and name.text[0].islower()
             if is_topic and looks_defined and not self.project.loom.files_mentioning(name.last):
                 raise Unclear(f"The project has nothing named {name.text}. {WAY_OUT}")

@@ -40,7 +40,10 @@ def mentions(project: Project, wording: Wording, scope: Sequence[str] = ()) -> l
     known = {found.symbol.name for found in project.loom.all_definitions()}
     found: dict[str, Mention] = {}
     for name in wording.names:
-        is_verb = not name.is_marked and name.precedes("an?|the|this|that|some|all|it")
+        is_plain = not name.is_marked and (name.text.islower() or not name.before)
+        is_verb = (
+            is_plain and name.precedes("an?|the|this|some|all|it") and not name.follows("^give")
+        )
         if name.last not in known or name.text in found or is_verb or _is_glue(name):
             continue
         fits = [d for d in _definitions(project, name) if in_scope(d.path, scope)]
@@ -84,8 +87,9 @@ def _is_glue(name: Name) -> bool:
 
 def new_name(project: Project, wording: Wording, named: Sequence[Mention]) -> Name | None:
     """The name of a definition that the request wants, and the project lacks."""
-    beside_function = any(m.kind in FUNCTIONS and m.is_certain for m in named)
+    functions = {m.name.text for m in named if m.kind in FUNCTIONS and m.is_certain}
     for name in wording.names:
+        beside_function = bool(functions - {name.text})
         if name.text in wording.paths and not name.after.startswith("("):
             continue
         called = name.follows(rf"{KINDS},? (?:called|named)")

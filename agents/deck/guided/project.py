@@ -8,7 +8,8 @@ from agents.core.errors import ToolError
 from agents.deck.templates import built_in
 from agents.workspace.files import Workspace
 from context_loom import Definition, Loom, Symbol
-from context_loom.parsing import GRAMMARS, language_of, outline
+from context_loom.parsing import language_of, outline
+from context_loom.parsing.languages import GRAMMARS
 
 FUNCTIONS = ("function", "method")
 CONTAINERS = ("class", "impl", "module", "type")

@@ -129,10 +129,14 @@ def _old_lines(job: Job, old: list[str], new: list[str]) -> list[str]:
 
 
 def _check_dropped(job: Job, dropped: list[str], added: list[str]) -> None:
-    if added or job.wording.hints("rewrite|refactor|simplif|shorten|instead|replace|compreh"):
+    if job.wording.hints(
+        r"rewrite|refactor|simplif|shorten|instead|replace|turn|convert|us(?:e|ing)\b"
+    ):
         return
     unnamed = [line for line in dropped if not job.wording.relates_to(line)]
-    if len(unnamed) > DROPPED_LINES and (len(unnamed) == len(dropped) or not job.wording.removes):
+    if len(unnamed) > DROPPED_LINES + 3 * len(added) and (
+        len(unnamed) == len(dropped) or not job.wording.removes
+    ):
         raise Rejected(f"Keep the other lines, such as `{unnamed[0].strip()}`.")
 
 

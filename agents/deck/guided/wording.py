@@ -20,7 +20,9 @@ GLUE = frozenset(
     """)
 )
 _PATH = re.compile(r"(?<![\w./@-])@?((?:[\w.-]+/)*[\w-]*(?:\.[\w-]+)*\.[A-Za-z]\w{0,9})(?![\w/(])")
-_TAG = re.compile(r"""(?<!\S)@(?:"[^"\n]+"|[\w./:-]*[/.:][\w./:-]*(?<![.:]))(?!\()""")
+_TAG = re.compile(
+    r"""(?: (?:in|to|of|from))?(?:^|\s)@(?:"[^"\n]+"|[\w./:-]*[/.:][\w./:-]*(?<![.:]))(?!\()"""
+)
 _NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$][\w$]*)*(?!\w)", re.ASCII)
 _LITERAL = re.compile(r"""(?<!\w)(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`|[‘“„«](.+?)[’”“»])(?!\w)""")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)*")
@@ -69,7 +71,7 @@ class Wording:
     @cached_property
     def prose(self) -> str:
         """The request without its file tags."""
-        return _TAG.sub(" ", self.text)
+        return _TAG.sub("", self.text)
 
     @cached_property
     def names(self) -> list[Name]:
@@ -122,7 +124,7 @@ class Wording:
         """Whether the hints, which are English, may be of no use."""
         bare = _LITERAL.sub("", self.prose).lower()
         plain = _ENGLISH.search(bare)
-        return not plain and not self.adds
+        return not (plain or self.adds or self.removes or self.renames)
 
     @property
     def adds(self) -> bool:
@@ -146,7 +148,7 @@ class Wording:
     def is_about_files(self) -> bool:
         """Whether it holds paths and little more than a verb that deletes or moves them."""
         rest = self.words - set(split_words(" ".join([*self.paths, "file module unused old"])))
-        within = self.hints(r"(?:in|inside|from|of)\b") and not self.hints("rid of")
+        within = re.search(r"\b(?:in|inside|from|(?<!rid )of)\b", self.text, re.I)
         moves = self.renames or self.hints(r"move\b")
         return bool(self.paths) and (self.removes or moves) and not within and len(rest) <= 2
 

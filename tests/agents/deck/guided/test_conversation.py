@@ -1,0 +1,139 @@
+"""Answers, follow-ups, revisions and the larger profiles."""
+
+import sys
+
+import pytest
+from support.guided import GEOMETRY, fenced
+
+from agents.core.errors import ToolsUnsupported
+from agents.core.messages import AssistantMessage, ToolCall
+from agents.testing import call
+
+PATH = "plots/geometry.py"
+ROUND = "Make area round its result"
+ROUNDED = fenced("def area(w, h):\n    return round(w * h)")
+MEDIUM = {"parameters": 8_000_000_000, "window": 32_768}
+LARGE = {"parameters": 70_000_000_000, "window": 32_768}
+
+
+async def test_an_answer_stands_beside_real_lines_and_loses_made_up_citations(bench):
+    end = await bench.run("What is GATE_WIDTH?", "It is 1.2 (plots/limits.py:80).")
+    assert end.answer == "It is 1.2.\n\nplots/limits.py:1: GATE_WIDTH = 1.2"
+
+
+@pytest.mark.parametrize(
+    ("question", "line"),
+    [
+        ("Who calls area()?", "plots/garden.py:13: def size(self):"),
+        ("What does fence_length add?", "plots/limits.py:1: GATE_WIDTH = 1.2"),
+        ("When should I water?", "README.md:8: Water at dawn."),
+    ],
+)
+async def test_the_evidence_follows_the_question(bench, question, line):
+    end = await bench.run(question, "See size, the gate width and dawn.")
+    assert line in end.answer
+
+
+async def test_an_answer_is_short_whatever_the_model_says(bench):
+    end = await bench.run(f"Explain @{PATH}", "It measures the beds. " * 40 + "And so")
+    assert end.status == "completed"
+    assert len(end.answer) < 1_200
+
+
+async def test_an_answer_about_code_that_does_not_exist_is_not_given(bench):
+    end = await bench.run("What does fence_length do?", always="It calls count_posts.")
+    assert end.status == "incomplete"
+    assert "count_posts" not in end.reason + end.answer
+
+
+async def test_a_question_can_lean_on_the_one_before(bench):
+    await bench.run("What does old_acres do?", "It divides.")
+    end = await bench.run("What does it divide by?", "By 4047.")
+    assert "metres / 4047" in end.answer
+
+
+async def test_the_same_is_done_for_another_function(bench):
+    await bench.run(f"Make area in @{PATH} round its result", ROUNDED)
+    reply = fenced("def old_acres(metres):\n    return round(metres / 4047)")
+    await bench.run("now the same for old_acres", reply)
+    assert "Make old_acres round its result" in bench.prompts[0]
+    assert "round(metres / 4047)" in bench[PATH]
+
+
+async def test_it_means_what_was_changed_last(bench):
+    await bench.run(ROUND, ROUNDED)
+    await bench.run("Make it keep 2 digits", ROUNDED.replace("h)\n", "h, 2)\n"))
+    assert "round(w * h, 2)" in bench[PATH]
+
+
+async def test_a_denial_with_a_reason_gets_a_revision(bench):
+    second = ROUNDED.replace("h)\n", "h, 2)\n")
+    end = await bench.run(ROUND, ROUNDED, second, approve=("Keep two digits", True))
+    assert "Keep two digits" in bench.prompts[1]
+    assert (end.status, "round(w * h, 2)" in bench[PATH]) == ("completed", True)
+
+
+@pytest.mark.parametrize(
+    "request_", [f"Add a function cube(n) to @{PATH}", "Create plots/solid.py with cube(n)"]
+)
+async def test_new_code_is_revised_and_not_added_twice(bench, request_):
+    first, second = (fenced(f"def cube(n):\n    return n**{power}") for power in (2, 3))
+    end = await bench.run(request_, first, second, approve=("Wrong power", True))
+    text = bench[end.changed[0]]
+    assert (text.count("def cube"), "n**3" in text) == (1, True)
+
+
+async def test_a_failed_check_that_cannot_be_repaired_is_admitted(bench):
+    check = f'{sys.executable} -B -c "from plots.geometry import *; assert area(1.5, 1) == 1.5"'
+    end = await bench.run(ROUND, always=ROUNDED, checks=[check])
+    assert end.status == "incomplete"
+    assert "AssertionError" in bench.prompts[-1]
+
+
+async def test_a_medium_model_needs_no_architect_for_a_clear_target(bench):
+    end = await bench.run(ROUND, ROUNDED, **MEDIUM)
+    assert (end.status, len(bench.model.requests)) == ("completed", 1)
+
+
+@pytest.mark.parametrize("files", [[], [PATH], [f"{PATH}::area"], [f"{PATH}:6-7"]])
+async def test_a_medium_architect_leads_otherwise_and_its_coder_writes_plain_code(bench, files):
+    script = (call("coder", task=ROUND, files=files), ROUNDED, "Rounded.")
+    end = await bench.run("Maybe old_acres should beat fence_length", *script, **MEDIUM)
+    assert (end.answer, "round(w * h)" in bench[PATH]) == ("Rounded.", True)
+    assert [bool(request.tools) for request in bench.model.requests] == [True, False, True]
+
+
+async def test_a_medium_coder_takes_up_its_tools_for_what_has_no_one_place(bench):
+    script = (
+        call("coder", task=ROUND, files=[PATH, "README.md"]),
+        call("edit_file", path=PATH, old="return w * h", new="return 0"),
+        "Edited.",
+        "Done.",
+    )
+    await bench.run("Maybe old_acres should beat fence_length", *script, **MEDIUM)
+    assert bench[PATH] == GEOMETRY.replace("return w * h", "return 0")
+
+
+async def test_a_medium_architect_answers_by_itself(bench):
+    end = await bench.run("What is GATE_WIDTH?", "1.2", **MEDIUM)
+    assert (end.answer, bool(bench.model.requests[0].tools)) == ("1.2", True)
+
+
+def garbled():
+    return AssistantMessage(content=(ToolCall(name="coder", malformed="It is not JSON."),))
+
+
+@pytest.mark.parametrize(
+    "failures", [[ToolsUnsupported("no")], [garbled(), garbled()], [ROUNDED, ROUNDED]]
+)
+async def test_a_model_that_fails_at_tool_calls_steps_down_visibly(bench, failures):
+    end = await bench.run(ROUND, *failures, ROUNDED, **LARGE)
+    assert end.status == "completed"
+    assert "steps down to the small profile" in bench.notices
+
+
+async def test_a_small_explorer_answers_with_lines(bench):
+    script = (call("explorer", task="What is GATE_WIDTH?"), ToolsUnsupported("no"), "1.2", "1.2")
+    end = await bench.run("What is GATE_WIDTH?", *script, **LARGE)
+    results = [event.result for event in bench.events if event.type == "agent_finished"]
+    assert (end.status, results) == ("completed", ["1.2\n\nplots/limits.py:1: GATE_WIDTH = 1.2"])

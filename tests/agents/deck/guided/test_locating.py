@@ -1,0 +1,120 @@
+"""Where a request applies."""
+
+import pytest
+from support.guided import GEOMETRY, fenced
+
+from agents.deck.guided.locate import Locator
+from agents.deck.guided.project import Project, Unclear
+from agents.deck.guided.wording import Wording
+from agents.workspace.files import Workspace
+from context_loom import Loom
+
+PATH = "plots/geometry.py"
+
+
+@pytest.fixture
+def locate(bench):
+    loom = Loom(bench.root)
+    project = Project(Workspace(bench.root, loom.secrets, {}), loom)
+
+    def steps(request):
+        found = Locator(project, Wording(request)).steps()
+        return [" | ".join(place.symbol or str(place) for place in step) for step in found]
+
+    yield steps
+    loom.close()
+
+
+@pytest.mark.parametrize(
+    ("request_", "steps"),
+    [
+        (f"Fix @{PATH}::widest", ["widest"]),
+        (f"Fix @{PATH}:6-7", [f"{PATH}:6-7"]),
+        ("Fix geometry.area", ["area"]),
+        ("widest crashes on an empty list", ["widest"]),
+        ("The size method of Garden should round", ["Garden.size"]),
+        ("Make fence_length use old_acres", ["fence_length"]),
+        ("Use old_acres in fence_length", ["fence_length"]),
+        ("In fence_length, old_acres should be used", ["fence_length"]),
+        ("Use MOST_BEDS in Garden.dig", ["Garden.dig"]),
+        ("Set GATE_WIDTH to 2, as fence_length is short", ["GATE_WIDTH"]),
+        ("Set GATE_WIDTH to 2 and MOST_BEDS to 3", ["GATE_WIDTH", "MOST_BEDS"]),
+        (
+            "Document old_acres, fence_length and Garden.dig",
+            ["old_acres", "fence_length", "Garden.dig"],
+        ),
+        ("Let old_acres call fence_length and area()", ["old_acres"]),
+        ("Maybe old_acres needs fence_length", ["old_acres | fence_length"]),
+        ("Make the gate width 2", ["GATE_WIDTH"]),
+        ("Annotate every method of Garden", ["Garden.__init__", "Garden.dig", "Garden.size"]),
+        ("Annotate all public methods of Garden", ["Garden.dig", "Garden.size"]),
+        ("Add a function called cube to the geometry module", [PATH]),
+        ("Add a function double_area that calls old_acres", [PATH]),
+        ("Add a method fill_in like Garden.dig", ["Garden.dig"]),
+        ("Give Garden an area method", ["Garden"]),
+        ("Write plots/sun.py", ["plots/sun.py"]),
+        ("Write a licence in @plots/__init__.py", ["plots/__init__.py"]),
+    ],
+)
+def test_tags_and_names_give_the_places(locate, request_, steps):
+    assert locate(request_) == steps
+
+
+@pytest.mark.parametrize(
+    ("request_", "reason"),
+    [
+        ("Fix fence_lenght", "nothing named fence_lenght"),
+        ("Fix the width in @plots/geomtry.py", "Did you mean"),
+        ("Fix the bug in plots/sun.py", "not in the project"),
+        ("Annotate every function", "Tag the file"),
+    ],
+)
+def test_what_is_not_there_is_not_guessed_at(locate, request_, reason):
+    with pytest.raises(Unclear, match=reason):
+        locate(request_)
+
+
+def test_very_many_edits_are_refused(bench, locate):
+    bench.write({"many.py": "".join(f"def f{n}():\n    pass\n" for n in range(50))})
+    with pytest.raises(Unclear, match="50 edits"):
+        locate("Annotate every function in @many.py")
+
+
+async def test_the_model_chooses_among_a_few_candidates(bench):
+    reply = fenced("def old_acres(metres):\n    return 0")
+    await bench.run("Maybe old_acres should beat fence_length", '{"edit": "old_acres"}', reply)
+    assert bench.model.requests[0].schema["properties"]["edit"]["enum"] == [
+        "old_acres",
+        "fence_length",
+    ]
+    assert bench[PATH] == GEOMETRY.replace("metres / 4047", "0")
+
+
+async def test_no_choice_is_no_edit(bench):
+    end = await bench.run("Maybe old_acres should beat fence_length", "Hmm {no}")
+    assert (end.status, end.changed) == ("incomplete", ())
+
+
+async def test_twins_in_two_files_are_left_to_the_user(bench):
+    bench.write({"other.py": "def old_acres(m):\n    return m\n"})
+    end = await bench.run("Make old_acres round")
+    assert "@other.py::old_acres" in end.reason
+
+
+async def test_every_function_is_one_step_and_all_are_one_diff(bench):
+    def document(request):
+        return f'{request.prefill}Text."""\n```'
+
+    end = await bench.run(f"Add docstrings to every function in @{PATH}", always=document)
+    assert end.status == "completed"
+    assert bench[PATH].count('"""Text."""') == len(bench.model.requests) == 2
+    assert len(bench.approver.actions) == 1
+    assert len({request.system for request in bench.model.requests}) == 1
+    end = await bench.run(f"Add docstrings to every function in @{PATH}")
+    assert end.status == "blocked"
+
+
+async def test_one_failed_step_leaves_all_files_untouched(bench):
+    first = fenced('def area(w, h):\n    """Text."""')
+    end = await bench.run("Document area() and old_acres", first, "No.", "No.", "No.")
+    assert (end.status, bench[PATH]) == ("incomplete", GEOMETRY)

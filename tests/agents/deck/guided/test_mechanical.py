@@ -1,0 +1,105 @@
+"""Deleting and renaming: the model names them, and the request has to bear it out."""
+
+import pytest
+from support.guided import GARDEN, GEOMETRY, fenced, operation
+
+PATH = "plots/geometry.py"
+CHANGE = '{"wants": "change"}'
+
+
+def answering(reading, code="Nothing."):
+    """A model that reads every request as a change, and in this way."""
+
+    def reply(request):
+        if not request.schema:
+            return code
+        return CHANGE if "wants" in request.schema["properties"] else reading
+
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("request_", "what"),
+    [
+        ("Get rid of old_acres", "old_acres"),
+        ("old_acres is unused, drop it", "old_acres function"),
+        ("Lösche old_acres", "old_acres"),
+        ("It is time for old_acres to go", "old_acres"),
+        ("Delete the old acres function", "old acres function"),
+    ],
+)
+async def test_a_function_is_deleted_in_any_wording(bench, request_, what):
+    end = await bench.run(request_, always=answering(operation("delete", what)))
+    assert end.answer == "Deleted old_acres."
+    assert bench[PATH] == GEOMETRY.partition("\n\ndef old_acres")[0]
+
+
+@pytest.mark.parametrize(
+    ("request_", "reading"),
+    [
+        ("Remove the division from old_acres", operation("delete", "old_acres")),
+        ("old_acres should drop fractions", operation("delete", "old_acres")),
+        ("old_acres has a division, remove it", operation("delete", "division")),
+        ("Remove the acres division", operation("delete", "acres")),
+        ("old_acres should call round", operation("rename", "old_acres", "rounded_acres")),
+        (
+            "Rename metres to square_metres in old_acres",
+            operation("rename", "metres", "square_metres"),
+        ),
+        ("Make old_acres call fence_length", operation("rename", "old_acres", "fence_length")),
+    ],
+)
+async def test_a_reading_that_the_request_does_not_bear_out_changes_nothing(
+    bench, request_, reading
+):
+    end = await bench.run(request_, always=answering(reading))
+    assert (end.status, bench[PATH]) == ("incomplete", GEOMETRY)
+
+
+@pytest.mark.parametrize(
+    ("request_", "reading"),
+    [
+        ("Rename area to bed_area", operation("rename", "area", "bed_area")),
+        ("call area bed_area from now on", operation("rename", "bed_area", "area")),
+        ("Change the name of the function area to bed_area", operation("rename", "function", "x")),
+        ("Renomme area() en bed_area", operation("rename", "area", "bed_area")),
+    ],
+)
+async def test_a_rename_reaches_every_file(bench, request_, reading):
+    await bench.run(request_, always=answering(reading))
+    assert bench[PATH] == GEOMETRY.replace("area", "bed_area")
+    assert bench["plots/garden.py"] == GARDEN.replace("area", "bed_area")
+
+
+async def test_a_copy_under_the_new_name_is_taken_for_a_rename(bench):
+    copy = fenced("def bed_area(w, h):\n    return w * h")
+    await bench.run("Change area to bed_area", copy, operation("rename", "area", "bed_area"))
+    assert bench[PATH] == GEOMETRY.replace("area", "bed_area")
+
+
+async def test_a_function_in_use_is_not_deleted(bench):
+    end = await bench.run("Delete the area function", operation("delete", "area"))
+    assert (end.status, end.changed) == ("incomplete", ())
+    assert "plots/garden.py" in end.reason
+
+
+async def test_an_ambiguous_rename_is_refused(bench):
+    bench.write(
+        {"pit.py": "class Pit:\n    def dig(self):\n        pass\n\n\nwork = lambda x: x.dig()\n"}
+    )
+    end = await bench.run("Rename Garden.dig to plant", operation("rename", "dig", "plant"))
+    assert (end.status, end.changed) == ("incomplete", ())
+    assert "ambiguous" in end.reason
+
+
+async def test_a_file_is_moved_and_deleted_whole(bench):
+    await bench.run("Rename README.md to GUIDE.md", operation("rename", "README.md", "GUIDE.md"))
+    assert bench["GUIDE.md"].startswith("# Plots")
+    await bench.run("Delete @GUIDE.md", operation("delete", "GUIDE.md"))
+    assert not list(bench.root.glob("*.md"))
+
+
+@pytest.mark.parametrize(("path", "action"), [("plots/limits.py", "delete"), ("README.md", "edit")])
+async def test_a_file_stays_if_it_is_needed_or_the_model_disagrees(bench, path, action):
+    end = await bench.run(f"Delete {path}", operation(action, path))
+    assert (end.status, end.changed) == ("incomplete", ())
