@@ -61,6 +61,16 @@ def test_with_no_model_and_no_terminal_the_command_to_run_is_printed(home, tmp_p
     assert server.requests == []
 
 
+def test_an_address_alone_offers_that_servers_models(tmp_path):
+    with ModelServer() as server, ModelServer(routes={"/v1/models": {"data": []}}) as empty:
+        done, none = (
+            protoagent("run", "What?", "--base-url", each.url, cwd=tmp_path)
+            for each in (server, empty)
+        )
+    assert f"--model compatible/model --base-url {server.url}" in done.stderr
+    assert "lists no models" in none.stderr
+
+
 def test_the_first_run_offers_again_after_a_refusal_and_keeps_the_choice(
     home, tmp_path, monkeypatch
 ):

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import time
+from contextlib import aclosing
 
 import httpx
 import pytest
@@ -14,12 +15,25 @@ from support.talking import READ, connected, hear, request
 from agents.core.errors import ContextOverflow
 from agents.core.messages import ToolResultMessage, UserMessage
 from agents.testing import call
+from protoagent.providers.anthropic import Messages
+from protoagent.providers.chat import ChatCompletions
+from protoagent.providers.client import Client
+from protoagent.providers.endpoints import find_endpoints
+from protoagent.providers.facts import Facts
+from protoagent.providers.ollama import OllamaChat
+from protoagent.providers.responses import Responses
 from protoagent.services.models import models_of
 from protoagent.settings.config import Config
 from protoagent.settings.keys import save_key
 
 pytestmark = pytest.mark.real_model
 
+ADAPTERS = {
+    "llamacpp": ChatCompletions,
+    "anthropic": Messages,
+    "openai": Responses,
+    "ollama": OllamaChat,
+}
 WINDOW = 2_048
 MODELFILE = """PARAMETER num_thread 1
 TEMPLATE "{{ range $i, $_ := .Messages }}{{ $last := eq (len (slice $.Messages $i)) 1 -}}
@@ -62,7 +76,7 @@ def _wait_for(url, server):
     pytest.fail("ollama serve does not listen")
 
 
-@pytest.fixture(params=["llamacpp", "anthropic", "openai", "ollama"])
+@pytest.fixture(params=ADAPTERS)
 def served(request):
     """A provider and its address."""
     if request.param == "ollama":
@@ -72,14 +86,11 @@ def served(request):
     return request.param, server.base_url
 
 
-async def test_a_history_from_elsewhere_is_answered_and_an_overflow_is_refused(served):
+async def test_a_reply_streams_and_an_overflow_is_refused(served):
     provider, url = served
-    reading = call("read_file", path="a.py")
-    result = ToolResultMessage.answering(reading.calls[0], "x = 1")
-    history = request(UserMessage.of("What is in a.py?"), reading, result, max_tokens=16)
     window = WINDOW if provider == "ollama" else None
     async with connected(f"{provider}/tiny", url, window=window) as model:
-        heard = await hear(model, history)
+        heard = await hear(model, request(max_tokens=16))
         with pytest.raises(ContextOverflow):
             await hear(model, request(UserMessage.of("word " * 3 * WINDOW), max_tokens=1))
         info = model.info
@@ -89,12 +100,29 @@ async def test_a_history_from_elsewhere_is_answered_and_an_overflow_is_refused(s
     assert (info.window, info.parameters // 10**6) == (WINDOW, 134)
 
 
+async def test_calls_and_results_from_elsewhere_are_accepted_in_the_protocols_own_form(served):
+    # This model has no tool template, so `connect` would turn them into text.
+    provider, url = served
+    reading = call("read_file", path="a.py")
+    result = ToolResultMessage.answering(reading.calls[0], "x = 1")
+    tools = [] if provider == "ollama" else [READ]
+    history = request(
+        UserMessage.of("What is in a.py?"), reading, result, tools=tools, max_tokens=1
+    )
+    client = Client(find_endpoints(provider, Config(), url)[0])
+    async with (
+        aclosing(client),
+        aclosing(ADAPTERS[provider](client, Facts("tiny", WINDOW))) as model,
+    ):
+        assert (await hear(model, history)).message.usage.prompt > 20
+
+
 @pytest.mark.parametrize("served", ["llamacpp", "ollama"], indirect=True)
 async def test_prefill_stop_and_schema_shape_the_reply(served):
     provider, url = served
     count = UserMessage.of("Count from 1 to 10.")
     schema = {"type": "object", "properties": {"n": {"enum": ["ten"]}}, "required": ["n"]}
-    shaped = {"temperature": 0, "max_tokens": 12}
+    shaped = {"temperature": 0, "max_tokens": 24}
     async with connected(f"{provider}/tiny", url, window=WINDOW) as model:
         begun = await hear(model, request(count, prefill="1, 2, 3,", stop=["6"], **shaped))
         bound = await hear(model, request(count, schema=schema, **shaped))

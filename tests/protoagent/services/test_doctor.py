@@ -1,4 +1,5 @@
 import subprocess
+import sys
 
 import pytest
 from support.server import ModelServer, closed_url, failure
@@ -36,6 +37,18 @@ async def test_what_ails_a_model_comes_with_its_remedy(spec, routes, level, advi
         ((found_level, text),) = await found("model", tmp_path, spec, server.url)
     assert found_level == level
     assert advice in text
+
+
+async def test_an_embedded_model_on_disk_is_fine(tmp_path):
+    (tmp_path / "own.gguf").write_bytes(b"GGUF")
+    assert (await found("model", tmp_path, f"embedded/{tmp_path}/own.gguf"))[0][0] == "ok"
+
+
+async def test_a_missing_extra_comes_with_the_command_that_installs_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "xllamacpp", None)
+    findings = await diagnose(tmp_path, "embedded/some/model")
+    advised = [(f.topic, f.level) for f in findings if "pip install 'gguf" in f.text]
+    assert advised == [("model", "problem"), ("extras", "warning")]
 
 
 async def test_a_server_that_is_down_is_a_problem(tmp_path):
