@@ -12,15 +12,14 @@ class IgnoreRules:
     """The lines of one ignore file. Paths are relative to it, and a folder's ends in a slash."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
         self._rules = []
         for line in lines:
-            # Git passes over a malformed pattern in silence.
-            with suppress(ValueError, re.error):
-                pattern = GitIgnoreSpecPattern(line)
-                if pattern.include is not None:
-                    self._rules.append((re.compile(_name_regex(line)), pattern))
+            if line and not line.startswith("#"):
+                from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+                # Git passes over a malformed pattern in silence.
+                with suppress(ValueError, re.error):
+                    self._rules.append((re.compile(_name_regex(line)), GitIgnoreSpecPattern(line)))
         self._rules.reverse()
         self._any_name = re.compile("|".join(name.pattern for name, _ in self._rules))
 

@@ -6,10 +6,11 @@ import re
 import sqlite3
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from context_loom import git
+from context_loom.activity import Activity
 from context_loom.errors import LoomError
 from context_loom.index import database
 from context_loom.index.refresh import Progress, refresh
@@ -24,11 +25,8 @@ from context_loom.ranking.ranker import rank, rank_targets
 from context_loom.results import Definition, Pack
 from context_loom.secrets import SecretsRule
 from context_loom.sources import mentions
-from context_loom.stamps import UNSETTLED, stamp_of
-from context_loom.words import split_words
 
 _T = TypeVar("_T")
-_COMMITS = 100
 _BUILT_IN_SECRETS = SecretsRule()
 
 
@@ -49,7 +47,7 @@ class Loom:
         self._file = Path(index_dir, f"{name}.sqlite") if index_dir else None
         self._store: Store | None = None
         self._corpus: Corpus | None = None
-        self._history: tuple[str, list[tuple[frozenset[str], list[str]]]] = UNSETTLED, []
+        self._activity = Activity(self.root)
         self._lister = Lister(self.root, secrets)
         self._lock = threading.RLock()
         self._closing = threading.Event()
@@ -71,17 +69,21 @@ class Loom:
 
         def answer(corpus: Corpus, paths: list[str]) -> Pack:
             tags, notes = TagReader(self.root, paths, self.secrets).read(query)
-            changes = [c for c in git.status(self.root) if not self.secrets.matches(c.path)]
+            status, commits = activity.result()
+            changes = [c for c in status if not self.secrets.matches(c.path)]
             hints = Hints(
                 tagged=[tag.path for tag in tags],
                 last_turn=recent,
                 uncommitted=[change.path for change in changes],
-                commits=self._commits(),
+                commits=commits,
             )
             candidates = rank(corpus, parse_query(without_tags(query, tags)), hints)
             return Packer(self.root, corpus, candidates, budget).pack(tags, notes, paths, changes)
 
-        return self._ask(answer, progress)
+        # Git runs in its own process, so it can work while the files are being checked.
+        with ThreadPoolExecutor(1) as pool:
+            activity = pool.submit(self._activity.read)
+            return self._ask(answer, progress)
 
     def rank_symbols(
         self, query: str, limit: int = 8, *, paths: Sequence[str] = ()
@@ -152,15 +154,6 @@ class Loom:
             if self._corpus is None or self._corpus.listing is not self._store.files():
                 self._corpus = Corpus(self._store)
             return question(self._corpus, paths)
-
-    def _commits(self) -> list[tuple[frozenset[str], list[str]]]:
-        """Recent history, asked of git again only when its log of HEAD has moved."""
-        top = git.repository_root(self.root)
-        stamp = stamp_of(f"{top}/.git/logs/HEAD") if top else UNSETTLED
-        if stamp == UNSETTLED or stamp != self._history[0]:
-            commits = git.history(self.root, _COMMITS)
-            self._history = stamp, [(frozenset(split_words(s)), files) for s, files in commits]
-        return self._history[1]
 
     def _disconnect(self) -> None:
         if self._store:

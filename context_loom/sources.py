@@ -6,13 +6,11 @@ from pathlib import Path
 
 MAX_FILE_BYTES = 2_000_000
 
-_NOT_SOURCE = re.compile(
-    r"""(?: \.(?:
-        png|jpe?g|gif|ico|webp|svg|pdf|woff2?|ttf|otf|eot|mp[34]|wav|zip|gz|bz2|xz|jar|whl
-        | so|dll|dylib|exe|[ao]|class|pyc|wasm|gguf|safetensors
-        | [mp]o|pot|map|lock|snap|min\.(?:js|css)|pb\.go
-    ) | -lock\.(?:json|yaml) | _pb2\.py | go\.sum )$""",
-    re.VERBOSE | re.IGNORECASE,
+_NOT_SOURCE = tuple(
+    """.mo .po .pot .png .jpg .jpeg .gif .ico .webp .svg .pdf .woff .woff2 .ttf .otf .eot
+    .mp3 .mp4 .wav .zip .gz .bz2 .xz .jar .whl .gguf .safetensors
+    .so .dll .dylib .exe .a .o .class .pyc .wasm .map .snap .min.js .min.css .pb.go _pb2.py
+    .lock -lock.json -lock.yaml go.sum""".split()  # noqa: SIM905
 )
 _GENERATED = re.compile(
     r"^[ \t]*(?:[#*;]|//|/\*|<!?--|--).*(?:@generated|[Gg]enerated.*(?i:do not (?:edit|modify)))",
@@ -49,7 +47,7 @@ def split_lines(text: str) -> list[str]:
 
 def may_be_source(path: str) -> bool:
     """False for a name that marks media, build output, a lock file or a translation catalogue."""
-    return not _NOT_SOURCE.search(path[-16:])
+    return not path.lower().endswith(_NOT_SOURCE)
 
 
 def is_machine_made(path: str, text: str) -> bool:

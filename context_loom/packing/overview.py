@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from context_loom.parsing import Symbol
 
@@ -9,7 +10,8 @@ _MOST_MAP_ENTRIES = 30
 _DEEPEST_MAP = 4
 
 
-def project_map(paths: Sequence[str]) -> list[str]:
+@lru_cache(maxsize=2)
+def project_map(paths: tuple[str, ...]) -> list[str]:
     """Files, and folders with their file counts, as deep as a short list allows."""
     entries = _entries(paths, 1)
     for depth in range(2, _DEEPEST_MAP + 1):

@@ -4,21 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from context_loom.parsing import Symbol
+from context_loom.packing.excerpts import Excerpt
 from context_loom.results import Snippet
 from context_loom.sources import read_text, split_lines
 from context_loom.tokens import estimate_tokens
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """Lines that might be shown, and why."""
-
-    path: str
-    start: int
-    end: int
-    reason: str
-    symbol: Symbol | None = None
 
 
 @dataclass
@@ -44,6 +33,11 @@ class Sheet:
             text = read_text(self._root / path)
             self._lines[path] = split_lines(text) if text else []
         return self._lines[path]
+
+    def size(self, excerpt: Excerpt) -> int:
+        """Roughly the tokens that the excerpt takes on an empty page."""
+        lines = self.lines(excerpt.path)[excerpt.start - 1 : excerpt.end]
+        return estimate_tokens(excerpt.path + "".join(lines)) + len(lines)
 
     def cost(self, excerpt: Excerpt) -> int:
         """The tokens that showing the excerpt would add."""
@@ -103,6 +97,12 @@ class Sheet:
         lines = self.lines(excerpt.path)
         start, last = excerpt.start, min(excerpt.end, len(lines))
         shown = [(snippet.start, snippet.end) for snippet in self.snippets(excerpt.path)]
+        # Neighbours are joined by the blank lines between them, so that no gap suggests lost code.
+        for shown_start, shown_end in shown:
+            if shown_end < start and not any(lines[shown_end : start - 1]):
+                start = shown_end + 1
+            if last < shown_start and not any(lines[last : shown_start - 1]):
+                last = shown_start - 1
         label = f"{excerpt.symbol.qualified}: " if excerpt.symbol else ""
         blocks = {}
         for shown_start, shown_end in (*shown, (last + 1, last)):

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
 from context_loom.index.document import Field, module_path
@@ -63,7 +63,9 @@ class Corpus:
         self.files = {file.id: file for file in self.listing.values() if file.length}
         self.roles = {id_: role_of(file.path) for id_, file in self.files.items()}
         self.modules = {id_: module_path(file.path) for id_, file in self.files.items()}
-        self.postings = lru_cache(maxsize=4096)(store.postings)
+        self.postings = cache(store.postings)
+        self.files_at = lru_cache(maxsize=4096)(self._files_at)
+        self.imports_of = lru_cache(maxsize=4096)(self._imports_of)
         mean = sum(file.length for file in self.files.values()) / max(len(self.files), 1)
         self._damping = {
             id_: _FILE_SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * file.length / mean)
@@ -89,7 +91,7 @@ class Corpus:
                 scores[file] += weight * count / (count + damping.get(file, _LABEL_SATURATION))
         return scores
 
-    def files_at(self, module: str) -> tuple[list[File], int]:
+    def _files_at(self, module: str) -> tuple[list[File], int]:
         """The files whose module path shares the longest ending with this one, and its length."""
         parts = module.split("/")
         best = self._by_stem.get(parts[-1], [])
@@ -102,7 +104,7 @@ class Corpus:
             best, shared = longer, shared + 1
         return (best if len(best) <= _MOST_NAMESAKES else []), shared
 
-    def imports_of(self, file: File) -> list[File]:
+    def _imports_of(self, file: File) -> list[File]:
         """The project's files that a file imports."""
         found = (
             other for module in self._imported_modules(file) for other in self.files_at(module)[0]

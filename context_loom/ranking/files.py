@@ -3,9 +3,10 @@
 import math
 import posixpath
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from context_loom.activity import Commit
 from context_loom.index.document import Field, module_path
 from context_loom.index.store import File
 from context_loom.ranking.corpus import Corpus, Role, Scores, normalised
@@ -28,15 +29,14 @@ class Hints:
     tagged: Sequence[str] = ()
     last_turn: Sequence[str] = ()
     uncommitted: Sequence[str] = ()
-    commits: Sequence[tuple[frozenset[str], Sequence[str]]] = ()
-    """The subject's words and the files of each recent commit, newest first."""
+    commits: Sequence[Commit] = ()
 
 
 def finding_signals(corpus: Corpus, query: Query, hints: Hints) -> dict[str, Scores]:
     """The signals that can make any file a candidate."""
     title = {term: weight * _focus(corpus, term) for term, weight in query.title_terms.items()}
     framed = _framed(corpus, query)
-    tagged = [file.path for file in corpus.files.values() if is_within(file.path, hints.tagged)]
+    tagged = paths_within(corpus.listing, hints.tagged)
     return {
         "words": normalised(corpus.bm25(query.terms)),
         "title_words": normalised(corpus.bm25(title)),
@@ -85,9 +85,10 @@ def refining_signals(
     }
 
 
-def is_within(path: str, places: Sequence[str]) -> bool:
-    """Whether the path is one of the places, or in a folder among them."""
-    return any(place == "." or f"{path}/".startswith(place.rstrip("/") + "/") for place in places)
+def paths_within(paths: Iterable[str], places: Sequence[str]) -> list[str]:
+    """The paths that are among the places, or in a folder among them."""
+    starts = tuple("" if place == "." else place.rstrip("/") + "/" for place in places)
+    return [path for path in paths if f"{path}/".startswith(starts)] if places else []
 
 
 def files_called(corpus: Corpus, path: str) -> list[File]:

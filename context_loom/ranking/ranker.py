@@ -10,7 +10,7 @@ from context_loom.ranking.corpus import Corpus, Scores, shares
 from context_loom.ranking.files import (
     Hints,
     finding_signals,
-    is_within,
+    paths_within,
     refining_signals,
     role_signals,
 )
@@ -37,10 +37,11 @@ class Candidate:
 
 def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ()) -> list[Candidate]:
     """The likely files, best first; with `within`, only those in these files or folders."""
+    corpus.postings.cache_clear()
     signals = finding_signals(corpus, query, hints)
-    found = {id_ for scores in signals.values() for id_ in scores if id_ in corpus.files}
+    found = corpus.files.keys() & set().union(*signals.values())
     if within:
-        found = {id_ for id_ in found if is_within(corpus.files[id_].path, within)}
+        found &= {corpus.listing[path].id for path in paths_within(corpus.listing, within)}
     signals |= role_signals(corpus, query)
     first = dict(_best_first(corpus, _totals(signals, found))[:_CANDIDATES])
     signals |= refining_signals(corpus, query, hints, shares(first))
@@ -80,7 +81,7 @@ def rank_targets(candidates: Sequence[Candidate]) -> list[tuple[Definition, floa
 
 def weigh(signals: Mapping[str, float], table: Mapping[str, float]) -> float:
     """The weighted sum of the signals that the table names."""
-    return sum(weight * signals.get(name, 0) for name, weight in table.items())
+    return sum([table[name] * value for name, value in signals.items() if name in table])
 
 
 def _lifted(passages: Mapping[int, Mapping[Passage, Signals]]) -> dict[str, Scores]:
