@@ -47,12 +47,13 @@ class Workspace:
         prefix = "" if path == "." else f"{path}/"
         found = {name for name in list_files(self.root, self.secrets) if name.startswith(prefix)}
         if prefix and not found:
-            found = {prefix + name for name in list_files(self.root / path, SecretsRule())}
+            ignored = (prefix + name for name in list_files(self.root / path, SecretsRule()))
+            found = {name for name in ignored if not self.secrets.matches(name)}
         found |= {name for name in self.staged if name.startswith(prefix)}
         found -= {name for name, change in self.staged.items() if change.after is None}
         if not found and not (self.root / path).is_dir():
             raise self._missing(folder)
-        return sorted(name for name in found if not self.secrets.matches(name))
+        return sorted(found)
 
     def read(self, path: str) -> str:
         """The file's text, with line feeds only and no BOM."""

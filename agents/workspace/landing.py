@@ -85,9 +85,19 @@ def _write_beside(file: Path, spare: Path, data: bytes, mode: int | None) -> Non
     file.parent.mkdir(parents=True, exist_ok=True)
     facts = file.stat() if file.exists() else None
     write_durably(spare, data, stat.S_IMODE(facts.st_mode) if facts else mode)
-    if facts and (facts.st_uid, facts.st_gid) != (spare.stat().st_uid, spare.stat().st_gid):
+    if facts:
+        _succeed(facts, spare)
+
+
+def _succeed(old: os.stat_result, spare: Path) -> None:
+    """Give the new version the old one's owner, and a time that tells the two apart."""
+    new = spare.stat()
+    # Python trusts its cached bytecode while a file's size and whole second stay the same.
+    if new.st_size == old.st_size and 0 <= int(old.st_mtime) - int(new.st_mtime) < 60:
+        os.utime(spare, (new.st_atime, int(old.st_mtime) + 1))
+    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
         with suppress(PermissionError):
-            os.chown(spare, facts.st_uid, facts.st_gid)
+            os.chown(spare, old.st_uid, old.st_gid)
 
 
 def _switch(file: Path, spare: Path, data: bytes | None) -> None:

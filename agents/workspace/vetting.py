@@ -21,10 +21,7 @@ _ELISION = re.compile(
 )
 _JSON_WITH_COMMENTS = re.compile(r"(?:[tj]sconfig[^/]*|\.vscode/.*|devcontainer|\.eslintrc)\.json$")
 _TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%")
-# Python 3.12's type parameters and nested quotes, which an older interpreter cannot compile.
-_NEWER_PYTHON = re.compile(
-    r"""^\s*(?:(?:async )?def \w+\[|class \w+\[|type \w+)|\bf(["']).*\{.*\1"""
-)
+_TYPE_PARAMETERS = re.compile(r"\s*(?:(?:async )?def \w+\[|class \w+\[|type \w+)")
 
 
 class _Fault(NamedTuple):
@@ -71,8 +68,6 @@ def _new_fault(path: str, before: str, after: str, blocks: list[Block]) -> _Faul
     if known:
         edited = (n for n in lines if any(b.new_start < n <= b.new_end for b in blocks))
         lines = list(edited) if len(lines) > len(known) else []
-    elif parse:
-        return None
     return _Fault(lines[0], "invalid syntax") if lines else None
 
 
@@ -88,7 +83,9 @@ def _python(path: str, text: str) -> _Fault | None:
         with warnings.catch_warnings(action="ignore"):
             compile(text, "<edit>", "exec", dont_inherit=True)
     except SyntaxError as error:
-        if not _NEWER_PYTHON.search(error.text or "") or syntax_errors(path, text):
+        # The project may use Python 3.12's syntax, which an older interpreter cannot compile.
+        newer = "f-string" in error.msg or _TYPE_PARAMETERS.match(error.text or "")
+        if not newer or isinstance(error, IndentationError) or syntax_errors(path, text):
             return _Fault(error.lineno or 1, error.msg)
     return None
 

@@ -18,6 +18,7 @@ IMPORTS = ("use_declaration", "import_declaration", "using_declaration")
 _PACKAGE = re.compile(r"^[ \t]*package\s+([\w.]+)", re.MULTILINE)
 _GO_IMPORT = re.compile(r'^[ \t]*(?:import +)?(\w*) *"([^"\s]+)"', re.MULTILINE)
 _GO_MODULE = re.compile(r"^module\s+(\S+)", re.MULTILINE)
+_RUST_PATH = re.compile(rb"::(?!<)")
 _CRATE = re.compile(r"""^name\s*=\s*["']([\w-]+)""", re.MULTILINE)
 
 
@@ -26,6 +27,12 @@ def is_java_call(mention: Mention) -> bool:
     place = position(mention.node)
     referred = place == "method_reference" and mention.separator is not None
     return referred or place in ("method_invocation.name", "method_declaration.name")
+
+
+def is_associated(mention: Mention) -> bool:
+    """Whether this names an item that stands directly in a Rust `impl` or `trait`."""
+    items = mention.node.parent and mention.node.parent.parent
+    return bool(items and position(items) in ("impl_item.body", "trait_item.body"))
 
 
 class CompiledNames(ABC):
@@ -39,8 +46,6 @@ class CompiledNames(ABC):
         ]
 
     def means_target(self, mention: Mention) -> Verdict:
-        if mention is self._target.token:
-            return True
         if not mention.is_token:
             return self._is_embedded(mention) and self._in_file(mention.source)
         if mention.is_key or is_java_call(mention):
@@ -133,6 +138,13 @@ class GoNames(CompiledNames):
 
 
 class RustNames(CompiledNames):
+    def means_target(self, mention: Mention) -> Verdict:
+        # Modules and types have a namespace of their own, and only they can begin a path.
+        begins_a_path = _RUST_PATH.match(mention.source.data, mention.end)
+        if begins_a_path and self._target.symbol.kind in ("function", "constant"):
+            return False
+        return super().means_target(mention)
+
     def _qualified(self, mention: Mention, qualifier: str) -> Verdict:
         if text_of(mention.separator) == ".":
             return False

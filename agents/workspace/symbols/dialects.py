@@ -92,7 +92,8 @@ RUST = Dialect(
     definitions=_words("function_item.name"),
     patterns=_words("""tuple_pattern tuple_struct_pattern struct_pattern slice_pattern ref_pattern
         reference_pattern mut_pattern or_pattern field_pattern.name field_pattern.pattern"""),
-    labels=_words("enum_variant.name use_as_clause.alias lifetime label attribute"),
+    labels=_words("""enum_variant.name use_as_clause.alias lifetime label attribute mod_item.name
+        extern_crate_declaration.name"""),
 )
 JAVA = Dialect(
     "java",

@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from agents.workspace.symbols.compiled_names import is_java_call
-from agents.workspace.symbols.dialects import JAVA, PYTHON, RUST, C
+from agents.workspace.symbols.compiled_names import is_associated, is_java_call
+from agents.workspace.symbols.dialects import JAVA, PYTHON, RUST, SCRIPT, C
 from agents.workspace.symbols.hierarchy import Hierarchy
 from agents.workspace.symbols.nodes import field, inside, position, text_of
 from agents.workspace.symbols.project import Target
 from agents.workspace.symbols.python_names import named_by_string
 from agents.workspace.symbols.receivers import SELVES, Receivers, is_assigned
+from agents.workspace.symbols.script_modules import exported_entry
 from agents.workspace.symbols.source import Mention
 from agents.workspace.symbols.verdicts import Verdict, agreed
+from context_loom.parsing import Symbol
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -32,6 +34,14 @@ _LIBRARY_MEMBER = re.compile(
 )
 
 
+def is_member(token: Mention, symbol: Symbol) -> bool:
+    """Whether a definition is reached through an object or its type."""
+    if token.source.dialect is SCRIPT:
+        return not (token.is_bare or exported_entry(token))
+    in_class = token.scope.type == "class_definition" or is_associated(token)
+    return in_class or symbol.kind in ("method", "field")
+
+
 class MemberNames:
     def __init__(self, target: Target) -> None:
         self._target, self._dialect = target, target.source.dialect
@@ -40,9 +50,9 @@ class MemberNames:
         self.family = hierarchy.family(self._owner)
         self.relatives = hierarchy.with_bases(self.family)
         self._namesakes = {
-            source.name_of(symbol)
+            token
             for source, symbol in target.namesakes
-            if symbol.kind in ("method", "field")
+            if (token := source.name_of(symbol)) and is_member(token, symbol)
         }
         # Plain objects count as one stranger, without a name.
         self._strangers = {
@@ -59,11 +69,10 @@ class MemberNames:
         head = "\n".join(token.source.text.split("\n")[symbol.start - 1 : token.line])
         special = re.fullmatch(r"__\w+__|constructor", symbol.name) or symbol.name == self._owner
         trait = field(inside(token.node, "impl_item"), "trait")
-        return bool(special or trait or re.search(r"\b[Oo]verride\b", head))
+        implemented = inside(token.node, "trait_item") and self._namesakes
+        return bool(special or trait or implemented or re.search(r"\b[Oo]verride\b", head))
 
     def means_target(self, mention: Mention) -> Verdict:
-        if mention is self._target.token:
-            return True
         if not mention.is_token:
             return self._in_string(mention)
         if self._dialect is JAVA and not self._shares_namespace(mention):

@@ -11,10 +11,9 @@ from agents.workspace.symbols.compiled_names import (
     RustNames,
 )
 from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, RUST, SCRIPT, C, Dialect
-from agents.workspace.symbols.member_names import MemberNames
+from agents.workspace.symbols.member_names import MemberNames, is_member
 from agents.workspace.symbols.project import Target
 from agents.workspace.symbols.python_names import PythonNames
-from agents.workspace.symbols.script_modules import exported_entry
 from agents.workspace.symbols.script_names import ScriptNames
 from agents.workspace.symbols.source import Mention
 
@@ -39,8 +38,10 @@ class References:
 
 
 def find_references(target: Target) -> References:
-    names = MemberNames(target) if _is_member(target) else _TOP_LEVEL[target.source.dialect](target)
-    verdicts = [(mention, names.means_target(mention)) for mention in target.mentions]
+    member = is_member(target.token, target.symbol)
+    names = MemberNames(target) if member else _TOP_LEVEL[target.source.dialect](target)
+    own = {target.source.name_of(symbol) for symbol in target.symbols}
+    verdicts = [(m, m in own or names.means_target(m)) for m in target.mentions]
     sure = [mention for mention, verdict in verdicts if verdict]
     return References(names, sure, [mention for mention, verdict in verdicts if verdict is None])
 
@@ -54,11 +55,3 @@ def left_behind(target: Target, references: References) -> str:
     more = f" and {len(paths) - _FILES_NAMED} more" if len(paths) > _FILES_NAMED else ""
     listed = ", ".join(paths[:_FILES_NAMED]) + more
     return listed and f"`{target.name}` remains in comments, strings or other text of {listed}."
-
-
-def _is_member(target: Target) -> bool:
-    token, kind = target.token, target.symbol.kind
-    if token.source.dialect is SCRIPT:
-        return not (token.is_bare or exported_entry(token))
-    associated = token.source.dialect is RUST and kind == "constant" and bool(token.owner)
-    return kind in ("method", "field") or token.scope.type == "class_definition" or associated

@@ -29,6 +29,8 @@ def rename_symbol(workspace: Workspace, path: str, symbol: str, to: str) -> str:
     """Stage the rename. Returns a note on where the old name still stands, or nothing."""
     target = find_target(workspace, path, symbol)
     to = to.strip().removesuffix("()").rpartition(".")[2]
+    if target.symbol.kind == "impl":
+        raise ToolError(f"{path} only adds to `{symbol}`. Name the file that defines it.")
     _check_name(target, to)
     references = find_references(target)
     if isinstance(references.names, MemberNames) and references.names.is_dictated:

@@ -205,5 +205,7 @@ class Source:
 
 def _visible_from(declared: Mention) -> int:
     """In `total := total()`, the new name holds only after its value."""
+    if declared.declarer and declared.declarer.type == "function_item":
+        return 0
     value = field(declared.declarer, "value", "right", "type")
     return max(declared.end, value.end_byte if value else 0)

@@ -160,6 +160,7 @@ def test_a_real_ellipsis_is_legal(tmp_path, body):
     ("path", "sound", "broken"),
     [
         ("a.py", "if a:\n    b\n", "if a:\nb\n"),
+        ("a.py", "a = 1\n", 'a = 1\n  f"{a}"\n'),
         ("a.PY", "a = 1\n", "print 'a'\n"),
         ("a.js", "f(1);\n", "f(1;\n"),
         ("a.ts", "let a: B;\n", "let a: = ;\n"),

@@ -68,6 +68,14 @@ def test_a_new_file_follows_the_umask_and_the_journal_is_private(tmp_path, home,
     assert all(not mode(entry) & 0o077 for entry in home.rglob("*"))
 
 
+def test_quick_edits_of_one_size_never_share_a_second_with_cached_bytecode(tmp_path, run):
+    seconds = set()
+    for old, new in (("11", "aa"), ("aa", "bb"), ("bb", "cc")):
+        run("f", old, new)
+        seconds.add(int((tmp_path / "f").stat().st_mtime))
+    assert len(seconds) == 3
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
 def test_a_file_keeps_its_owner(tmp_path, run):
     os.chown(tmp_path / "f", 1234, 1234)

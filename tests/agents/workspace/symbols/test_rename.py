@@ -105,6 +105,23 @@ PROJECTS = {
         "tests/t.rs": "fn t() { my_shop::§() }\n",
         "Cargo.toml": '[package]\nname = "my-shop"\n',
     },
+    "rust function and module": {
+        "lib.rs": "mod total;\nuse crate::total::A;\nfn §() { total::f(§::<A>()) }\n",
+    },
+    "rust nested function": {"a.rs": "fn f() {\n    §();\n    fn §() {}\n}\n"},
+    "rust associated constant": {
+        "a.rs": "impl Cart {\n    #[cfg(a)]\n    const §: u8 = 1;\n    const §: u8 = Self::§;\n}\n"
+        "impl Bill {\n    const total: u8 = Cart::§ + Bill::total;\n}\n",
+    },
+    "python script in a package": {
+        "p/calc.py": TOTAL,
+        "p/__init__.py": "",
+        "p/run.py": "from calc import §\n",
+    },
+    "python module named as a standard one": {
+        "tools/math.py": TOTAL,
+        "a.py": "import math\nmath.total()\n",
+    },
     "rust type": {
         "a.rs": "struct § { a: i32 }\nimpl § {\n    fn new() -> § { § { a: 1 } }\n}\n",
     },
@@ -116,6 +133,10 @@ PROJECTS = {
         "Cart.java": "class Cart {\n  int total;\n  static int §() { return total + §(1); }\n"
         "  static int §(int a) { int total = §(); return total; }\n}\n",
         "B.java": "import static p.Cart.§;\nclass B {\n  void f(Cart c) { c.§(§(), Cart::§); }\n}",
+    },
+    "java inner class": {
+        "A.java": "class Cart {\n  void §() {}\n  class Line {\n    void f() { §(); }\n  }\n}\n",
+        "B.java": "class B {\n  void total() {}\n  void f() { total(); }\n}\n",
     },
     "java field": {
         "Cart.java": "class Cart {\n  int §;\n  Cart(int total) { this.§ = total; }\n"
@@ -157,7 +178,7 @@ AMBIGUOUS = {
 
 
 def rename(root, files, to="amount", name="total"):
-    workspace = lay_out(root, {path: text.replace("§", name) for path, text in files.items()})
+    workspace = lay_out(root, {p: t.replace("§", name.split(".")[-1]) for p, t in files.items()})
     symbol = f"Cart.{name}" if "Bill" in "".join(files.values()) else name
     called = "()" if "static int §" in "".join(files.values()) else ""
     return workspace, rename_symbol(workspace, next(iter(files)), symbol + called, to)
@@ -215,6 +236,7 @@ def test_what_cannot_be_a_new_name_is_refused(tmp_path, path, to):
     [
         ({"a.py": CART}, "__len__"),
         ({"A.java": "class A {\n  @Override\n  void §() {}\n}\n"}, "go"),
+        ({"a.rs": "trait T {\n    fn §();\n}\nimpl T for str {\n    fn §() {}\n}\n"}, "T.go"),
         ({"a.rs": "impl Display for A {\n    fn §() {}\n}\n"}, "fmt"),
     ],
 )
