@@ -19,10 +19,7 @@ class Gauges:
         pulse, facts, agent = self._pulse, self._bar.facts, event.agent.capitalize() or "The model"
         match event:
             case events.Progress():
-                share = (event.done or 0) / event.total if event.total else None
-                pulse.show(_doing(event, agent), share)
-                if event.phase == "writing":
-                    self._first_token = self._first_token or time.monotonic()
+                self._progress(event, agent)
             case events.ModelRequested():
                 self._first_token, self._pieces = None, 0
                 pulse.show(f"{agent} is reading the prompt ({event.tokens:,} tokens)")
@@ -30,11 +27,7 @@ class Gauges:
                 self._bar.refresh()
             case events.TextDelta() | events.ThinkingDelta():
                 verb = "writing" if isinstance(event, events.TextDelta) else "thinking"
-                pulse.show(f"{agent} is {verb}")
-                self._first_token = self._first_token or time.monotonic()
-                # Until the server counts them, a streamed piece stands for a token.
-                self._pieces += 1
-                self._measure(self._pieces)
+                self._writing(f"{agent} is {verb}", self._pieces + 1)
             case events.ModelReplied():
                 self._measure(event.message.usage.output)
                 facts.tokens = event.message.usage.total
@@ -47,15 +40,24 @@ class Gauges:
                 facts.cost = (facts.cost or 0) + event.receipt.cost
                 self._bar.refresh()
 
+    def _progress(self, event: events.Progress, agent: str) -> None:
+        share = (event.done or 0) / event.total if event.total else None
+        if event.phase == "writing":
+            self._writing(f"{agent} is writing {event.detail}", event.done or 0)
+        elif event.phase != "reading":
+            self._pulse.show(f"{event.phase.capitalize()} {event.detail}", share)
+        elif share == 1:
+            self._writing(f"{agent} is writing", 0)
+        else:
+            self._pulse.show(f"{agent} is reading the prompt", share)
+
+    def _writing(self, doing: str, pieces: int) -> None:
+        """Until the server counts the tokens, a streamed piece stands for one."""
+        self._pulse.show(doing)
+        self._first_token, self._pieces = self._first_token or time.monotonic(), pieces
+        self._measure(pieces)
+
     def _measure(self, tokens: int) -> None:
         seconds = time.monotonic() - self._first_token if self._first_token else 0
-        if seconds >= SHORTEST_SAMPLE:
+        if tokens and seconds >= SHORTEST_SAMPLE:
             self._pulse.speed = tokens / seconds
-
-
-def _doing(progress: events.Progress, agent: str) -> str:
-    if progress.phase == "reading":
-        return f"{agent} is reading the prompt"
-    if progress.phase == "writing":
-        return f"{agent} is writing {progress.detail}"
-    return f"{progress.phase.capitalize()} {progress.detail}"

@@ -63,7 +63,7 @@ class Pulse(Widget):
         left = Text.assemble((SPINNER[int(seconds * 8) % len(SPINNER)], "accent"), " ")
         left += one_line(self.doing)
         minutes, rest = divmod(int(seconds), 60)
-        facts = [f"{self.speed:.0f} tok/s"] if self.speed else []
+        facts = [f"{self.speed:.{int(self.speed < 10)}f} tok/s"] if self.speed else []
         facts += [f"{minutes}:{rest:02}", "Esc cancels"]
         right = Text(" · ".join(facts), "muted")
         if self.share is not None:

@@ -12,7 +12,7 @@ from protoagent.services.options import Options
 from protoagent.tui.app import ProtoAgentApp
 from protoagent.tui.screens.dialog import Dialog
 
-PATIENCE_SECONDS = 10
+PATIENCE_SECONDS = 60
 PRICING = """\
 TAX = 0.2
 

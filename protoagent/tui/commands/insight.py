@@ -112,7 +112,7 @@ async def _runs(desk: Desk) -> list[Turn]:
 def _turn(turn: Turn) -> Block:
     mark, tone = VERDICTS[turn.status]
     when = Text(f"  {reports.local_time(turn.started)}", "muted")
-    lines = [literal(turn.title, "bold") + when]
+    lines = [Text.assemble(literal(turn.title, "bold"), when)]
     lines += [literal(turn.answer)] if turn.answer else []
     lines += (literal(fact, "muted") for fact in conversations.turn_facts(turn))
     return Block(Text("\n").join(lines), Text(f"{mark} ", tone))

@@ -136,7 +136,7 @@ def _rows(desk: Desk, offers: Sequence[Offer]) -> list[Row[Offer | str]]:
 
 def _facts(offer: Offer, in_use: bool) -> Text:
     window = offer.window or 0
-    tokens = f"{window // (1000 if window % 1024 else 1024)}k" if window else ""
+    tokens = f"{window // (1024 if window % 1000 else 1000)}k" if window else ""
     size = f"{offer.size / 1e9:.1f} GB" if offer.size else ""
     states = {"in use": in_use, "needs key": offer.needs_key, "download": offer.needs_download}
     state = next((name for name, holds in states.items() if holds), "ready")

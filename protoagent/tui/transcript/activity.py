@@ -20,9 +20,13 @@ class _Step:
     result: ToolResultMessage | None = None
 
     @property
+    def arguments(self) -> list[tuple[str, str]]:
+        return [(name, str(value)) for name, value in self.call.arguments.items() if value]
+
+    @property
     def title(self) -> Text:
-        first = next((value for value in self.call.arguments.values() if value), "")
-        return Text.assemble(one_line(self.call.name), " ", one_line(str(first), "muted"))
+        first = self.arguments[0][1] if self.arguments else ""
+        return Text.assemble(one_line(self.call.name), " ", one_line(first, "muted"))
 
 
 class Activity(Fold):
@@ -70,7 +74,9 @@ class Activity(Fold):
             done = step.result
             mark = ("… ", "muted") if not done else ("✗ ", "bad") if done.is_error else "· "
             yield canvas.row(Text.assemble(mark, step.title))
-            details = [f"{name}: {value}" for name, value in step.call.arguments.items()]
+            # The title has the first argument already, unless it had to be cut.
+            whole = step.title.cell_len <= canvas.width - 2
+            details = [f"{name}: {value}" for name, value in step.arguments[whole:]]
             inner, bar = canvas.narrowed(2), Text("│ ", "faint")
             for text in (*details, done.text if done else ""):
                 yield from canvas.beside(bar, _excerpt(text, inner), bar)

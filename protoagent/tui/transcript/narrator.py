@@ -112,6 +112,10 @@ class Narrator:
             case events.ToolFinished():
                 if working := self._working:
                     working.answered(event.result)
+                if self.output:
+                    # The result of a command ends with how it exited.
+                    ending = one_line(event.result.text.rpartition("\n")[2], "muted")
+                    self.output.end(Text.assemble(self.output.title, "  ", ending))
                 self.output = None
 
     @property

@@ -38,6 +38,7 @@ class Fold(Entry):
 
     def draw(self, canvas: Canvas) -> Iterable[Line]:
         inner = canvas.narrowed(2)
+        body: Iterable[Line]
         if self.is_open:
             body = self.at_most(LONGEST_BODY, self.body(inner), inner)
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from rich.cells import chop_cells
 from rich.console import RenderableType
@@ -65,10 +66,8 @@ class Canvas:
         if line.cell_len <= self.width:
             yield self.row(line)
             return
-        start = 0
-        for piece in chop_cells(line.plain, self.width):
-            yield self.row(line[start : start + len(piece)])
-            start += len(piece)
+        pieces = chop_cells(line.plain, self.width)
+        yield from map(self.row, line.divide([*accumulate(map(len, pieces[:-1]))]))
 
     def segments(self, text: Text) -> Line:
         console = self.palette.console

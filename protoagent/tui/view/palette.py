@@ -58,7 +58,6 @@ class Palette:
                 "warning": self.warning,
                 "bad": self.bad,
                 "raised": f"on {self.surface}",
-                "selected": "reverse",
                 "added": f"on {self.added[0]}",
                 "added.word": f"bold on {self.added[1]}",
                 "removed": f"on {self.removed[0]}",

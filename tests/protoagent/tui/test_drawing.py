@@ -1,7 +1,11 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rich.cells import cell_len
 
 from agents.core.state import FileChange
 from agents.workspace.changes import ChangeSet
+from protoagent.services.display import visible
 from protoagent.tui.view.canvas import Canvas
 from protoagent.tui.view.diff import DiffLayout
 from protoagent.tui.view.markdown import draw_markdown
@@ -63,3 +67,16 @@ def test_a_shorter_fence_inside_a_block_is_code():
 def test_what_markdown_would_swallow_is_shown():
     rows = texts(draw_markdown("<div>\n\n[1]: notes.md\n\none\ntwo", CANVAS))
     assert rows == ["<div>", "", "[1]: notes.md", "", "one", "two"]
+
+
+PIECES = [*"\n\n\r\t *_`#>|-[]()!<\\a1.界\x1b\x0c\u2028", "```", "    ", "|-|", "![", "&#27;"]
+odd_text = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(odd_text, odd_text)
+def test_any_text_is_drawn_within_the_width_and_without_controls(one, other):
+    for row in texts([*draw_markdown(one, CANVAS), *diff_lines(one.encode(), other.encode())]):
+        assert cell_len(row) <= CANVAS.width
+        assert visible(row) == row
+        assert "\n" not in row

@@ -1,7 +1,7 @@
 import json
 import threading
 
-from support.server import ModelServer, Raw, closed_url
+from support.server import ModelServer, Raw, closed_url, failure
 from support.tui import change, opened
 
 from protoagent.settings.config import load_config
@@ -78,6 +78,14 @@ async def test_a_role_can_have_its_own_model(shop, home):
         async with opened(shop, delegation, answer, approve="edits") as tui:
             await tui.send("/model")
             await tui.dialog("vllm/model")
+            await tui.type("vllm/[/x]")
+            await tui.press("ctrl+r")
+            await tui.dialog("vllm/[/x] for which role?")
+            await tui.press("escape")
+            await tui.send("/model explorer vllm/model")
+            await tui.shows("Explorer now uses vllm/model")
+            await tui.send("/model")
+            await tui.dialog("needs key")
             await tui.type("vllm")
             await tui.press("ctrl+r")
             await tui.dialog("for which role?", "coder")
@@ -104,3 +112,15 @@ async def test_a_missing_model_is_pulled_with_progress_after_a_yes(shop, home):
             await tui.shows("Downloading layer", "25%")
             gate.set()
             await tui.shows("Now using ollama/new")
+
+
+async def test_a_vendor_that_cannot_list_its_models_says_why_and_takes_a_typed_name(shop, home):
+    with ModelServer(routes={"/v1/models": failure(401, "No such key")}) as vendor:
+        configure(home, deepseek=vendor.url)
+        async with opened(shop, **UNSET) as tui:
+            await tui.dialog("deepseek/…")
+            await tui.type("deepseek")
+            await tui.press("enter")
+            await tui.dialog("Models at deepseek", "No such key")
+            await tui.type("chat")
+            await tui.shows("deepseek/chat", "as typed")

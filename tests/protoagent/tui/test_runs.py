@@ -8,7 +8,10 @@ from support.server import Raw, failure
 from support.tui import PRICING, call, change, opened
 
 from agents.core.errors import ConfigError
+from agents.core.events import ModelRequested, Progress, RunFinished
 from agents.core.messages import AssistantMessage, TextBlock, ThinkingBlock
+from agents.core.outcome import Receipt, Spend
+from protoagent.tui.gauges import Gauges
 
 RATE = ("pricing.py", "TAX = 0.2", "TAX = 0.21")
 SLEEP = "sh -c 'echo $$ > pid; echo started; exec sleep 600'"
@@ -178,7 +181,9 @@ async def test_a_command_can_be_denied_explained_or_always_allowed(shop):
         await tui.press("enter")
         await tui.dialog("Run this command?", "\n│ touch c")
         await tui.press("a")
-        await tui.shows("Over.", "Not approved", "You said: Not that one")
+        await tui.shows(
+            "Over.", "$ touch c  Exit status 0.", "Not approved", "You said: Not that one"
+        )
         assert "Not that one" in json.dumps(tui.server.requests[2])
     assert [path.name for path in shop.glob("?")] == ["c"]
 
@@ -209,3 +214,23 @@ async def test_the_users_own_command_shows_its_output_and_exit_code(shop):
 async def test_a_session_that_cannot_open_ends_the_app_with_its_error(shop):
     async with opened(shop, session_id="ffff") as tui:
         assert isinstance(tui.app.failure, ConfigError)
+
+
+async def test_a_slow_model_shows_what_it_is_doing_and_a_priced_one_its_cost(shop):
+    spent = Receipt(agents={"coder": Spend(cost=0.25)})
+    async with opened(shop, size=(120, 24)) as tui:
+        await tui.shows("model local")
+        await tui.idle()
+        gauges = Gauges(tui.app.chat.pulse, tui.app.chat.status)
+        tui.app.chat.pulse.start("Starting")
+        for event, shown in [
+            (Progress(phase="loading", detail="tiny"), "Loading tiny"),
+            (ModelRequested(model="m", tokens=900, window=1000), "90% of 1,000"),
+            (Progress(phase="reading", agent="coder", done=1, total=2), "Coder is reading"),
+            (Progress(phase="reading", agent="coder", done=2, total=2), "Coder is writing"),
+            (RunFinished(status="completed", receipt=spent), "$0.25"),
+        ]:
+            gauges.on_event(event)
+            await tui.shows(shown)
+        writing = Progress(phase="writing", done=9)
+        await tui.until(lambda: gauges.on_event(writing) or "tok/s" in tui.text)
