@@ -1,12 +1,13 @@
 """Where two sequences differ, and how two sets of differences combine."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-# difflib reads best, but is quadratic when differences are many.
+# difflib reads best, but is quadratic when differences are many, and blind to very common lines.
 _LONGEST_FOR_DIFFLIB = 4_000
+_LARGE_BLOCK = 20
 
 
 class Block(NamedTuple):
@@ -70,17 +71,30 @@ def _shared(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
     return next(unequal, min(len(old), len(new)))
 
 
-def _unequal(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Block]:
+def _unequal(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Block]:
+    rough = [Block(0, len(old), 0, len(new))]
     if max(len(old), len(new)) <= _LONGEST_FOR_DIFFLIB:
         steps = SequenceMatcher(None, old, new).get_opcodes()
-        return [Block(*span) for tag, *span in steps if tag != "equal"]
+        rough = [Block(*span) for tag, *span in steps if tag != "equal"]
+    for block in rough:
+        large = min(block.end - block.start, block.new_end - block.new_start) > _LARGE_BLOCK
+        yield from _fewest_edits(old, new, block) if large else [block]
+
+
+def _fewest_edits(old: Sequence[Hashable], new: Sequence[Hashable], within: Block) -> list[Block]:
     from rapidfuzz.distance import Levenshtein
 
+    start, end, new_start, new_end = within
     # rapidfuzz compares hashes, which only small numbers are sure to keep apart.
     numbers: dict[Hashable, int] = {}
-    a, b = ([numbers.setdefault(item, len(numbers)) for item in side] for side in (old, new))
+    a, b = (
+        [numbers.setdefault(item, len(numbers)) for item in side]
+        for side in (old[start:end], new[new_start:new_end])
+    )
     return [
-        Block(step.src_start, step.src_end, step.dest_start, step.dest_end)
-        for step in Levenshtein.opcodes(a, b, score_hint=64)
-        if step.tag != "equal"
+        Block(
+            start + s.src_start, start + s.src_end, new_start + s.dest_start, new_start + s.dest_end
+        )
+        for s in Levenshtein.opcodes(a, b, score_hint=64)
+        if s.tag != "equal"
     ]

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 _SHOWN_CHARACTERS = 200
 
@@ -18,18 +19,23 @@ def main() -> None:
     request = json.load(sys.stdin.buffer)
     # Ends this process on time, even if its parent has been killed.
     faulthandler.dump_traceback_later(request["seconds"], exit=True)
+    for row in rows(request):
+        print(json.dumps(row), flush=True)
+
+
+def rows(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
     try:
         pattern = re.compile(request["pattern"], re.MULTILINE)
     except (re.error, OverflowError, RecursionError):
         pattern = re.compile(re.escape(request["pattern"]))
-        print(json.dumps({"literal": True}), flush=True)
+        yield {"literal": True}
     room = request["hits"]
     for path in request["paths"]:
         text = request["staged"].get(path)
         if text is None:
             text = _read(Path(request["root"], path), request["bytes"])
         for number, line in _hits(pattern, text):
-            print(json.dumps({"hit": [path, number, line]}), flush=True)
+            yield {"hit": [path, number, line]}
             if not (room := room - 1):
                 return
 

@@ -37,7 +37,7 @@ async def search(
     workspace: Workspace, pattern: str, path: str = ".", seconds: float = SECONDS
 ) -> Findings:
     request = await asyncio.to_thread(_request, workspace, pattern, path, seconds)
-    program = (sys.executable, "-I", str(Path(__file__).with_name("grep.py")))
+    program = (sys.executable, "-I", "-S", str(Path(__file__).with_name("grep.py")))
     process = await asyncio.create_subprocess_exec(
         *program, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
     )

@@ -53,9 +53,8 @@ def delete_symbol(workspace: Workspace, path: str, symbol: str) -> str:
 def _unlisted(target: Target) -> tuple[dict[str, str], str]:
     """The files without the entries that only list the target, and a note on what remains."""
     references = find_references(target)
-    uses = _default_imports(target) + [
-        m for m in references.unsure if not target.holds(m.source, m)
-    ]
+    uses = [m for m in references.unsure if not target.holds(m.source, m)]
+    uses += _default_imports(target)
     entries: dict[Source, list[Node]] = {}
     for mention in references.sure:
         if target.holds(mention.source, mention):

@@ -135,7 +135,10 @@ class MemberNames:
         imports = [m for m in source.mentions(mention.name) if inside(m.node, "import_declaration")]
         if imports:
             return agreed(map(self.means_target, imports))
-        # An inner class, or `import static Owner.*`.
+        around = (s for s in source.symbols if s.start <= mention.line <= s.end)
+        if source is token.source and any(symbol.name == self._owner for symbol in around):
+            return True
+        # It may come from `import static Owner.*`.
         if self._dialect is JAVA and source.mentions(self._owner):
             return None if self._strangers else True
         return False

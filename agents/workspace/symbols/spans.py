@@ -19,6 +19,7 @@ _FILE_HEADER = re.compile(r"#!|//!|/\*!|coding[:=]|copyright|licen[cs]e|go:build
 _CONTAINER = re.compile(
     r"(?!expression_list)(?:\w*(?:block|_body|_list)|object|preproc_(?:if|el)\w*)"
 )
+_OPENS_BLOCK = re.compile(r":\s*(?:#.*)?$")
 _LEADING = re.compile(rb"\s*(?:(?:@|#\[).*)?")
 _TRAILING = re.compile(rb"[\s;,]*(?:(?://|/\*|#).*)?")
 
@@ -54,7 +55,7 @@ def without_lines(text: str, first: int, last: int, *, needs_body: bool) -> str:
     gap_above, gap_below = _take_blanks(above, -1), _take_blanks(below, 0)
     opens = not above or len(indent_of(above[-1])) < len(indent)
     closes = not below or len(indent_of(below[0])) < len(indent)
-    if opens and closes and above and needs_body:
+    if opens and closes and needs_body and above and _OPENS_BLOCK.search(above[-1]):
         above.append(f"{indent}pass")
     if closes or opens:
         gap = gap_below if closes else gap_above

@@ -147,3 +147,10 @@ def test_a_long_file_with_many_changes_gets_a_true_diff(tmp_path):
     assert not change_set.landed(tmp_path)
     git_apply(tmp_path, change_set.patch)
     assert change_set.landed(tmp_path)
+
+
+def test_a_repetitive_file_shows_only_the_lines_that_changed(tmp_path):
+    workspace = lay_out(tmp_path, {"f": "x\n" * 300})
+    workspace.write("f", "y\n" + "x\n" * 298 + "y\nz\n")
+    (stat,) = workspace.change_set().stats
+    assert (stat.added, stat.removed) == (3, 2)

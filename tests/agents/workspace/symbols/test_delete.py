@@ -16,6 +16,7 @@ PROJECTS = {
         "b.py": "from a import b«, old»\nb()\n",
         "c.py": "import os\n«from a import old as unused\n»\nos.x\n",
         "d.py": "from a import (\n    b,\n«    old,  # why\n»)\n__all__ = ('b',« 'old'»)\n",
+        "f.py": '«from a import old\n\n»__all__ = [\n«    "old",\n»]\n',
         "e.py": "def old():\n    pass\nold()\n",
     },
     "python, last in the file": {"a.py": f"#!/bin/python\nx = 1\n«\n\n{OLD}»"},
