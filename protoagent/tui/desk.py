@@ -18,6 +18,7 @@ from protoagent.tui.app import ProtoAgentApp
 from protoagent.tui.gauges import Gauges
 from protoagent.tui.screens.dialog import Dialog
 from protoagent.tui.transcript.basics import Note, Tone
+from protoagent.tui.transcript.entries import ClosingCard, Output
 from protoagent.tui.transcript.narrator import Narrator
 from protoagent.tui.user import ScreenUser
 
@@ -146,7 +147,13 @@ class Desk:
         async with self._one_job if alone else nullcontext():
             if doing:
                 self.chat.pulse.start(doing)
-            await work()
+            try:
+                await work()
+            except asyncio.CancelledError:
+                # A run's closing card and a command's headline say so themselves.
+                if alone and not isinstance(self.chat.transcript.entries[-1], ClosingCard | Output):
+                    self.say("Cancelled.", "warning")
+                raise
         self.start(self.show_branch())
 
     def _job_ended(self, job: asyncio.Task[None]) -> None:

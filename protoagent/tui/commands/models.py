@@ -113,6 +113,9 @@ async def _enter_key(desk: Desk, provider: str) -> bool:
     where = literal("Paste the key. It is kept in keys.toml, which only you can read.")
     if key := await desk.ask(Question(f"API key for {provider}", where, secret=True)):
         save_key(provider, key)
+        if (desk.session.models.spec or "").startswith(f"{provider}/"):
+            # An open connection would go on sending the old key.
+            await desk.session.models.close()
     return bool(key)
 
 

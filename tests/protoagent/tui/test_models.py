@@ -124,3 +124,17 @@ async def test_a_vendor_that_cannot_list_its_models_says_why_and_takes_a_typed_n
             await tui.dialog("Models at deepseek", "No such key")
             await tui.type("chat")
             await tui.shows("deepseek/chat", "as typed")
+
+
+async def test_a_new_key_for_the_model_in_use_is_sent_at_once(shop):
+    async with opened(shop, "Welcome.") as tui:
+        await tui.shows("model local")
+        await tui.send("/model")
+        await tui.dialog("in use")
+        await tui.press("ctrl+k")
+        await tui.dialog("API key for compatible")
+        await tui.paste(KEY)
+        await tui.press("enter")
+        await tui.send("What is the rate?")
+        await tui.shows("Welcome.")
+        assert tui.server.received[-1].headers["authorization"] == f"Bearer {KEY}"
