@@ -17,6 +17,8 @@ class IgnoreRules:
             if line and not line.startswith("#"):
                 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+                # To git, `a/**/` is the folders inside `a`; pathspec would take in `a` itself.
+                line = re.sub(r"/\*\*/$", "/**/*/", line)
                 # Git passes over a malformed pattern in silence.
                 with suppress(ValueError, re.error):
                     self._rules.append((re.compile(_name_regex(line)), GitIgnoreSpecPattern(line)))

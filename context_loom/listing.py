@@ -89,7 +89,7 @@ class Lister:
 
 
 def _inside(scopes: _Scopes, name: str) -> _Scopes:
-    return tuple((rules, f"{way}{name}/") for rules, way in scopes)
+    return scopes and tuple((rules, f"{way}{name}/") for rules, way in scopes)
 
 
 def _entries(folder: str) -> dict[str, os.DirEntry[str]]:

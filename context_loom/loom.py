@@ -77,8 +77,9 @@ class Loom:
                 uncommitted=[change.path for change in changes],
                 commits=commits,
             )
-            candidates = rank(corpus, parse_query(without_tags(query, tags)), hints)
-            return Packer(self.root, corpus, candidates, budget).pack(tags, notes, paths, changes)
+            parsed = parse_query(without_tags(query, tags))
+            packer = Packer(self.root, corpus, parsed, rank(corpus, parsed, hints), budget)
+            return packer.pack(tags, notes, paths, changes)
 
         # Git runs in its own process, so it can work while the files are being checked.
         with ThreadPoolExecutor(1) as pool:

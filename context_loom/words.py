@@ -9,6 +9,7 @@ from itertools import chain, pairwise
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # `\w` leaves out combining accents and the vowel signs of Indic scripts.
 _TOKEN = re.compile(r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]+")
+_ASCII_BREAKS = {code: " " for code in range(128) if not _TOKEN.match(chr(code))}
 _SCRIPT_RUN = re.compile(f"([{_UNSPACED}]+)|([^{_UNSPACED}]+)")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\x00-\x7f]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -18,18 +19,23 @@ _LONGEST_TOKEN = 80
 
 def split_words(text: str) -> list[str]:
     """The words of a text in order: identifiers split, case and accents folded, endings cut."""
-    return list(chain.from_iterable(map(_words_of, _TOKEN.findall(text))))
+    return list(chain.from_iterable(map(_words_of, _tokens(text))))
 
 
 def compounds(text: str) -> list[str]:
     """Identifiers of several words, run together: `TaxRate` and `tax_rate` meet `taxrate`."""
-    return list(filter(None, map(_compound_of, _TOKEN.findall(text))))
+    return list(filter(None, map(_compound_of, _tokens(text))))
 
 
 def neighbours(text: str) -> list[str]:
     """Each two words in a row as a compound, so that "tax rate" meets `TAX_RATE`."""
-    parts = chain.from_iterable(map(_parts, _TOKEN.findall(text)))
+    parts = chain.from_iterable(map(_parts, _tokens(text)))
     return [_stem(first + second) for first, second in pairwise(parts)]
+
+
+def _tokens(text: str) -> list[str]:
+    # Nearly all code is ASCII, where this is several times quicker than the regex.
+    return text.translate(_ASCII_BREAKS).split() if text.isascii() else _TOKEN.findall(text)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -39,8 +45,8 @@ def _words_of(token: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1 << 16)
 def _compound_of(token: str) -> str:
-    parts = _parts(token) if token.isascii() else []
-    return _stem("".join(parts)) if len(parts) > 1 else ""
+    is_compound = token.isascii() and len(_words_of(token)) > 1
+    return _stem(token.replace("_", "").lower()) if is_compound else ""
 
 
 def _parts(token: str) -> list[str]:

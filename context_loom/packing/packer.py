@@ -13,9 +13,11 @@ from context_loom.packing.sheet import Sheet
 from context_loom.parsing import outline
 from context_loom.ranking.corpus import Corpus
 from context_loom.ranking.files import paths_within
+from context_loom.ranking.query import Query
 from context_loom.ranking.ranker import Candidate
 from context_loom.results import Pack, RankedFile, Tag
 from context_loom.tokens import estimate_tokens
+from context_loom.words import split_words
 
 MAX_FILES = 20
 
@@ -28,9 +30,10 @@ class Packer:
     """Fills one pack from the ranked files."""
 
     def __init__(
-        self, root: Path, corpus: Corpus, candidates: Sequence[Candidate], budget: int
+        self, root: Path, corpus: Corpus, query: Query, candidates: Sequence[Candidate], budget: int
     ) -> None:
         self._corpus = corpus
+        self._query = query
         self._candidates = candidates
         self._budget = budget
         self._sheet = Sheet(root, budget)
@@ -100,7 +103,7 @@ class Packer:
             parts = [part for part in wanted if part.path == tag.path]
             self._show_matches(parts, floor)
         if not sheet.snippets(tag.path) or tag.start:
-            self._show_start(replace(whole, reason=f"{TAGGED}, cut short"), sheet.room - floor)
+            self._show_part(whole, whole.start, sheet.room - floor)
 
     def _show_matches(self, wanted: Sequence[Excerpt], reserve: int) -> None:
         """The best match whatever its size, then the others by their worth per token."""
@@ -109,18 +112,28 @@ class Packer:
         sheet, best = self._sheet, wanted[0]
         limit = sheet.room - reserve
         if not (sheet.show(widened(best), limit // 3) or sheet.show(best, limit)):
-            self._show_start(replace(best, reason=f"{best.reason}, cut short"), limit)
+            self._show_part(best, self._best_line(best), limit)
         strong = [e for e in wanted if e.worth * self._budget >= best.worth * _WEAK_BELOW]
         for excerpt in sorted(strong, key=lambda e: -e.worth / sheet.size(e)):
             sheet.show(excerpt, sheet.room - reserve)
         for excerpt in strong:
             sheet.show(widened(excerpt), (sheet.room - reserve) // 3)
 
-    def _show_start(self, excerpt: Excerpt, limit: int) -> None:
-        ends = range(excerpt.start, min(excerpt.end, excerpt.start + limit) + 1)
-        fitting = bisect_right(ends, limit, key=lambda n: self._sheet.cost(replace(excerpt, end=n)))
-        if fitting:
-            self._sheet.show(replace(excerpt, end=ends[fitting - 1]), limit)
+    def _show_part(self, excerpt: Excerpt, centre: int, limit: int) -> None:
+        """As many of the excerpt's lines around `centre` as fit."""
+
+        def part(reach: int) -> Excerpt:
+            start, end = max(excerpt.start, centre - reach), min(excerpt.end, centre + reach)
+            return replace(excerpt, start=start, end=end, reason=f"{excerpt.reason}, cut short")
+
+        reaches = range(min(excerpt.end - excerpt.start + 1, limit))
+        if fitting := bisect_right(reaches, limit, key=lambda reach: self._sheet.cost(part(reach))):
+            self._sheet.show(part(fitting - 1), limit)
+
+    def _best_line(self, excerpt: Excerpt) -> int:
+        lines = self._sheet.lines(excerpt.path)[excerpt.start - 1 : excerpt.end]
+        matches = [len(self._query.terms.keys() & split_words(line)) for line in lines]
+        return excerpt.start + (matches.index(max(matches)) if matches else 0)
 
     def _describe(self, candidate: Candidate, limit: int) -> None:
         """For a file shown in part: what it imports, and what else it defines."""

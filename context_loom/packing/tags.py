@@ -9,7 +9,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from context_loom.errors import LoomError
-from context_loom.parsing import Symbol, outline
+from context_loom.parsing import Symbol, language_of, outline
 from context_loom.results import Tag
 from context_loom.secrets import SecretsRule
 from context_loom.sources import MAX_FILE_BYTES, read_text, split_lines
@@ -19,15 +19,17 @@ MAX_TAGS = 100
 _MENTION = re.compile(
     r"""(?<![A-Za-z0-9_.+\-/\\@]) (?:
         @(?P<quote>["'`]) (?P<quoted>[^\n]{1,300}?) (?P=quote) (?P<place>:[:\w.$\-]*\w)?
-        | (?<=") @(?P<enclosed>[^\n"]{1,300}) (?=")
+        | (?<=") @(?P<enclosed>[^\n".]{1,300} (?:/|\.\w+(?::[:\w.$\-]+)?)) (?=")
         | @(?P<bare>(?:\\\ |[^\s"'`,;<>，。、；？！]){1,300})
     )""",
     re.VERBOSE,
 )
 _PLACE = re.compile(r"(.+?)(?:::(.+)|(?::|\#L)(\d{1,9})(?:[-–]L?(\d{1,9})|:\d+)?)?")
 _DECORATOR = re.compile(
-    r"@[\w.]+(?:\(\S|\(\r?\n|\r?\n[ \t]*(?:(?:async )?def|class|public|private|protected) )"
+    r"@[\w.]+(?:\(|(?:\r?\n[ \t]*@.*){0,9}\r?\n[ \t]*(?:async|def|class|public|private) )"
 )
+# Chinese and Japanese go on without a space after a file's name.
+_RUN_ON = re.compile(r"(\.[A-Za-z0-9]+(?::[:A-Za-z0-9_.\-]+)?)[\u3040-\ud7af][^/]*$")
 _CLOSE_ENOUGH = 75
 
 
@@ -100,9 +102,11 @@ class TagReader:
             return fits[0]
         if fits:
             raise LoomError(f"fits several paths: {', '.join(fits[:5])}. Tag one of them.")
+        file_name = wanted.rpartition("/")[2]
         depth = wanted.count("/") + 1 if pathlike else 0
         endings = {path: "/".join(folded.split("/")[-depth:]) for folded, path in self._known}
-        if nearest := _nearest(wanted, endings):
+        moved = (path for folded, path in self._known if f"/{folded}".endswith(f"/{file_name}"))
+        if nearest := _nearest(wanted, endings) or ("." in file_name and next(moved, None)):
             raise LoomError(f"is not in the project. Did you mean @{nearest}?")
         if (suffix := Path(wanted).suffix) and any(path.endswith(suffix) for path in self._paths):
             raise LoomError("is not in the project.")
@@ -136,8 +140,9 @@ def _mentions(request: str) -> dict[str, str]:
     for match in _MENTION.finditer(request):
         if match["quoted"]:
             mentions[match[0]] = match["quoted"] + (match["place"] or "")
-        elif not _DECORATOR.match(request, match.start()):
-            target = (match["bare"] or match["enclosed"]).rstrip(".:!?*")
+            continue
+        target = _RUN_ON.sub(r"\1", match["bare"] or match["enclosed"]).rstrip(".:!?*")
+        if language_of(target.partition("(")[0]) or not _DECORATOR.match(request, match.start()):
             while target.endswith((")", "]", "}")) and not _is_balanced(target):
                 target = target[:-1].rstrip(".:!?*")
             if target.strip("/"):

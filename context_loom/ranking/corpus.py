@@ -21,16 +21,13 @@ _FILE_SATURATION = 3.0
 _LABEL_SATURATION = 1.2
 _LENGTH_EFFECT = 0.9
 _MOST_NAMESAKES = 5
-_TEST = re.compile(
-    r"(?:^|/)(?:tests|testing|__tests__|specs?|e2e|testdata|fixtures)/|^test/|/src/test/"
-    r"|(?:^|/)(?:test_[^/]*|tests\.py|conftest\.py)$|(?:[._-](?:test|spec)|[a-z]Tests?)\.\w+$"
-)
+_TEST_FOLDERS = frozenset({"tests", "testing", "__tests__", "spec", "e2e", "testdata", "fixtures"})
+_TEST_NAME = re.compile(r"test_.*|tests\.py|conftest\.py|.*(?:[._-](?:test|spec)|[a-z]Tests?)\.\w+")
 _TEST_AFFIX = re.compile(r"(?<![^/])test_|[._-](?:test|spec)$|Tests?$")
-_ASIDE = re.compile(
-    r"(?:^|/)(?:_?vendor(?:ed)?|third_?party|externals?|examples?|samples?|benchmarks?|dist)/"
-    r"|^(?:docs?|build)/"
+_ASIDE_FOLDERS = frozenset(
+    {"vendor", "_vendor", "third_party", "externals", "examples", "samples", "benchmarks", "dist"}
 )
-_PROSE = re.compile(r"\.(?:md|markdown|mdx|rst|txt|adoc)$|(?:^|/)[A-Z]+$")
+_PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 
 
 class Role(StrEnum):
@@ -45,11 +42,14 @@ class Role(StrEnum):
 
 def role_of(path: str) -> Role:
     """ASIDE is code kept beside the product, such as examples; DATA is all that has no grammar."""
-    if _TEST.search(path):
+    *folders, name = path.split("/")
+    # Deeper down, a folder called `test` or `docs` is often part of the product.
+    in_tests = path.startswith(("test/", "src/test/")) or "/src/test/" in path
+    if in_tests or not _TEST_FOLDERS.isdisjoint(folders) or _TEST_NAME.fullmatch(name):
         return Role.TEST
-    if _PROSE.search(path):
+    if name.lower().endswith(_PROSE_SUFFIXES) or name.isupper():
         return Role.PROSE
-    if _ASIDE.search(path):
+    if path.startswith(("doc/", "docs/", "build/")) or not _ASIDE_FOLDERS.isdisjoint(folders):
         return Role.ASIDE
     return Role.CODE if language_of(path) in GRAMMARS else Role.DATA
 

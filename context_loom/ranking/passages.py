@@ -19,11 +19,12 @@ _Place = tuple[int, int]
 
 # BM25's usual k1 = 1.2 and b = 0.75, for a typical chunk of 100 words.
 _DAMPING, _DAMPING_PER_WORD = 0.3, 0.009
-_MOST_TERMS = 60
-_MOST_PASSAGES = 200
+_MOST_TERMS = 40
+_MOST_PASSAGES = 130
 _FEWEST_PER_FILE = 2
 _BRANCHES = split_words("if elif else for return")
-_COMMENTARY = FILLER - set(split_words("if in for not is this i a and or"))
+# Filler that is no keyword can only come from comments.
+_SHAPE_WORDS = FILLER - set(split_words("in not is this i a and or")) | set(_BRANCHES)
 
 
 def passage_signals(corpus: Corpus, query: Query, candidates: Scores) -> dict[Passage, Signals]:
@@ -123,10 +124,11 @@ def _frame_depth(passage: Passage, frames: Sequence[Frame]) -> float:
 
 def _shape(passage: Passage) -> Signals:
     """Faults live in logic more than in declarations or in comments."""
-    words = passage.words.split()
+    counted = [word for word in passage.words.split() if word in _SHAPE_WORDS]
+    branches = sum(map(counted.count, _BRANCHES))
     return {
-        "branches": math.log1p(sum(map(words.count, _BRANCHES))) / 2,
-        "commentary": 10 * sum(map(_COMMENTARY.__contains__, words)) / max(len(words), 1),
+        "branches": math.log1p(branches) / 2,
+        "commentary": 10 * (len(counted) - branches) / (passage.words.count(" ") + 1),
     }
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from context_loom.words import compounds, neighbours, split_words
 
 MAX_QUERY_CHARACTERS = 40_000
-MAX_TERMS = 250
+MAX_TERMS = 150
 PHRASE_WORDS = 4
 
 # Rare in code, so that BM25 would take them for strong evidence.

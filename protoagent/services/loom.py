@@ -1,6 +1,6 @@
 """The project's Loom, with its index in the state folder and the user's secret patterns."""
 
-import glob
+import re
 from pathlib import Path
 
 from context_loom import Loom, SecretsRule
@@ -14,7 +14,8 @@ def open_loom(root: Path) -> Loom:
     state, project = state_dir().resolve(), root.resolve()
     # The state folder holds keys and past conversations.
     if project in state.parents:
-        patterns += (f"/{glob.escape(state.relative_to(project).as_posix())}/",)
+        literal = re.sub(r"[\\*?[]", r"\\\g<0>", state.relative_to(project).as_posix())
+        patterns += (f"/{literal}/",)
     elif project.is_relative_to(state):
         patterns += ("*",)
     return Loom(root, state / "indexes", secrets=SecretsRule(patterns))

@@ -1,0 +1,126 @@
+import pytest
+from support.projects import commit, write
+
+TWINS = dict.fromkeys(("a/one.py", "b/two.py"), "def send(mail):\n    return deliver(mail)\n")
+
+
+def best(loom, query, **options):
+    return loom.pack(query, **options).files[0].path
+
+
+@pytest.mark.parametrize(
+    ("request_", "target"),
+    [
+        ("raise the late fee to 1", "LATE_FEE"),
+        ("allow three renewals at most", "MAX_RENEWALS"),
+        ("make the author search case-insensitive", "find_by_author"),
+        ("fine_for should use LATE_FEE twice", "fine_for"),
+        ("Loan.renew needs a docstring", "Loan.renew"),
+        ("add a method is_overdue to Loan", "Loan"),
+        ("reword 'cannot be kept any longer'", "Loan.renew"),
+        ("mention pip under Install in the readme", "Install"),
+        ("add a test for late returns", "test_fine_for_a_late_return"),
+        ("newest_first возвращает не тот порядок", "newest_first"),
+    ],
+)
+def test_a_one_line_request_finds_its_symbol(loom, request_, target):
+    assert loom.rank_symbols(request_)[0][0].symbol.qualified == target
+
+
+def test_symbols_can_be_confined_and_counted(loom):
+    found = loom.rank_symbols("book", 2, paths=["lending/shelf.py"])
+    assert [definition.path for definition, _ in found] == ["lending/shelf.py"] * 2
+    assert sum(score for _, score in found) == pytest.approx(1)
+    assert loom.rank_symbols("zebra") == []
+
+
+@pytest.mark.parametrize(
+    ("comment", "request_"),
+    [
+        ("计算订单的税率", "修改税率"),
+        ("Расчёт скидки", "измени скидку"),
+        ("Größe prüfen", "die GRÖSSE"),
+    ],
+)
+def test_other_languages_are_searched(loom_of, comment, request_):
+    loom = loom_of({"a.py": "def f(): pass\n", "b.py": f"# {comment}\ndef g(): pass\n"})
+    assert loom.rank_symbols(request_)[0][0].symbol.name == "g"
+
+
+@pytest.mark.parametrize(
+    "clue",
+    [
+        'File "/srv/app/b/two.py", line 2, in send',
+        'File "C:\\app\\b\\two.py", line 2',
+        "at send (/srv/b/two.py:2:5)",
+        "see two.py",
+        "b.two.send is at fault",
+    ],
+)
+def test_a_place_in_the_request_decides_between_equals(loom_of, clue):
+    file = loom_of(TWINS).pack(f"mail is lost\n{clue}").files[0]
+    assert file.path == "b/two.py"
+    assert ("stack trace" in file.reason) == clue.startswith(("File", "at"))
+
+
+def test_source_outranks_tests_documents_and_examples(loom_of):
+    paths = ("docs/a.md", "examples/a.py", "pkg/a.test.js", "tests/a.py", "zoo/a.py")
+    assert best(loom_of(dict.fromkeys(paths, "deliver(mail)\n")), "deliver mail") == "zoo/a.py"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "suffix"),
+    [
+        ("main.py", "from b.two import x", "py"),
+        ("b/main.js", "import x from './two.js'", "js"),
+        ("main.c", '#include "b/two.h"', "h"),
+        ("tests/test_two.py", "", "py"),
+    ],
+)
+def test_a_match_lifts_what_it_imports_or_tests(loom_of, path, text, suffix):
+    files = {
+        f"a/one.{suffix}": "mail\n",
+        f"b/two.{suffix}": "mail\n",
+        path: f"{text}\nlost(mail)\n",
+    }
+    ranked = [file.path for file in loom_of(files).pack("lost mail").files]
+    assert ranked.index(f"b/two.{suffix}") < ranked.index(f"a/one.{suffix}")
+
+
+def test_the_last_turn_decides_and_carries_a_bare_follow_up(loom_of):
+    loom = loom_of(TWINS)
+    assert best(loom, "send") == "a/one.py"
+    assert best(loom, "send", recent=["b/two.py", "gone.py"]) == "b/two.py"
+    assert "deliver" in loom.pack("now undo that", recent=["b/two.py"]).text
+
+
+def test_uncommitted_work_and_related_commits_decide(loom_of, root):
+    loom = loom_of(TWINS)
+    commit(root)
+    write(root, {"b/two.py": TWINS["b/two.py"] + "\n"})
+    assert best(loom, "send retries") == "b/two.py"
+    commit(root, "Add retries")
+    write(root, {"a/one.py": TWINS["a/one.py"] + "\n"})
+    commit(root, "Tidy")
+    assert best(loom, "send retries") == "b/two.py"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "",
+        "the",
+        '" OR * NEAR( \0 \udce9',
+        "a." * 100_000,
+        "<!--" * 50_000,
+        "@" * 100_000,
+        "x" * 10**6,
+    ],
+    ids=lambda query: repr(query[:8]),
+)
+def test_any_text_is_a_valid_query(loom, query):
+    assert loom.pack(query, 300).tokens <= 300
+
+
+def test_the_end_of_a_long_log_is_read(loom):
+    assert best(loom, "log\n" + "noise\n" * 20_000 + "newest_first") == "lending/shelf.py"
