@@ -131,7 +131,7 @@ class GuidedCoder:
             plan, self.project, place, wording, window, is_revision=bool(agenda.feedback)
         )
         if job.is_done and not agenda.feedback:
-            agenda.problem = f"{place.symbol} is documented: {place.path}:{job.span.start + 1}."
+            agenda.problem = f"{place.symbol} has that already: {place.path}:{job.span.start + 1}."
             return None
         run.emit(Progress(phase="writing", detail=str(place)))
         try:
@@ -193,5 +193,7 @@ def _account(job: Job, written: Place) -> str:
         return f"Created {job.path}."
     if not written.symbol:
         return f"Edited {job.path}."
-    verb = {"add": "Added", "document": "Documented"}.get(job.kind, "Edited")
+    verb = {"add": "Added", "document": "Documented", "annotate": "Annotated"}.get(
+        job.kind, "Edited"
+    )
     return f"{verb} {written.symbol} in {job.path}."

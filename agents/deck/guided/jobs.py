@@ -20,7 +20,7 @@ from agents.deck.guided.project import (
     outermost,
     span,
 )
-from agents.deck.guided.shapes import comment_start, dedented, docstring
+from agents.deck.guided.shapes import comment_start, dedented, docstring, unannotated
 from agents.deck.guided.wording import KINDS, Wording, identifiers
 from agents.workspace.indentation import indent_of
 from context_loom import Symbol
@@ -35,7 +35,7 @@ SHORT_DOCSTRING = 3
 MOST_CONTEXT = 4
 _DOC_OPENINGS = {"go": "//", "rust": "///"}
 
-Kind = Literal["rewrite", "document", "add", "lines", "create"]
+Kind = Literal["rewrite", "document", "annotate", "add", "lines", "create"]
 
 
 @dataclass(frozen=True)
@@ -80,23 +80,20 @@ class Job:
 
     @property
     def is_done(self) -> bool:
-        """Whether a request to document many functions finds this one documented."""
+        """Whether a request to document or annotate many functions finds this one so."""
         wording = self.wording
-        if (
-            self.kind != "rewrite"
-            or not wording.documents
-            or not wording.hints(r"(?:every|each|all)\b")
-        ):
+        if not wording.hints(r"(?:every|each|all)\b") or wording.hints("rewrit|improv|updat|remov"):
             return False
-        return not wording.touches_types and not wording.hints(
-            "rewrite|improve|update|remove|transl"
-        )
+        if self.kind == "annotate":
+            return not unannotated(self.lines[self.span])
+        return self.kind == "rewrite" and wording.documents and not wording.asks_for_more
 
-    def question(self, note: str = "") -> str:
-        blocks = [f"Defined already: {'; '.join(self.context)}"] if self.context else []
-        blocks += [f"{self.fence}{self.shown}\n```"] if self.shown.strip() else []
-        closing = "Write only the new code." if self.kind == "add" else ""
-        return "\n".join(filter(None, [*blocks, self.wording.prose.strip(), closing, note]))
+    def question(self, note: str, *, request_first: bool) -> str:
+        code = [f"Defined already: {'; '.join(self.context)}"] if self.context else []
+        code += [f"{self.fence}{self.shown}\n```"] if self.shown.strip() else []
+        request = [self.wording.prose.strip(), note]
+        request += ["Write only the new code."] if self.kind == "add" else []
+        return "\n".join(filter(None, [*request, *code] if request_first else [*code, *request]))
 
     @property
     def opening(self) -> str:
@@ -142,7 +139,11 @@ def plan(
         home = job.outline.symbols[:1] if language_of(job.path) == "java" else ()
         job = _addition(job, next(iter(home), None), name.last if name else "")
     room = window * SPAN_SHARE
-    if job.kind in ("rewrite", "document") and job.symbol and job.symbol.kind in FUNCTIONS:
+    if (
+        job.kind in ("rewrite", "document", "annotate")
+        and job.symbol
+        and job.symbol.kind in FUNCTIONS
+    ):
         job = _narrowed(job, room)
     if estimate_tokens(job.shown) > room:
         raise Unclear(f"{place} is too long for this model's window. Tag fewer lines of it.")
@@ -185,11 +186,12 @@ def _on_symbol(job: Job, symbol: Symbol, name: str) -> Job:
     else:
         is_bare = start == where.start and symbol.kind not in VALUES
         where = slice(start if job.may_document else where.start, where.stop)
-    asks_more = job.wording.hints(
-        r"and(?: \w+)? (?:type|make|add|fix|raise|return|rename|remove)\b"
-    )
-    only_docs = job.wording.documents and is_bare and not asks_more
-    return replace(job, kind="document" if only_docs else "rewrite", symbol=symbol, span=where)
+    kind: Kind = "rewrite"
+    if not job.wording.asks_for_more:
+        has_header = symbol.kind in FUNCTIONS and docstring(job.path, lines[where]) is not None
+        kind = "annotate" if job.wording.annotates and has_header else kind
+        kind = "document" if job.wording.documents and is_bare else kind
+    return replace(job, kind=kind, symbol=symbol, span=where)
 
 
 def _head(job: Job, container: Symbol) -> slice:
@@ -220,7 +222,7 @@ def _narrowed(job: Job, room: float) -> Job:
     assert job.symbol
     if job.shown.count("\n") < LONGEST_FUNCTION and estimate_tokens(job.shown) <= room:
         return job
-    if job.kind == "document":
+    if job.kind != "rewrite":
         return replace(job, span=slice(job.span.start, job.span.start + SHORT_CLASS))
     lines = job.lines[job.span]
     if doc := docstring(job.path, lines):

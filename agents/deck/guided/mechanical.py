@@ -8,7 +8,9 @@ from agents.deck.guided.jobs import Job
 from agents.deck.guided.names import new_files
 from agents.deck.guided.project import Project, Unclear, is_code
 from agents.deck.guided.questions import Operation
+from agents.deck.guided.shapes import call_statements
 from agents.deck.guided.wording import GLUE, KINDS, Name, Wording, identifiers
+from agents.workspace.vetting import objection
 from context_loom import Symbol
 from context_loom.words import split_words
 
@@ -47,6 +49,26 @@ def mechanical_call(job: Job, operation: Operation) -> AssistantMessage | None:
         ) and (not inner or symbol.name in identifiers(f"{operation.what} {operation.to}")):
             return AssistantMessage.calling("rename_symbol", **place, to=to)
     return None
+
+
+def without_calls(job: Job, operation: Operation) -> str | None:
+    """The file without the statements that only make the call named, such as a print."""
+    named = Wording(operation.what).words & job.wording.words
+    named -= set(split_words(" ".join(n.text for n in job.wording.names if n.is_setting)))
+    if operation.action != "delete" or job.kind != "rewrite":
+        return None
+    old = job.lines[job.span]
+    fits = {
+        (lines.start, lines.stop): len(named.intersection(split_words("".join(old[lines]))))
+        for callee, lines in call_statements(job.path, old)
+        if not named.isdisjoint(split_words(callee))
+    }
+    best = [lines for lines, shared in fits.items() if shared == max(fits.values())]
+    if not best or (len(best) > 1 and not re.search(r"s\b", operation.what)):
+        return None
+    gone = {job.span.start + index for lines in best for index in range(*lines)}
+    after = "\n".join(line for index, line in enumerate(job.lines) if index not in gone)
+    return None if objection(job.path, job.text, after) else after
 
 
 def file_call(project: Project, path: str, wording: Wording, action: str) -> AssistantMessage:

@@ -4,7 +4,8 @@ import re
 
 from agents.core.errors import ToolError
 from agents.core.messages import AssistantMessage
-from agents.deck.guided import grafting
+from agents.deck.guided import grafting, headers
+from agents.deck.guided.imports import needed_imports, with_imports
 from agents.deck.guided.jobs import Job
 from agents.deck.guided.lines import merged
 from agents.deck.guided.patches import replacements
@@ -12,7 +13,7 @@ from agents.deck.guided.pieces import pieces_of
 from agents.deck.guided.project import VALUES, Project, is_code, is_python
 from agents.deck.guided.references import resolved
 from agents.deck.guided.replies import Rejected, code_in
-from agents.deck.guided.shapes import docstring, is_comment
+from agents.deck.guided.shapes import docstring, header, is_comment
 from agents.workspace.vetting import objection
 from context_loom.parsing import outline, syntax_errors
 
@@ -20,7 +21,8 @@ UNCHANGED = "That changed nothing. Make the change."
 CUT_OFF = "That was cut off. Write less."
 _READERS = {
     "rewrite": grafting.rewritten,
-    "document": grafting.documented,
+    "document": headers.documented,
+    "annotate": headers.annotated,
     "add": grafting.extended,
     "create": grafting.created,
     "lines": merged,
@@ -37,9 +39,8 @@ def new_text(project: Project, job: Job, reply: AssistantMessage, prefill: str =
         after = _patched(project, job, pairs)
     else:
         after = _READERS[job.kind](job, code)
-        if is_code(job.path) and job.kind in ("rewrite", "add"):
-            imports = grafting.needed_imports(job, code, after)
-            after = grafting.with_imports(job.path, after, imports)
+        if is_code(job.path) and job.kind in ("rewrite", "annotate", "add"):
+            after = with_imports(job.path, after, needed_imports(job, code, after))
     if after == job.text:
         raise Rejected(UNCHANGED)
     if reason := objection(job.path, job.text, after):
@@ -57,6 +58,8 @@ def is_complete(job: Job, reply: str, prefill: str) -> bool:
     if code.is_fenced or "```" not in reply or job.kind in ("create", "lines"):
         return code.is_fenced
     lines = code.text.split("\n")
+    if job.kind == "annotate" and job.symbol:
+        return header(headers.from_def(code.text, job.symbol.name)) is not None
     if job.kind == "document":
         if not is_python(job.path):
             return is_comment(job.path, lines[0]) and not is_comment(job.path, lines[-1])

@@ -6,7 +6,7 @@ import sys
 import warnings
 from pathlib import PurePosixPath
 
-from agents.deck.guided.grafting import with_imports
+from agents.deck.guided.imports import with_imports
 from agents.deck.guided.jobs import Job
 from agents.deck.guided.project import Project, is_python
 from agents.deck.guided.replies import Rejected

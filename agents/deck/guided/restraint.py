@@ -8,9 +8,10 @@ from agents.deck.guided.jobs import Job
 from agents.deck.guided.project import is_python
 from agents.deck.guided.replies import Rejected
 from agents.deck.guided.shapes import (
-    dedented,
+    TRAILING_COMMENT,
     docstring,
     fitted,
+    header,
     is_comment,
     parameters,
     renamed,
@@ -21,7 +22,6 @@ from agents.workspace.vetting import objection
 
 DROPPED_LINES = 2
 """So many lines of code may go unnamed, as a rewrite often makes a line or two needless."""
-_TRAILING_COMMENT = re.compile(r"""\s+(?:#|//) [^"']*$""")
 _EMPTY_BODY = re.compile(r"\s*(?:pass|\.\.\.|[{}\s;]*)")
 
 
@@ -70,12 +70,11 @@ def _old_header(job: Job, old: list[str], new: list[str]) -> list[str]:
     decorators = [line for line in old[: _decorated(old)] if not named & identifiers(line)]
     if not _decorated(new) and not job.wording.hints("decorator"):
         new = [*decorators, *new]
-    before, after = docstring(job.path, old), docstring(job.path, new)
+    before, after = header(old), header(new)
     if before is None or after is None or job.wording.touches_types:
         return new
-    bare = _unannotated(old[: before.start])
-    same = bare and bare == _unannotated(new[: after.start])
-    return [*old[: before.start], *new[after.start :]] if same else new
+    is_same = bare_header(old) == bare_header(new)
+    return [*old[: before[1]], *new[after[1] :]] if is_same else new
 
 
 def _decorated(lines: list[str]) -> int:
@@ -84,17 +83,16 @@ def _decorated(lines: list[str]) -> int:
     return next(starts, 0)
 
 
-def _unannotated(header: list[str]) -> str:
-    try:
-        tree = ast.parse(dedented(header) + "\n pass")
-    except SyntaxError:
+def bare_header(lines: list[str]) -> str:
+    """A function's header without its annotations, in a form that can be compared."""
+    found = header(lines)
+    if found is None:
         return ""
-    for node in ast.walk(tree):
+    found[0].returns = None
+    for node in ast.walk(found[0]):
         if isinstance(node, ast.arg):
             node.annotation = None
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            node.returns = None
-    return ast.dump(tree)
+    return ast.dump(found[0])
 
 
 def _is_gutted(path: str, lines: list[str]) -> bool:
@@ -144,7 +142,7 @@ def _key(job: Job, line: str) -> str:
     """A line without the differences that a model makes in passing."""
     if job.wording.hints("quot|format|style|semicolon|indent"):
         return line
-    line = line if job.may_document else _TRAILING_COMMENT.sub("", line)
+    line = line if job.may_document else TRAILING_COMMENT.sub("", line)
     pieces = re.split(r"""("[^"]*"|'[^']*')""", line.strip().removesuffix(";"))
     pieces[::2] = ["".join(piece.split()) for piece in pieces[::2]]
     pieces[1::2] = [f'"{piece[1:-1]}"' for piece in pieces[1::2]]

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import re
 import textwrap
+import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -15,6 +18,9 @@ from context_loom.parsing import syntax_tree
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+TRAILING_COMMENT = re.compile(r"""\s+(?:#|//) [^"']*$""")
 _C_COMMENT = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$))")
 
 
@@ -44,6 +50,26 @@ def docstring(path: str, lines: Sequence[str]) -> slice | None:
     return slice(header_end, header_end)
 
 
+def header(lines: Sequence[str]) -> tuple[Function, int] | None:
+    """The Python function that the lines open, without its body, and the lines that this takes."""
+    for end, line in enumerate(lines, 1):
+        if TRAILING_COMMENT.sub("", line).rstrip().endswith(":"):
+            with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+                node = ast.parse(dedented(lines[:end]) + "\n pass").body[0]
+                return (node, end) if isinstance(node, Function) else None
+    return None
+
+
+def unannotated(lines: Sequence[str]) -> list[str]:
+    """The parameters of a Python function that lack a type, and `return` if its result does."""
+    found = header(lines)
+    if found is None:
+        return []
+    names = [a.arg for a in ast.walk(found[0]) if isinstance(a, ast.arg) and not a.annotation]
+    names += [] if found[0].returns else ["return"]
+    return [name for name in names if name not in ("self", "cls")]
+
+
 def parameters(path: str, lines: Sequence[str]) -> list[str] | None:
     """The names of a function's parameters; None where they cannot be read."""
     function = _first(path, lines, "parameters")
@@ -52,6 +78,19 @@ def parameters(path: str, lines: Sequence[str]) -> list[str] | None:
         return None
     names = (next(_identifiers(child), None) for child in listed.named_children)
     return [(name.text or b"").decode() for name in names if name]
+
+
+def call_statements(path: str, lines: Sequence[str]) -> Iterator[tuple[str, slice]]:
+    """Each call that is a statement on lines of its own: what it calls, and where it is."""
+    tree = syntax_tree(path, "\n".join(lines) + "\n")
+    for node in _walk(tree.root_node) if tree else ():
+        if node.type != "expression_statement":
+            continue
+        where, text = slice(node.start_point[0], node.end_point[0] + 1), (node.text or b"").decode()
+        callee = re.match(r"[\w.:]+(?=!?\()", text)
+        is_alone = TRAILING_COMMENT.sub("", "\n".join(lines[where])).strip() == text
+        if callee and is_alone:
+            yield callee[0], where
 
 
 def renamed(path: str, lines: Sequence[str], old: str, new: str) -> list[str]:

@@ -161,6 +161,16 @@ class Wording:
         return self.hints(r"doc[ -]?(?:string|comment)|(?:un)?document(?:ed|ation)?\b|j\w*doc\b")
 
     @property
+    def annotates(self) -> bool:
+        return self.hints(r"type[ -]?hint|annotat|types\b.*\bsignature") and not self.removes
+
+    @property
+    def asks_for_more(self) -> bool:
+        """Whether documentation or annotations are only a part of what is wanted."""
+        second = self.hints(r"(?:and|then|also) (?:make|add|fix|raise|rename|remove|handle|use)\b")
+        return second or (self.documents and self.annotates)
+
+    @property
     def touches_types(self) -> bool:
         return self.hints("typ|tipo|annot|hint|signature")
 

@@ -10,14 +10,14 @@ from agents.core.messages import AssistantMessage, UserMessage
 from agents.core.model import ModelRequest
 from agents.core.run import Run
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.mechanical import may_be_mechanical, mechanical_call
+from agents.deck.guided.mechanical import may_be_mechanical, mechanical_call, without_calls
 from agents.deck.guided.project import Project
 from agents.deck.guided.questions import read_operation
 from agents.deck.guided.reading import CUT_OFF, is_complete, new_text
 from agents.deck.guided.replies import Rejected
 from context_loom.tokens import estimate_tokens
 
-TEMPERATURES = (0.0, 0.4, 0.8)
+TEMPERATURES = (0.0, 0.2, 0.7, 0.9)
 NEW_TOKENS = 300
 """What a reply may add to the span that it was shown."""
 NEW_FILE_TOKENS = 1_000
@@ -54,7 +54,7 @@ class Writer:
         if operation.action == "document":
             self.job = replace(self.job, may_document=True)
         if operation.action:
-            return mechanical_call(self.job, operation)
+            return mechanical_call(self.job, operation) or without_calls(self.job, operation)
         try:
             # Where the server cannot hold it to the schema, a model may just write the code.
             return await asyncio.to_thread(new_text, self.project, self.job, operation.reply)
@@ -66,9 +66,11 @@ class Writer:
         prefill = job.fence if attempt == 1 and job.kind == "add" else job.opening
         room = NEW_FILE_TOKENS if job.kind == "create" else NEW_TOKENS
         room += 2 * estimate_tokens(job.shown)
+        # A model that copies the code is less set on it when it has read the request first.
+        question = job.question(_as_advice(problem), request_first=attempt % 2 == 1)
         request = ModelRequest(
             self.project.prompt("write", instructed=True),
-            [UserMessage.of(job.question(_as_advice(problem)))],
+            [UserMessage.of(question)],
             max_tokens=room * (3 if problem == CUT_OFF else 1),
             temperature=TEMPERATURES[attempt],
             seed=attempt,

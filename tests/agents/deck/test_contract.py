@@ -2,7 +2,7 @@ import pytest
 from support.deck import CALC, DELEGATE, FIX_ADD, FIXING, Project
 
 from agents.api import Status
-from agents.deck.intent import from_wording
+from agents.deck.phrasing import from_wording
 from agents.testing import ScriptedProvider, call
 
 
@@ -31,6 +31,19 @@ def project(tmp_path):
         "Add a log line without changing anything else",
         "Add an explain() method that says why",
         "Do not use global state; move it into the class",
+        "Why is add wrong? Please fix.",
+        "Why does add fail, and can you fix it?",
+        "Find the bug in add and fix it",
+        "Convert tabs to spaces, then explain what you did",
+        "Add a dry-run mode that runs without changing any files.",
+        "Don't let the parser crash on empty input",
+        "We need a logout endpoint",
+        "Get the tests passing",
+        "Give Cart a length",
+        "Write a summary of the module to NOTES.md",
+        "When the file is missing return an empty dict",
+        "Fix: crash on empty input",
+        "Remove what is unused",
     ],
 )
 def test_these_want_a_change(request_):
@@ -49,6 +62,13 @@ def test_these_want_a_change(request_):
         "Review the parser and suggest a fix, but don't change anything.",
         "The build is broken. What changed?",
         "List the functions that write files",
+        "In the parser, why do we strip and split lines?",
+        "Give me an overview of the project",
+        "I'd like to understand how the cache works",
+        "Build fails on CI, why?",
+        "Suggest a fix but do not apply it",
+        "Run the tests and tell me what fails",
+        "Why does this fail?\n\n    raise ValueError(x)\nValueError: 3",
     ],
 )
 def test_these_want_an_answer(request_):
@@ -66,6 +86,15 @@ def test_these_want_an_answer(request_):
         "Explain how to add and remove users",
         "Would it be possible to cache this?",
         "run the tests",
+        "Show a warning when the file is missing",
+        "Describe the new flag in the README",
+        "Summarize the add, update and delete endpoints",
+        "Update handler: what does it do?",
+        "Sort order of results?",
+        "It should return 3 but returns 1. Why?",
+        "I need to add a flag. Where is the argument parser?",
+        "What does this do?\nimport os",
+        "Add a read-only mode: do not modify any files.",
     ],
 )
 def test_these_are_not_settled_by_their_wording(request_):
@@ -99,8 +128,8 @@ async def test_edits_that_cancel_out_are_no_change(project):
 @pytest.mark.parametrize(
     ("reply", "expect", "status"),
     [
-        ('{"wants": "change"}', "change", Status.INCOMPLETE),
-        ("Answer.", "answer", Status.COMPLETED),
+        ('{"kind": "bug report"}', "change", Status.INCOMPLETE),
+        ("Question.", "answer", Status.COMPLETED),
         ("Maybe a change, maybe an answer.", "open", Status.COMPLETED),
     ],
 )

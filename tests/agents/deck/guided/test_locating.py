@@ -116,5 +116,5 @@ async def test_every_function_is_one_step_and_all_are_one_diff(bench):
 
 async def test_one_failed_step_leaves_all_files_untouched(bench):
     first = fenced('def area(w, h):\n    """Text."""')
-    end = await bench.run("Document area() and old_acres", first, "No.", "No.", "No.")
+    end = await bench.run("Document area() and old_acres", first, *["No."] * 4)
     assert (end.status, bench[PATH]) == ("incomplete", GEOMETRY)

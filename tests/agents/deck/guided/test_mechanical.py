@@ -4,7 +4,7 @@ import pytest
 from support.guided import GARDEN, GEOMETRY, fenced, operation
 
 PATH = "plots/geometry.py"
-CHANGE = '{"wants": "change"}'
+CHANGE = '{"kind": "bug report"}'
 
 
 def answering(reading, code="Nothing."):
@@ -13,7 +13,7 @@ def answering(reading, code="Nothing."):
     def reply(request):
         if not request.schema:
             return code
-        return CHANGE if "wants" in request.schema["properties"] else reading
+        return CHANGE if "kind" in request.schema["properties"] else reading
 
     return reply
 
@@ -103,3 +103,15 @@ async def test_a_file_is_moved_and_deleted_whole(bench):
 async def test_a_file_stays_if_it_is_needed_or_the_model_disagrees(bench, path, action):
     end = await bench.run(f"Delete {path}", operation(action, path))
     assert (end.status, end.changed) == ("incomplete", ())
+
+
+async def test_a_named_call_goes_even_if_the_model_keeps_copying_it(bench):
+    script = (fenced(GEOMETRY.split("\n\n\n")[2]), operation("delete", "print"))
+    await bench.run("Remove the print from widest", *script)
+    assert bench[PATH] == GEOMETRY.replace('    print("widest", beds)\n', "")
+
+
+async def test_a_part_of_a_call_is_not_the_call(bench):
+    model = answering(operation("delete", "beds from the print"))
+    await bench.run("In widest, remove beds from the print", always=model)
+    assert bench[PATH] == GEOMETRY

@@ -74,10 +74,10 @@ async def test_untouched_lines_keep_their_comments_quotes_and_line_ends(bench):
     ],
 )
 async def test_a_bad_reply_gets_a_specific_retry_and_then_the_run_admits_it(bench, reply, advice):
-    end = await bench.run(ROUND, reply, EDIT, reply, reply)
+    end = await bench.run(ROUND, reply, EDIT, reply, reply, reply)
     assert (end.status, bench[PATH]) == ("incomplete", GEOMETRY)
     assert advice in bench.prompts[-1]
-    assert len({request.temperature for request in bench.model.requests}) == 3
+    assert len({request.temperature for request in bench.model.requests}) == 4
 
 
 async def test_a_retry_can_succeed_even_on_a_server_that_ignores_the_question(bench):
@@ -152,7 +152,7 @@ async def test_a_docstring_is_all_that_a_request_for_one_takes(bench):
 
 async def test_the_model_can_say_that_other_words_ask_for_documentation(bench):
     reply = fenced('def area(w, h):\n    """Fläche."""\n    return w * h')
-    script = ('{"wants": "change"}', operation("document", "area"), reply)
+    script = ('{"kind": "bug report"}', operation("document", "area"), reply)
     await bench.run("Beschreibe area() kurz", *script)
     assert '"""Fläche."""' in bench[PATH]
 
@@ -231,3 +231,12 @@ async def test_the_model_is_stopped_where_the_code_ends(bench):
     (reply,) = (event.message for event in bench.events if event.type == "model_replied")
     assert reply.text.endswith("# Usage\n")
     assert bench[PATH] == WITH_ROUNDING
+
+
+async def test_annotating_takes_only_a_complete_header(bench):
+    partial = fenced("def area(w: int, h):\n    return w * h")
+    changed = fenced("def area(w: int, h: int = 1) -> int:\n    return w * h")
+    whole = fenced("def area(w: int, h: int) -> int:\n    return h * w")
+    await bench.run("Add type hints to area", partial, changed, whole)
+    assert "type for h and return" in bench.prompts[1]
+    assert bench[PATH] == GEOMETRY.replace("area(w, h):", "area(w: int, h: int) -> int:")
