@@ -52,6 +52,8 @@ async def ask(
             f"The request needs about {tokens:,} tokens, and the window of {info.spec} holds "
             f"{info.window:,}. Shorten the request, or choose a larger window."
         )
+    # Past its share, a reply gets only what would be free even if the count were half the truth.
+    room = min(room, max(info.window - 2 * tokens, reply_reserve(run)))
     request = replace(
         request,
         messages=[_with_evidence(message) for message in request.messages],
@@ -61,7 +63,10 @@ async def ask(
     started = time.monotonic()
     reply = await _stream(run, request, quiet, until)
     if reply.usage.prompt:
-        _calibrate(run, reply.usage.prompt / estimate_request(request))
+        # Some servers leave cached tokens out of their count, so a low figure is not believed.
+        scale = min(max(reply.usage.prompt / estimate_request(request), 0.9), 3.0)
+        run.state.token_scale[info.spec] = scale
+        reply = reply.model_copy(update={"token_scale": scale})
     else:
         usage = Usage(input=tokens, output=estimate_message(reply))
         reply = reply.model_copy(update={"usage": usage})
@@ -72,6 +77,12 @@ async def ask(
 def count(run: Run, request: ModelRequest) -> int:
     """The request's tokens, scaled by what this model's server has reported before."""
     return round(estimate_request(request) * token_scale(run))
+
+
+def reply_reserve(run: Run) -> int:
+    """The tokens that are kept free for the reply."""
+    window = run.agent.model.info.window
+    return min(int(window * run.settings.reply_share), run.settings.reply_tokens)
 
 
 def token_scale(run: Run) -> float:
@@ -133,11 +144,6 @@ def _runs_away(text: str) -> bool:
     tail = text[-REPETITION_SPAN:]
     period = tail.find(tail[:100], 1)
     return len(tail) == REPETITION_SPAN and 0 < period <= 300 and tail[period:] == tail[:-period]
-
-
-def _calibrate(run: Run, scale: float) -> None:
-    # Some servers leave cached tokens out of their count, so a low figure is not believed.
-    run.state.token_scale[run.agent.model.info.spec] = min(max(scale, 0.9), 3.0)
 
 
 def _account(run: Run, reply: AssistantMessage, seconds: float) -> None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from agents.core.asking import ask, estimate_message, token_scale
+from agents.core.asking import ask, estimate_message, reply_reserve, token_scale
 from agents.core.errors import ContextOverflow
 from agents.core.messages import (
     AssistantMessage,
@@ -33,8 +33,7 @@ AFTER_SUMMARY = 0.4
 
 
 def prompt_limit(run: Run) -> int:
-    window = run.agent.model.info.window
-    return window - min(int(window * run.settings.reply_share), run.settings.reply_tokens)
+    return run.agent.model.info.window - reply_reserve(run)
 
 
 async def make_room(run: Run, frame: Frame, room: int) -> None:
@@ -51,8 +50,8 @@ async def make_room(run: Run, frame: Frame, room: int) -> None:
     if _size(run, frame.messages) > room * AFTER_SHEDDING:
         await _summarise_old(run, frame, room, before)
     _clip_newest(run, frame, room)
-    after = _size(run, frame.messages)
-    run.notice(f"Compacted the history from about {before:,} to {after:,} tokens.")
+    if (after := _size(run, frame.messages)) < before:
+        run.notice(f"Compacted the history from about {before:,} to {after:,} tokens.")
 
 
 async def compact_conversation(run: Run) -> Compaction | None:

@@ -31,6 +31,12 @@ def empty_reply(run: Run, turn: Sequence[Message]) -> Objection | None:
     reply = final_reply(turn)
     if reply is None or reply.text.strip():
         return None
+    if (
+        run.state.staged
+        and reply.stop_reason == "stop"
+        and empty_reply.__name__ in run.frame.strikes
+    ):
+        return None  # Some models have nothing to add to their edits.
     if any(isinstance(block, ThinkingBlock) for block in reply.content):
         advice = "You only reasoned. Think less, then call a tool or answer."
         return Objection("spent its whole reply on reasoning", advice, run.settings.nudges)

@@ -7,7 +7,7 @@ from agents.core.dispatch import close_open_calls, dispatch, finalise
 from agents.core.errors import ProtoAgentError
 from agents.core.events import AgentFinished, RunFinished, RunStarted
 from agents.core.guards import GUARDS, final_reply
-from agents.core.messages import UserMessage
+from agents.core.messages import AssistantMessage, ToolResultMessage, UserMessage
 from agents.core.outcome import Status, Stop, Verdict
 from agents.core.relay import Relay, ask_in_frame
 from agents.core.report import RunReport
@@ -59,6 +59,9 @@ async def _open(run: Run) -> None:
         evidence = await lead.prepare(run) if lead.prepare else ""
         task = UserMessage.of(state.request, evidence=evidence)
         history = run.ports.conversation.history() if run.ports.conversation else []
+        for message in history:
+            if isinstance(message, AssistantMessage) and message.token_scale:
+                state.token_scale[f"{message.provider}/{message.model}"] = message.token_scale
         state.frames.append(Frame(agent=lead.name, task=task, messages=[*history, task]))
         run.save()
 
@@ -107,7 +110,11 @@ def _guard(run: Run, frame: Frame) -> str | None:
                 return f"The model {objection.problem}."
             run.notice(f"The model {objection.problem}, and was told so.")
             frame.tell(objection.advice)
-            break
+            return None
+    if isinstance(turn[-1], ToolResultMessage) and not turn[-1].is_error:
+        # A step forward: stumbles that are spread over a long task do not add up to a stop.
+        for guard in GUARDS:
+            frame.strikes.pop(guard.__name__, None)
     return None
 
 

@@ -106,6 +106,8 @@ class AssistantMessage(_Message):
     model: str = ""
     usage: Usage = Field(default_factory=Usage)
     stop_reason: StopReason = "stop"
+    token_scale: float | None = Field(default=None, exclude_if=lambda scale: scale is None)
+    """The prompt tokens that the server reported per token estimated, for later runs to go by."""
 
     @classmethod
     def calling(cls, tool: str, /, **arguments: Any) -> Self:

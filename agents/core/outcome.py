@@ -68,6 +68,8 @@ class Receipt(Mutable):
     files: list[FileStat] = Field(default_factory=list)
     checks: list[CheckResult] = Field(default_factory=list)
     commands: list[Text] = Field(default_factory=list)
+    interrupted: list[Text] = Field(default_factory=list)
+    """Commands that were started and never seen to end."""
     changed_by_commands: list[Text] = Field(default_factory=list)
     partial: bool = False
     agents: dict[str, Spend] = Field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agents.core.asking import ask, count
+from agents.core.asking import ask, count, reply_reserve
 from agents.core.compaction import make_room, prompt_limit
 from agents.core.errors import ContextOverflow
 from agents.core.messages import AssistantMessage
@@ -21,11 +21,11 @@ class Relay:
 
 async def ask_in_frame(run: Run, frame: Frame, tools: Sequence[ToolSpec]) -> AssistantMessage:
     """Send the frame's messages, compacting them first if need be, and again on an overflow."""
-    limit, retries = prompt_limit(run), OVERFLOW_RETRIES
+    limit, longest, retries = prompt_limit(run), None, OVERFLOW_RETRIES
     fixed = count(run, ModelRequest(run.agent.prompt, (), tools))
     while True:
         await make_room(run, frame, limit - fixed)
-        request = ModelRequest(run.agent.prompt, frame.messages, tools)
+        request = ModelRequest(run.agent.prompt, frame.messages, tools, max_tokens=longest)
         try:
             return await ask(run, request)
         except ContextOverflow:
@@ -33,3 +33,4 @@ async def ask_in_frame(run: Run, frame: Frame, tools: Sequence[ToolSpec]) -> Ass
                 raise
             retries -= 1
             limit = fixed + (count(run, request) - fixed) * 6 // 10
+            longest = (longest or reply_reserve(run)) // 2

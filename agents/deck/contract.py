@@ -8,7 +8,8 @@ from agents.core.messages import UserMessage
 from agents.core.outcome import Status, Verdict
 from agents.core.run import Run
 from agents.core.state import RunState
-from agents.deck.intent import from_model, from_wording
+from agents.deck.intent import from_model
+from agents.deck.phrasing import from_wording
 
 NUDGE = (
     "No file has changed, so the request is not met. Make the change through your tools, "

@@ -33,15 +33,28 @@ class ChangeGate:
         if writes and (back := await self._land_staged(run, memo)):
             return back
         receipt = run.state.receipt
+        if self._recount(run, memo):
+            run.notice("Files that this run wrote have been changed since.")
+            receipt.checks.clear()
         if receipt.files and not receipt.checks and self.verifier.checks:
-            receipt.checks = await self.verifier.verify(memo.baselines, run.emit)
-            if not _failed(receipt.checks):
-                frame.remarks.append("The project's checks have passed.")
+            async with self.verifier.watching(receipt):
+                results = await self.verifier.verify(memo.baselines, run.emit)
+            self._recount(run, memo)
+            receipt.checks = results
+            frame.remarks += _good_news(results)
         if writes and run.state.blocker is None and (failed := _failed(receipt.checks)):
             if back := self._repair(run, memo, failed, memo.net_change):
                 return back
             raise Stop(Status.INCOMPLETE, f"`{failed[0].command}` fails on the written change.")
         return None
+
+    def _recount(self, run: Run, memo: GateState) -> bool:
+        """Hold the receipt to the disk, where a command, a check or the user may have been."""
+        if not (memo.written and memo.look_again(self.workspace.root)):
+            return False
+        run.state.receipt.files = list(memo.net_change.stats)
+        memo.keep(run)
+        return True
 
     async def _land_staged(self, run: Run, memo: GateState) -> Revise | None:
         staged = self.workspace.change_set()
@@ -166,8 +179,8 @@ class ChangeGate:
         run.state.staged.clear()
         run.state.blocker = None
         written = ", ".join(f"{s.path} ({s.kind}, +{s.added} -{s.removed})" for s in changes.stats)
-        passed = " The checks passed." if receipt.checks and not _failed(receipt.checks) else ""
-        run.frame.remarks.append(f"Receipt: approved and written: {written}.{passed}")
+        run.frame.remarks.append(f"Receipt: approved and written: {written}.")
+        run.frame.remarks += _good_news(receipt.checks)
         if _failed(receipt.checks):
             memo.repairs = run.settings.repairs  # The user has taken it as it is.
         memo.keep(run)
@@ -177,6 +190,14 @@ class ChangeGate:
 
 def _failed(checks: Sequence[CheckResult]) -> list[CheckResult]:
     return [check for check in checks if check.outcome == "failed"]
+
+
+def _good_news(checks: Sequence[CheckResult]) -> list[str]:
+    if not checks or _failed(checks):
+        return []
+    if all(check.outcome == "passed" for check in checks):
+        return ["The checks passed."]
+    return ["The checks still fail, but only as they did before the change."]
 
 
 def _action(changes: ChangeSet, checks: Sequence[CheckResult]) -> RunAction:

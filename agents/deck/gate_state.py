@@ -1,6 +1,7 @@
 """What the gate has to remember from one step to the next, kept with the run's state."""
 
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Self
 
 from pydantic import Field
@@ -11,6 +12,7 @@ from agents.core.run import Run
 from agents.core.state import FileChange
 from agents.workspace.changes import ChangeSet, parse_diff
 from agents.workspace.checks import Baselines
+from agents.workspace.disk import read_bytes
 
 _KEY = "gate"
 
@@ -28,6 +30,8 @@ class GateState(Mutable):
     writing: bool = False
     """What is staged is approved, and may have reached the disk."""
     written: dict[str, FileChange] = Field(default_factory=dict)
+    on_disk: str = ""
+    """The digest of the written files as they were last seen."""
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -45,6 +49,17 @@ class GateState(Mutable):
             first = self.written.get(change.path, change)
             self.written[change.path] = first.model_copy(update={"after": change.after})
         self.writing, self.denied, self.rehearsed = False, "", ""
+        self.on_disk = self.net_change.digest
+
+    def look_again(self, root: Path) -> bool:
+        """Forget the writes that have been taken back. Say whether any written file has changed."""
+        now = ChangeSet.of(
+            change.model_copy(update={"after": read_bytes(root, path)})
+            for path, change in self.written.items()
+        )
+        self.written = {change.path: self.written[change.path] for change in now.changes}
+        seen, self.on_disk = self.on_disk, now.digest
+        return seen != now.digest
 
     def refuse(self, changes: ChangeSet, left_out: Collection[tuple[int, int]]) -> list[str]:
         """Remember these hunks, and return their files."""

@@ -11,6 +11,15 @@ from agents.core.run import Run
 from agents.deck.templates import built_in
 
 QUESTION_TOKENS = 300
+_KINDS: dict[str, Expectation] = {
+    "question": "answer",
+    "request to explain": "answer",
+    "request to edit": "change",
+    "greeting": "answer",
+    "bug report": "change",
+    "instruction": "change",
+    "statement": "open",
+}
 
 
 async def from_model(run: Run) -> Expectation:

@@ -1,7 +1,5 @@
 """The tools that run commands: a role's own `shell`, and Architect's `verifier`."""
 
-import asyncio
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,7 +9,6 @@ from agents.core.run import Run
 from agents.core.tools import Arguments, Tool
 from agents.workspace.checks import Verifier
 from agents.workspace.commands import plain_argv
-from context_loom.listing import list_files
 
 
 class Shell(Arguments):
@@ -54,21 +51,10 @@ def _action(verifier: Verifier, arguments: Shell | Verify) -> RunAction:
 
 async def _run(verifier: Verifier, arguments: Shell | Verify, run: Run) -> str:
     receipt, reports = run.state.receipt, []
-    before = await asyncio.to_thread(_stamps, verifier)
-    for command in _commands(verifier, arguments):
-        receipt.commands.append(command)
-        reports.append((await verifier.run(command, run.emit)).report)
-    after = await asyncio.to_thread(_stamps, verifier)
-    if changed := {path for path, _ in before.items() ^ after.items()}:
-        receipt.changed_by_commands = sorted(changed.union(receipt.changed_by_commands))
-        receipt.checks.clear()  # They spoke of bytes that are gone.
+    async with verifier.watching(receipt):
+        for command in _commands(verifier, arguments):
+            receipt.interrupted.append(command)
+            run.save()
+            reports.append((await verifier.run(command, run.emit)).report)
+            receipt.commands.append(receipt.interrupted.pop())
     return "\n\n".join(reports)
-
-
-def _stamps(verifier: Verifier) -> dict[str, tuple[int, int]]:
-    stamps = {}
-    for path in list_files(verifier.root, verifier.secrets):
-        with suppress(OSError):
-            status = (verifier.root / path).lstat()
-            stamps[path] = status.st_mtime_ns, status.st_size
-    return stamps

@@ -2,17 +2,19 @@
 
 import asyncio
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agents.core.compaction import clip
 from agents.core.events import CheckFinished, CommandOutput, Listener, Notice, Progress
-from agents.core.outcome import CheckResult
+from agents.core.outcome import CheckResult, Receipt
 from agents.core.state import FileChange
 from agents.workspace.commands import Finished, command_argv, run_command
 from agents.workspace.failures import failures, only_old_failures
 from agents.workspace.sandbox import sandbox, secret_paths, unavailable_reason
+from context_loom.listing import list_files
 from context_loom.secrets import SecretsRule
 
 OUTPUT_TOKENS = 1_000
@@ -47,6 +49,16 @@ class Verifier:
         return await run_command(
             argv, self.root, environment, self.seconds, lambda text: emit(CommandOutput(text=text))
         )
+
+    @asynccontextmanager
+    async def watching(self, receipt: Receipt) -> AsyncIterator[None]:
+        """Put the files that change meanwhile on the receipt, and void the checks made before."""
+        before = await asyncio.to_thread(self._stamps)
+        yield
+        after = await asyncio.to_thread(self._stamps)
+        if changed := {path for path, _ in before.items() ^ after.items()}:
+            receipt.changed_by_commands = sorted(changed.union(receipt.changed_by_commands))
+            receipt.checks.clear()
 
     async def take_baselines(self, baselines: Baselines, emit: Listener) -> None:
         for check in self.checks:
@@ -101,6 +113,14 @@ class Verifier:
             emit(Progress(phase="checking", detail=f"{check.command} (before the change)"))
             baselines[check.command] = await self.run(check.command, _discard)
         return baselines[check.command]
+
+    def _stamps(self) -> dict[str, tuple[int, int]]:
+        stamps = {}
+        for path in list_files(self.root, self.secrets):
+            with suppress(OSError):
+                status = (self.root / path).lstat()
+                stamps[path] = status.st_mtime_ns, status.st_size
+        return stamps
 
 
 def _discard(event: object) -> None:

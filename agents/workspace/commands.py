@@ -46,11 +46,12 @@ def plain_argv(command: str) -> tuple[str, ...]:
 
 
 def command_argv(command: str, environment: Mapping[str, str]) -> tuple[str, ...]:
-    """How to start a command. Only shell syntax and shell built-ins get a shell."""
-    argv = plain_argv(command)
-    if argv and shutil.which(argv[0], path=environment.get("PATH")):
+    """How to start a command. A plain argument list for a program on the PATH gets no shell."""
+    argv, path = plain_argv(command), environment.get("PATH")
+    if argv and "/" not in argv[0] and shutil.which(argv[0], path=path):
         return argv
-    return ("sh", "-c", command)
+    # People and models alike write for bash: `source`, `[[`.
+    return (shutil.which("bash", path=path) or "/bin/sh", "-c", command)
 
 
 async def run_command(

@@ -73,6 +73,8 @@ def sandbox(
             cover = ["--tmpfs"] if path.is_dir() else ["--dev-bind", os.devnull]
             prefix += [*cover, str(path)]
         prefix += ["--setenv", "TMPDIR", "/tmp", "--chdir", str(root)]
+        # The overlay is a file system of its own, and the repository may lie above it.
+        prefix += ["--setenv", "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1"]
         removals = shlex.join(["rm", "-f", "--", *_removed(changes)])
         yield [*prefix, "sh", "-c", f'{removals} && exec "$@"', "sh"]
 

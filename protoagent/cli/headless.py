@@ -7,10 +7,11 @@ import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from agents.core.events import RunEvent
+from agents.core.errors import ConfigError
+from agents.core.events import RunEvent, RunFinished
 from agents.core.outcome import Status
 from agents.core.report import RunReport
-from protoagent.cli.printer import Printer, print_json
+from protoagent.cli.printer import JsonPrinter, Printer
 from protoagent.cli.terminal import TerminalUser
 from protoagent.services.options import Options
 from protoagent.services.session import Session
@@ -29,33 +30,47 @@ Job = Callable[[Session], Awaitable[RunReport]]
 
 
 def drive(options: Options, as_json: bool, job: Job) -> int:
-    if options.model is None and (config := load_config(options.cwd)).model is None:
-        from protoagent.cli.first_model import choose_model
-
-        options = replace(options, model=choose_model(config, options.base_url))
+    output = JsonPrinter() if as_json else Printer()
     try:
-        report = asyncio.run(_drive(options, as_json, job))
+        report = asyncio.run(_drive(_with_model(options), output, job))
     except (KeyboardInterrupt, asyncio.CancelledError):
+        if not output.finished:
+            output.on_event(RunFinished(status=Status.CANCELLED, reason="Cancelled by the user."))
         return EXIT_CODES[Status.CANCELLED]
+    except ConfigError:
+        raise
+    except Exception as error:
+        if as_json and not output.finished:
+            output.on_event(RunFinished(status=Status.FAILED, reason=str(error)))
+        raise
     return EXIT_CODES[report.status or Status.FAILED]
 
 
-async def _drive(options: Options, as_json: bool, job: Job) -> RunReport:
+def _with_model(options: Options) -> Options:
+    if options.model is None and (config := load_config(options.cwd)).model is None:
+        from protoagent.cli.first_model import choose_model
+
+        return replace(options, model=choose_model(config, options.base_url))
+    return options
+
+
+async def _drive(options: Options, output: Printer, job: Job) -> RunReport:
     task = asyncio.current_task()
     assert task
     for ending in (signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(ending, task.cancel)
-    show = print_json if as_json else Printer().on_event
+        if signal.getsignal(ending) is not signal.SIG_IGN:  # As under nohup.
+            asyncio.get_running_loop().add_signal_handler(ending, task.cancel)
 
     def listener(event: RunEvent) -> None:
         try:
-            show(event)
-        except BrokenPipeError:
-            # Nobody is reading any more. End the run in good order, with nowhere to print.
+            output.on_event(event)
+        except OSError:
+            # The pipe or the terminal is gone. End the run in good order, with nowhere to print.
             for stream in (sys.stdout, sys.stderr):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
             task.cancel()
 
-    user = TerminalUser(shows_actions=as_json) if sys.stdin and sys.stdin.isatty() else None
+    at_terminal = sys.stdin and sys.stdin.isatty()
+    user = TerminalUser(shows_actions=isinstance(output, JsonPrinter)) if at_terminal else None
     async with Session(options, listener, user) as session:
         return await job(session)

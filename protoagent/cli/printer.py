@@ -19,13 +19,20 @@ def print_json(event: events.RunEvent) -> None:
 
 class Printer:
     def __init__(self) -> None:
+        self.finished = False
+        self._lead = self._last_reply = ""
         self._mid_line = False
         self._progress: tuple[str, str, int] | None = None
 
     def on_event(self, event: events.RunEvent) -> None:
+        if isinstance(event, events.RunStarted | events.ModelRequested | events.Retrying):
+            self._lead, self._last_reply = self._lead or event.agent, ""
         match event:
+            case events.TextDelta() if event.agent == self._lead:
+                self._last_reply += event.text
+                self._stream(event.text, None)
             case events.TextDelta() | events.CommandOutput():
-                self._stream(event.text.replace("\r\n", "\n"))
+                self._stream(event.text, "dim")
             case events.Progress():
                 self._show_progress(event)
             case events.ActionProposed():
@@ -34,8 +41,10 @@ class Printer:
                 is_result = event.ruling is Ruling.DENY and event.action.artifact.media_type == DIFF
                 show_action(event.action, sys.stdout if is_result else None)
             case events.RunFinished():
+                self.finished = True
                 self._end_line()
-                _show_outcome(event)
+                on_screen = sys.stdout.isatty() and sys.stderr.isatty()
+                _show_outcome(event, on_screen and self._last_reply.strip() == event.answer)
             case events.ModelReplied():
                 self._end_line()
             case _:
@@ -44,14 +53,14 @@ class Printer:
                 elif activity := _activity(event):
                     self._line(activity, "dim")
 
-    def _stream(self, text: str) -> None:
+    def _stream(self, text: str, colour: str | None) -> None:
         if text:
-            say(text, "dim", end="")
+            say(text.replace("\r\n", "\n"), colour, end="")
             self._mid_line = not text.endswith("\n")
 
     def _end_line(self) -> None:
         if self._mid_line:
-            self._stream("\n")
+            self._stream("\n", None)
 
     def _line(self, text: str, colour: str) -> None:
         self._end_line()
@@ -66,6 +75,17 @@ class Printer:
             self._progress = step
             share = f" {percent}%" if event.phase == "downloading" and event.total else "…"
             self._line(f"{event.phase.capitalize()} {event.detail}".strip() + share, "dim")
+
+
+class JsonPrinter(Printer):
+    """Events as JSON lines. What follows the outcome is plain text, so that it stays the last."""
+
+    def on_event(self, event: events.RunEvent) -> None:
+        if self.finished:
+            super().on_event(event)
+        else:
+            self.finished = isinstance(event, events.RunFinished)
+            print_json(event)
 
 
 def _warning(event: events.RunEvent) -> str | None:
@@ -109,10 +129,10 @@ def _brief(text: str, width: int = LINE_WIDTH) -> str:
     return text if line == text and len(line) <= width else f"{line[: width - 1]}…"
 
 
-def _show_outcome(finished: events.RunFinished) -> None:
+def _show_outcome(finished: events.RunFinished, answer_in_view: bool) -> None:
     verdict, *facts = receipt_lines(finished)
     if finished.answer and finished.answer != verdict:
-        say(f"{finished.answer}\n", to=sys.stdout)
+        say("" if answer_in_view else f"{finished.answer}\n", to=sys.stdout)
     if finished.status is Status.FAILED:
         say(f"protoagent: {finished.reason}", "red")
         verdict = "Failed."

@@ -1,5 +1,6 @@
 """`protoagent run` and `protoagent runs resume`: one task, without the TUI."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -62,7 +63,7 @@ def resume(
 
 
 def _standard_input() -> str:
-    data = sys.stdin.buffer.read(LONGEST_TASK + 1)
+    data = sys.stdin.buffer.read(LONGEST_TASK + 1) if sys.stdin else b""
     if len(data) > LONGEST_TASK:
         raise ConfigError(f"The task is over {LONGEST_TASK:,} bytes. Tag files with @ instead.")
     try:
@@ -71,4 +72,4 @@ def _standard_input() -> str:
         text = "\0"
     if "\0" in text:
         raise ConfigError("The task on standard input is not UTF-8 text. Save it as UTF-8.")
-    return "\n".join(text.splitlines())
+    return re.sub(r"\r\n?", "\n", text)

@@ -11,6 +11,7 @@ from agents.core.actions import DIFF, RunAction
 from protoagent.services.display import check_line, visible
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_CHECK_COLOURS = {"passed": "green", "failed": "red", "failed_before": "yellow"}
 CHECK_LINES = 15
 
 
@@ -41,6 +42,6 @@ def show_action(action: RunAction, to: TextIO | None = None) -> None:
     for check in action.checks:
         if check.outcome == "failed":
             say("\n".join(check.output.splitlines()[-CHECK_LINES:]), "dim")
-        say(check_line(check), "red" if check.outcome == "failed" else "green")
+        say(check_line(check), _CHECK_COLOURS[check.outcome])
     if action.caution:
         say(action.caution, "yellow")

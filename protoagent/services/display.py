@@ -13,7 +13,11 @@ _HIDDEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f"
     "\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
 )
-_OUTCOMES = {"passed": "passed", "failed": "FAILED", "failed_before": "fails as it did before"}
+_OUTCOMES = {
+    "passed": "passed{}",
+    "failed": "FAILED{}",
+    "failed_before": "fails{} as it did before",
+}
 _WANTED = {"change": "a change", "answer": "an answer", "open": "a change or an answer"}
 
 
@@ -32,13 +36,14 @@ def receipt_lines(finished: RunFinished) -> list[str]:
     verdict = finished.status.capitalize() + (" in part" if finished.partial else "")
     lines = [f"{verdict}: {finished.reason}" if finished.reason else f"{verdict}."]
     lines += map(file_line, receipt.files)
-    if not receipt.files and not receipt.changed_by_commands:
+    if not (receipt.files or receipt.changed_by_commands or receipt.interrupted):
         unmet = finished.status != "completed" and finished.answer
         lines.append("No files were changed" + (", whatever the model says." if unmet else "."))
     lines += map(check_line, receipt.checks)
     if receipt.files and not receipt.checks:
         lines.append("Checks: not tested")
     lines += (f"Ran: {command}" for command in receipt.commands)
+    lines += (f"Interrupted, outcome unknown: {command}" for command in receipt.interrupted)
     if receipt.changed_by_commands:
         lines.append(f"Changed by commands, beyond undo: {_some(receipt.changed_by_commands)}")
     return [visible(line) for line in (*lines, _spend_line(receipt))]
@@ -50,7 +55,8 @@ def file_line(file: FileStat) -> str:
 
 
 def check_line(check: CheckResult) -> str:
-    return f"Check {_OUTCOMES[check.outcome]}{' in rehearsal' * check.rehearsed}: {check.command}"
+    outcome = _OUTCOMES[check.outcome].format(" in rehearsal" * check.rehearsed)
+    return f"Check {outcome}: {check.command}"
 
 
 def _some(paths: list[str], limit: int = 20) -> str:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agents.core.asking import count
-from agents.core.compaction import prompt_limit
+from agents.core.asking import count, reply_reserve
 from agents.core.events import PackBuilt
 from agents.core.model import ModelRequest
 from agents.core.run import Run
@@ -37,6 +36,6 @@ def window_use(run: Run, pack: PackBuilt | None) -> dict[str, int]:
         "Tools": count(run, ModelRequest("", (), [tool.spec for tool in lean_tools(run)])),
         "History": count(run, ModelRequest("", history)) if history else 0,
         "Next pack": pack.tokens if pack else 0,
-        "Reply": window - prompt_limit(run),
+        "Reply": reply_reserve(run),
     }
     return used | {"Free": max(window - sum(used.values()), 0)}

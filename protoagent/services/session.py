@@ -19,7 +19,7 @@ from agents.core.settings import Settings
 from agents.core.state import Budget, RunContext, RunState
 from agents.deck.additions import Additions
 from agents.deck.assembly import Deck, cast_of
-from agents.deck.intent import from_wording
+from agents.deck.phrasing import from_wording
 from agents.deck.profiles import Profile, choose_profile
 from agents.deck.roles import ARCHITECT, Role
 from agents.workspace.checks import Check, Verifier

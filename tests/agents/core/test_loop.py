@@ -257,3 +257,8 @@ async def test_the_receipt_adds_up_reported_tokens_and_their_price():
     receipt = (await execute(make_run(ScriptedProvider(reply, price=price)))).receipt
     assert (receipt.usage.prompt, receipt.usage.output) == (1500, 10)
     assert receipt.cost == pytest.approx(0.0022)
+
+
+async def test_stumbles_with_progress_between_them_do_not_add_up():
+    model = ScriptedProvider("", call("echo", text="a"), "", call("echo", text="b"), "", "Done.")
+    assert (await execute(make_run(model))).answer == "Done."

@@ -156,3 +156,32 @@ def test_a_tools_schema_is_flat():
         "points": {"type": "array", "items": point},
         "width": {"type": "integer"},
     }
+
+
+def counting(density, refused):
+    """A server with a denser tokenizer, which refuses a prompt and a reply limit that overflow."""
+    inner = dumping()
+
+    def reply(request):
+        tokens = int(density * estimate_request(request))
+        if tokens + request.max_tokens > 4096:
+            refused.append(request)
+            return ContextOverflow("Too long.")
+        said = inner(request)
+        said = AssistantMessage.of(said) if isinstance(said, str) else said
+        return said.model_copy(update={"usage": Usage(input=tokens)})
+
+    return ScriptedProvider.always(reply, window=4096)
+
+
+async def test_what_a_server_counted_in_one_turn_keeps_the_next_from_overflowing():
+    refused, memory = [], MemoryConversation()
+    for _ in range(20):
+        report = await execute(make_run(counting(2, refused), [DUMP], conversation=memory))
+        assert (report.status, refused) == (Status.COMPLETED, [])
+
+
+async def test_the_retry_after_an_overflow_also_asks_for_a_shorter_reply():
+    refused = []
+    report = await execute(make_run(counting(3, refused), [DUMP], request="word " * 600))
+    assert (report.status, len(refused)) == (Status.COMPLETED, 1)

@@ -147,6 +147,7 @@ async def test_an_old_failure_is_excused_unless_the_check_was_named(
     old = Check(python("raise SystemExit('FAILED test_other.py::test_old - 1 != 2')"), strict)
     model = ScriptedProvider(*FIXING, "Still done.")
     assert (await project.run(model, checks=[old], rehearses=rehearses)).status == status
+    assert "checks passed" not in model.requests[3].messages[-1].text
 
 
 @needs_sandbox
@@ -175,3 +176,32 @@ async def test_every_saved_state_resumes_to_the_same_file_with_one_write(project
         report, _, asked = await asking(project, script[state.steps :], True, state=state)
         assert (report.status, project.read()) == (Status.COMPLETED, wanted), report.reason
         assert len(asked) == (0 if was_written else 1)
+
+
+async def test_a_write_that_a_command_takes_back_is_no_change(project):
+    project.write("calc.orig", CALC)
+    restore = call("verifier", command="cp calc.orig calc.py")
+    report = await project.run(ScriptedProvider(*FIXING[:3], restore, "Ok.", "Ok!"), approve="all")
+    assert (report.status, report.receipt.changed) == (Status.INCOMPLETE, [])
+
+
+@pytest.mark.parametrize("meanwhile", [CALC, "add = max\n"])
+async def test_a_resumed_run_does_not_vouch_for_bytes_that_are_gone(project, meanwhile):
+    saved = MemoryCheckpoints()
+    await project.run(ScriptedProvider(*FIXING), checks=STRICT, checkpoints=saved)
+    project.write("calc.py", meanwhile)
+    model = ScriptedProvider.always("Done.")
+    report = await project.run(model, checks=STRICT, state=saved.states[-1])
+    assert report.status is Status.INCOMPLETE
+
+
+async def test_a_check_that_writes_files_runs_once_and_they_are_on_the_receipt(project):
+    tidy = [Check("echo >> calc.py; echo ran >> log", strict=True)]
+    report = await project.run(ScriptedProvider(*FIXING), checks=tidy, rehearses=False)
+    assert (report.status, project.read("log")) == (Status.COMPLETED, "ran\n")
+    assert report.receipt.changed_by_commands == ["calc.py", "log"]
+
+
+async def test_edits_reach_the_user_though_coder_has_nothing_to_say_of_them(project):
+    report = await project.run(ScriptedProvider(DELEGATE, FIX_ADD, "", "", "Done."))
+    assert (report.status, project.read()) == (Status.COMPLETED, FIXED)

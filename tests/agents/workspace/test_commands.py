@@ -147,3 +147,17 @@ async def test_a_rehearsal_has_no_secrets_no_state_and_no_network(tmp_path, home
         [result] = await verifier(tmp_path, look, private=[home]).rehearse([], {}, ignore)
     assert "canary" not in result.output
     assert "refused 111" in result.output
+
+
+@pytest.mark.parametrize("command", ["source ./go && [[ -f go ]]", "./go"])
+async def test_a_command_runs_as_it_would_in_the_users_shell(tmp_path, command):
+    (tmp_path / "go").write_text("echo went\n")
+    (tmp_path / "go").chmod(0o755)
+    assert (await verifier(tmp_path).run(command, ignore)).report == "went\nExit status 0."
+
+
+@needs_sandbox
+async def test_a_rehearsal_in_a_subfolder_still_finds_the_repository(tmp_path):
+    await verifier(tmp_path).run("git init && mkdir sub", ignore)
+    [result] = await verifier(tmp_path / "sub", "git status").rehearse([], {}, ignore)
+    assert result.outcome == "passed"

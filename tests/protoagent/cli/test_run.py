@@ -129,6 +129,7 @@ def test_at_a_terminal_only_y_writes(project, key, code, text):
         terminal.expect("Apply?", "perhaps")
         terminal.expect("Apply?", key)
         assert (terminal.finish(), project.read()) == (code, text)
+    assert terminal.text.count("It adds now.") == (key == "y")
 
 
 def test_always_allow_holds_for_that_argument_list_in_later_runs(project):
@@ -157,6 +158,26 @@ def test_an_interrupt_exits_130_and_leaves_the_conversation_usable(project, endi
         done = protoagent("run", "Why?", "--continue", *on(server), cwd=project.root)
     assert done.returncode == 0
     assert "What is add?" in json.dumps(server.requests[-1])
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_command_that_was_cut_short_is_on_the_receipt_and_is_not_repeated(project, ending):
+    slow = call("verifier", command="echo ran >> log; echo under$?way; sleep 5")
+    with ModelServer(slow, "No idea.") as server:
+        options = ("What is add?", "--approve", "all", *on(server))
+        with Terminal("run", *options, cwd=project.root) as terminal:
+            terminal.expect("under0way")
+            terminal.process.send_signal(ending)
+            terminal.finish()
+        shown = terminal.text + protoagent("runs", "resume", cwd=project.root).stdout
+    assert "Interrupted, outcome unknown: echo ran" in shown
+    assert ("No files were changed" in shown, project.read("log")) == (False, "ran\n")
+
+
+def test_json_ends_with_the_outcome_even_if_no_run_could_start(project, monkeypatch):
+    monkeypatch.setenv("PROTOAGENT_HOME", str(project.root / "calc.py" / "state"))
+    done = run(project, [], "--json")
+    assert (done.returncode, json.loads(done.stdout)["status"]) == (1, "failed")
 
 
 def test_a_closed_output_pipe_ends_the_run_quietly(project):
