@@ -26,6 +26,17 @@ RIDGE = 2.0
 FIRST_LINES = "first lines"
 FIRST_LINE_WEIGHT = 0.4
 MAY_BE_NEGATIVE = ("class_body", "commentary")
+# Signals overlap so much that leaving out a single one shows little.
+GROUPS = {
+    "words": "words title_words word_pairs",
+    "path": "path title_path path_pairs file_name",
+    "names": "title_names defines best_member best_rare_name best_name",
+    "passages": "best_passage second_passage best_words",
+    "phrases": "best_phrase",
+    "places": "frame named",
+    "graph": "imported central tested",
+    "role": "test prose aside data",
+}
 
 
 @dataclass(frozen=True)
@@ -134,12 +145,19 @@ def collect(case_file: Path, releases: Path, indexes: Path) -> Iterator[tuple[Ch
             )
 
 
-def report(title: str, model: Model, ablate: bool) -> None:
+def report(title: str, model: Model) -> None:
     print(f"\n{title}: Acc@1, Acc@5 and MRR with each project held out in turn")
-    print(f"{'all signals':28}{model.summary(model.held_out_ranks())}")
-    for name, weight in zip(model.names, model.fit(), strict=True):
-        figures = model.summary(model.held_out_ranks([name])) if ablate else ""
-        print(f"{'without ' * ablate + name:22}{weight:5.2f} {figures}")
+    print(model.summary(model.held_out_ranks()))
+    print(json.dumps(dict(zip(model.names, model.fit().round(2).tolist(), strict=True))))
+
+
+def report_groups(model: Model) -> None:
+    """The shortlist stays as it is; only the final order changes."""
+    for group, names in GROUPS.items():
+        kept = {*names.split(), *GROUPS["words"].split()}
+        others = [name for name in model.names if name not in kept]
+        print(f"words + {group:10}{model.summary(model.held_out_ranks(others))}")
+        print(f"all   - {group:10}{model.summary(model.held_out_ranks(names.split()))}")
 
 
 def main() -> None:
@@ -147,13 +165,13 @@ def main() -> None:
     parser.add_argument("cases", type=Path, nargs="+")
     parser.add_argument("--releases", type=Path, required=True)
     parser.add_argument("--indexes", type=Path, required=True)
-    parser.add_argument("--ablate", action="store_true", help="also leave out each signal in turn")
     args = parser.parse_args()
     pairs = [pair for file in args.cases for pair in collect(file, args.releases, args.indexes)]
     files = Model([pair[0] for pair in pairs], list(weights.FILE), weights.FILE_BY_JUDGEMENT)
     passages = Model([pair[1] for pair in pairs if pair[1].options], list(weights.PASSAGE), {})
-    report("Files", files, args.ablate)
-    report("Passages of the right file", passages, args.ablate)
+    report("Files", files)
+    report_groups(files)
+    report("Passages of the right file", passages)
 
 
 if __name__ == "__main__":

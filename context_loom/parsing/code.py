@@ -87,7 +87,7 @@ def _symbols(matches: Iterable[_Match], grammar: Grammar) -> Iterator[Symbol]:
             enclosing.pop()
         parent = enclosing[-1][1] if enclosing else None
         name = _text(match.name).strip("\"'")
-        qualified = ".".join(filter(None, (parent and parent.qualified, match.owner, name)))
+        qualified = ".".join(filter(None, (parent.qualified if parent else "", match.owner, name)))
         kind = _kind(match, name, parent)
         symbol = Symbol(name, qualified, kind, *_span(match.node, grammar), _signature(match))
         # Several variables can share one statement, and none of them holds the others.

@@ -27,6 +27,7 @@ _TEST_AFFIX = re.compile(r"(?<![^/])test_|[._-](?:test|spec)$|Tests?$")
 _ASIDE_FOLDERS = frozenset(
     {"vendor", "_vendor", "third_party", "externals", "examples", "samples", "benchmarks", "dist"}
 )
+_OTHER_CODE_SUFFIXES = (".rb", ".php", ".cs", ".kt", ".swift", ".scala", ".dart", ".vue", ".svelte")
 _PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 
 
@@ -41,7 +42,7 @@ class Role(StrEnum):
 
 
 def role_of(path: str) -> Role:
-    """ASIDE is code kept beside the product, such as examples; DATA is all that has no grammar."""
+    """ASIDE is code kept beside the product, such as examples; DATA is whatever is left over."""
     *folders, name = path.split("/")
     # Deeper down, a folder called `test` or `docs` is often part of the product.
     in_tests = path.startswith(("test/", "src/test/")) or "/src/test/" in path
@@ -51,7 +52,8 @@ def role_of(path: str) -> Role:
         return Role.PROSE
     if path.startswith(("doc/", "docs/", "build/")) or not _ASIDE_FOLDERS.isdisjoint(folders):
         return Role.ASIDE
-    return Role.CODE if language_of(path) in GRAMMARS else Role.DATA
+    is_code = language_of(name) in GRAMMARS or name.endswith(_OTHER_CODE_SUFFIXES)
+    return Role.CODE if is_code else Role.DATA
 
 
 class Corpus:
@@ -63,6 +65,7 @@ class Corpus:
         self.files = {file.id: file for file in self.listing.values() if file.length}
         self.roles = {id_: role_of(file.path) for id_, file in self.files.items()}
         self.modules = {id_: module_path(file.path) for id_, file in self.files.items()}
+        self.at_top = [file for file in self.files.values() if "/" not in file.path]
         self.postings = cache(store.postings)
         self.files_at = lru_cache(maxsize=4096)(self._files_at)
         self.imports_of = lru_cache(maxsize=4096)(self._imports_of)

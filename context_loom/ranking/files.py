@@ -2,7 +2,7 @@
 
 import math
 import posixpath
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -67,11 +67,13 @@ def refining_signals(
 ) -> dict[str, Scores]:
     """The signals that reorder the candidates, given each one's share of belief so far."""
     imported: Scores = defaultdict(float)
+    importers: Counter[int] = Counter()
     tested: Scores = defaultdict(float)
     for id_, share in candidates.items():
         file = corpus.files[id_]
         for other in corpus.imports_of(file):
             imported[other.id] += share
+            importers[other.id] += 1
         if corpus.roles[id_] is Role.TEST:
             for subject in corpus.subjects_of(file):
                 tested[subject.id] = 1.0
@@ -79,6 +81,7 @@ def refining_signals(
     return {
         "file_name": {id_: _spelt(corpus, query, corpus.modules[id_]) for id_ in candidates},
         "imported": imported,
+        "central": {id_: math.log1p(count) / 2 for id_, count in importers.items()},
         "tested": tested,
         "uncommitted": _flags(corpus, hints.uncommitted),
         "history": _history(corpus, query, hints),
@@ -98,7 +101,8 @@ def files_called(corpus: Corpus, path: str) -> list[File]:
     return [
         file
         for file in files
-        if file.path.endswith(name) and (shared > 1 or name in (path, file.path))
+        if posixpath.basename(file.path).startswith(name)
+        and (shared > 1 or name in (path, file.path))
     ]
 
 
@@ -129,7 +133,13 @@ def _framed(corpus: Corpus, query: Query) -> Scores:
 
 def _named(corpus: Corpus, query: Query) -> Scores:
     """Files named by path or file name, and for less, by the dotted name of their module."""
-    scores: Scores = {}
+    # People say "the readme" or "requirements" for the files at a project's top.
+    words = {name.lower() for name in query.title_names}
+    scores: Scores = {
+        file.id: 1.0
+        for file in corpus.at_top
+        if corpus.roles[file.id] is not Role.CODE and corpus.modules[file.id].lower() in words
+    }
     for place in query.places:
         files, weight = files_called(corpus, place), 1.0
         parts = place.replace("::", ".").split(".")[:10]

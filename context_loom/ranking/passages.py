@@ -19,8 +19,8 @@ _Place = tuple[int, int]
 
 # BM25's usual k1 = 1.2 and b = 0.75, for a typical chunk of 100 words.
 _DAMPING, _DAMPING_PER_WORD = 0.3, 0.009
-_MOST_TERMS = 40
-_MOST_PASSAGES = 130
+_MOST_TERMS = 60
+_MOST_PASSAGES = 180
 _FEWEST_PER_FILE = 2
 _BRANCHES = split_words("if elif else for return")
 # Filler that is no keyword can only come from comments.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from context_loom.words import compounds, neighbours, split_words
 
 MAX_QUERY_CHARACTERS = 40_000
-MAX_TERMS = 150
+MAX_TERMS = 250
 PHRASE_WORDS = 4
 
 # Rare in code, so that BM25 would take them for strong evidence.
@@ -24,11 +24,19 @@ FILLER = frozenset(
         which while who why will with would you your"""
     )
 )
-_FORM_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+# What an issue form adds below the title: comments, headings, tick boxes and lists of versions.
+_FORM = re.compile(
+    r"""<!--(?:(?!<!--)[\s\S])*?-->
+    | \n[ \t]{0,8}(?:
+        \#{2,4}\ .{0,40} | \*\*[^*\n]{1,40}\*\*:? | [-*]\ \[[xX\ ]\].*
+        | (?:[-*]\ )?[\w.\-]{1,30}(?:\ [Vv]ersion)?(?::\ {0,30}|==|\ {1,40})(?:v?\d+\.\d[\w.+\-]*|None)
+    )\ ?\r?$""",
+    re.VERBOSE | re.MULTILINE,
+)
 _LABEL = re.compile(r"^\W*(?:fix|feat|bug|chore)\b", re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d]\w*")
 _CODE_LIKE = re.compile(r"_|.[A-Z]|\d")
-_PLACE = re.compile(r"(?<![\w-])[\w-]+(?:(?:[./]|::)\.?[\w-]+)+")
+_PLACE = re.compile(r"(?<![\w-])(?:[\w-]+(?:(?:[./]|::)\.?[\w-]+)+|(?<=`)\w+-[\w-]+(?=`))")
 _PYTHON_FRAME = re.compile(r'File "([^"\n]+)", line (\d{1,9})(?:, in (\w+))?')
 _OTHER_FRAME = re.compile(r"(?<![\w./\\-])([\w./\\-]+\.\w+)(?::(\d{1,9})| in (\w+)\()")
 
@@ -63,11 +71,12 @@ def parse_query(text: str) -> Query:
     if len(text) > MAX_QUERY_CHARACTERS:
         half = MAX_QUERY_CHARACTERS // 2
         text = f"{text[:half]}\n{text[-half:]}"
-    text = _FORM_COMMENT.sub(" ", text).strip()
+    text = _FORM.sub("", text.strip()).strip()
     text = _LABEL.sub("", text) or text
     title = text.partition("\n")[0][:300]
     title_terms, title_names = _terms(title), _names(title)
-    terms = title_terms | _terms(text)
+    terms = _terms(text)
+    terms |= {term: terms.get(term, 1) + 1 for term in title_terms}
     return Query(
         terms=terms,
         title_terms=title_terms,

@@ -87,8 +87,11 @@ def weigh(signals: Mapping[str, float], table: Mapping[str, float]) -> float:
 def _lifted(passages: Mapping[int, Mapping[Passage, Signals]]) -> dict[str, Scores]:
     lifted: dict[str, Scores] = defaultdict(dict)
     for id_, own in passages.items():
-        best = max(weigh(signals, weights.PASSAGE) for signals in own.values())
-        lifted["best_passage"][id_] = best / _PASSAGE_SCALE
+        scores = sorted(
+            (weigh(s, weights.PASSAGE) / _PASSAGE_SCALE for s in own.values()), reverse=True
+        )
+        lifted["best_passage"][id_] = scores[0]
+        lifted["second_passage"][id_] = scores[:2][-1]
         for name in _LIFTED:
             lifted[f"best_{name}"][id_] = max(signals.get(name, 0) for signals in own.values())
     return lifted

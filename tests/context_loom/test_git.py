@@ -33,7 +33,7 @@ def test_nothing_that_the_repository_configures_is_run(root):
 
 
 def test_failures_carry_their_cause(root, monkeypatch):
-    with pytest.raises(GitError, match="git log failed: .+"):
+    with pytest.raises(GitError, match=r"git log failed: .+"):
         run_git(root, "log")
     monkeypatch.setenv("PATH", "")
     with pytest.raises(GitError, match="Cannot run git"):

@@ -124,3 +124,18 @@ def test_any_text_is_a_valid_query(loom, query):
 
 def test_the_end_of_a_long_log_is_read(loom):
     assert best(loom, "log\n" + "noise\n" * 20_000 + "newest_first") == "lending/shelf.py"
+
+
+def test_a_file_at_the_top_is_found_by_its_bare_name(loom_of):
+    loom = loom_of({"requirements.txt": "flask\n", "app.py": "import httpx\n"})
+    assert best(loom, "add httpx to requirements") == "requirements.txt"
+
+
+def test_a_quoted_name_with_hyphens_is_taken_for_a_file(loom_of):
+    loom = loom_of({"a.js": "line width, line width", "rules/line-width.js": "check()"})
+    assert "named" in loom.pack("let `line-width` skip comments").files[0].reason
+
+
+def test_the_boilerplate_of_an_issue_form_is_not_searched(loom):
+    form = "\n### Loan\n**Late fee**\n- [x] find by author\nrenew: 1.2.3\nbook==2.0\n<!-- shelf -->"
+    assert loom.pack(f"zebra{form}").files == ()
