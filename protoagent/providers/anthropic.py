@@ -15,8 +15,8 @@ from protoagent.providers.reply import Reply
 
 _CACHE = {"type": "ephemeral"}
 _USUAL_MAX_TOKENS = 8_192
-# Any other reason, a new one too, means that the model had more to say.
 _FINISHED = ("end_turn", "stop_sequence", "tool_use")
+_CUT_SHORT = ("max_tokens", "model_context_window_exceeded", "pause_turn", "refusal")
 _COUNTS = {
     "input_tokens": "input",
     "output_tokens": "output",
@@ -86,11 +86,14 @@ class Messages(Adapter):
             case "message_delta":
                 _count(event.get("usage"), reply)
                 yield from _end(event["delta"].get("stop_reason"), reply)
+            case "message_stop":
+                reply.end()
             case "message":
                 for index, block in enumerate(event["content"]):
                     yield from _open_block(index, block, reply)
                 _count(event.get("usage"), reply)
-                yield from _end(event.get("stop_reason") or "end_turn", reply)
+                yield from _end(event.get("stop_reason"), reply)
+                reply.end()
 
     def _blocks(self, message: Message) -> list[Json]:
         if message.role == "toolResult":
@@ -151,7 +154,9 @@ def _count(usage: Json | None, reply: Reply) -> None:
 
 
 def _end(reason: str | None, reply: Reply) -> Iterator[Delta]:
-    if reason:
+    if reason in (*_FINISHED, *_CUT_SHORT):
         reply.ending = "stop" if reason in _FINISHED else "length"
+    elif reason:
+        reply.end()
     if reason == "refusal":
         yield Notice(text="The model declined to go on with this request.")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import AsyncGenerator, Iterator, Sequence
 
+from agents.core.errors import ContextOverflow
 from agents.core.events import Delta, Progress
 from agents.core.messages import AssistantMessage, Message, ThinkingBlock, ToolCall
 from agents.core.model import ModelRequest, ToolSpec
@@ -83,7 +84,9 @@ class ChatCompletions(Adapter):
             if reason or whole:
                 reply.ending = "length" if reason in _CUT_SHORT else "stop"
         if event.get("done"):
-            reply.ending = reply.ending or "stop"
+            if reply.ending == "length" and not reply.parts and self.facts.engine == "lmstudio":
+                raise ContextOverflow(f"The request fills the window of {self.info.spec}.")
+            reply.end()
 
     def _message_json(self, message: Message) -> Json:
         if message.role == "toolResult":
@@ -131,10 +134,12 @@ def _read_call(piece: Json, reply: Reply) -> None:
     name, arguments = function.get("name"), function.get("arguments")
     call = _continued(piece, reply)
     # Where ids and indexes repeat, only a name after finished arguments marks the next call.
-    if call is None or (name and _finished(call) and (arguments or name != call.name)):
+    if call is None or (name and call.has_whole_arguments and (arguments or name != call.name)):
         call = reply.part((piece.get("index"), len(reply.parts)), "call")
     call.id = call.id or str(piece.get("id") or "")
-    call.name = call.name or name or ""
+    # Some servers send the name in pieces, and some send all of it with every piece.
+    if name and name != call.name and not (call.name and any(call.pieces)):
+        call.name += name
     if arguments is not None:
         call.pieces.append(arguments if isinstance(arguments, str) else json.dumps(arguments))
     call.fields |= {k: v for k, v in piece.items() if k not in _CALL_KEYS and v is not None}
@@ -152,10 +157,3 @@ def _continued(piece: Json, reply: Reply) -> Part | None:
     if given and named:
         calls = [call for call in calls if call.id in (given, "")]
     return calls[-1] if calls else None
-
-
-def _finished(call: Part) -> bool:
-    try:
-        return isinstance(json.loads("".join(call.pieces)), dict)
-    except ValueError:
-        return False

@@ -24,6 +24,7 @@ _CONNECT_SECONDS = 3.0
 _HOSTED_CONNECT_SECONDS = 10.0
 _HOSTED_SILENCE_SECONDS = 600.0
 _ANTHROPIC_VERSION = "2023-06-01"
+_EVENT_STREAM = {"content-type": "text/event-stream; charset=utf-8-sig"}
 _WRONG_SHAPE = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 Json = dict[str, Any]
@@ -81,15 +82,13 @@ class Client:
         """Each server-sent event, or the one document of a server that does not stream."""
         with self.translating():
             async with self._open(url, body) as response:
-                if "text/event-stream" not in response.headers.get("content-type", ""):
-                    yield json.loads(await response.aread())
-                    return
-                async with aclosing(EventSource(response).aiter_sse()) as events:
+                stream = httpx.Response(200, headers=_EVENT_STREAM, content=_as_events(response))
+                async with aclosing(EventSource(stream).aiter_sse()) as events:
                     async for event in events:
                         if event.data.strip() == "[DONE]":
                             yield {"done": True}
                             return
-                        if event.data:
+                        if event.data and event.event != "ping":
                             yield json.loads(event.data)
 
     async def lines(self, url: str, body: Json) -> AsyncGenerator[Json, None]:
@@ -125,6 +124,21 @@ class Client:
                 await response.aread()
                 raise failure(self.endpoint, response.text, response.status_code, response.headers)
             yield response
+
+
+async def _as_events(response: httpx.Response) -> AsyncIterator[bytes]:
+    """The body as an event stream. Simple servers mislabel it, so its start tells what it is."""
+    chunks, start = response.aiter_bytes(), b""
+    async for start in chunks:
+        if start.strip():
+            break
+    if start.lstrip().startswith((b"{", b"[", b"<")):
+        document = start + b"".join([chunk async for chunk in chunks])
+        start = b"data: " + b"".join(document.splitlines()) + b"\n"
+    yield start
+    async for chunk in chunks:
+        yield chunk
+    yield b"\n"  # Some leave out the blank line after their last event.
 
 
 def _connect_seconds(endpoint: Endpoint) -> float:

@@ -69,7 +69,9 @@ async def with_fallbacks(
     async with AsyncExitStack() as stack:
 
         async def open_model(other: str) -> Provider:
-            return await stack.enter_async_context(connect(other, config, emit=emit))
+            address = base_url if split_spec(other)[0] == split_spec(spec)[0] else None
+            connection = connect(other, config, base_url=address, emit=emit)
+            return await stack.enter_async_context(connection)
 
         first = connect(spec, config, base_url=base_url, window=window, emit=emit)
         try:

@@ -21,8 +21,10 @@ def _any_of(*patterns: str) -> str:
 _OVERFLOW = _any_of(
     r"exceeds? (the )?(\w+'s )?(available |maximum )?context",
     r"context.(length|size|window).(has been )?exceeded",
-    r"longer than the (context|maximum model) length",
-    r"maximum context length",
+    r"(longer|greater) than the (context|maximum model) length",
+    r"maximum (context|prompt) length",
+    r"reduce the length of the messages",
+    r"input token count.{0,40}exceeds the maximum",
     r"context length (is|of) only",
     r"prompt is too long",
     r"exceeds the maximum number of tokens",
@@ -30,7 +32,10 @@ _OVERFLOW = _any_of(
     r"prompt exceeds max length",
 )
 _STATED_WINDOW = _any_of(
-    r"context size \((\d+)", r"context length (?:is|of) (?:only )?(\d+)", r"> (\d+) maximum"
+    r"context size \((\d+)",
+    r"(?:context|prompt) length (?:is|of) (?:only )?(\d+)",
+    r"(?:>|with) (\d+) maximum",
+    r"tokens allowed \((\d+)",
 )
 _NO_TOOLS = _any_of(
     r"(not|n't) support (tools|tool use|function calling)",
@@ -87,7 +92,7 @@ def failure(
     headers = headers or {}
     said = body if isinstance(body, str) else json.dumps(body)
     code = "failed" if status == 200 else f"answered {status}"
-    message = f"{endpoint.provider} at {endpoint.address} {code}: {_quote(body, endpoint.key)}"
+    message = f"{endpoint.provider} at {endpoint.address} {code}: {quote(body, endpoint.key)}"
     if status != 429 and re.search(_OVERFLOW, said):
         stated = re.search(_STATED_WINDOW, said)
         return WindowExceeded(message, int(stated[stated.lastindex or 0]) if stated else None)
@@ -157,7 +162,8 @@ def _advice(endpoint: Endpoint, status: int, headers: Mapping[str, str]) -> str:
     return ""
 
 
-def _quote(body: Any, key: str | None) -> str:
+def quote(body: Any, key: str | None) -> str:
+    """The server's words as one short sentence, without the key."""
     if isinstance(body, str):
         with suppress(ValueError, RecursionError):
             body = json.loads(body)

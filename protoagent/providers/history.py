@@ -18,6 +18,8 @@ from agents.core.messages import (
 )
 
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9]{9}")
+# OpenAI's limit. pi joins two ids into one that is longer.
+_OWN_ID = re.compile(r".{1,64}")
 _NO_RESULT = "The call was interrupted, and has no result."
 _NO_IMAGE = "[An image was here.]"
 
@@ -72,11 +74,7 @@ def _paired(
             answer = next((each for each in results if each.tool_call_id == block.id), None)
             if answer:
                 results.remove(answer)
-            if (
-                not block.id
-                or block.id in ids
-                or not (keep_ids or _PORTABLE_ID.fullmatch(block.id))
-            ):
+            if block.id in ids or not (_OWN_ID if keep_ids else _PORTABLE_ID).fullmatch(block.id):
                 digest = hashlib.sha256(f"{message.id} {len(answers)}".encode()).hexdigest()
                 block = block.model_copy(update={"id": digest[:9]})
             ids.add(block.id)

@@ -33,10 +33,15 @@ async def describe(client: Client, name: str, window: int | None) -> Facts:
         facts = _with_props(facts, await client.peek(f"{client.endpoint.root}/props"))
         facts = replace(facts, continues=client.endpoint.api == "chat")
     elif engine == "lmstudio":
-        facts = replace(facts, window=(await _lmstudio_windows(client)).get(name, facts.window))
+        loaded = (await _lmstudio_windows(client)).get(name, facts.window)
+        facts = replace(facts, window=loaded, engine=engine)
         facts = _if_unknown(facts, "Load the model in LM Studio first, or pass --window.")
     elif engine == "ollama":
         facts = _if_unknown(facts, f"Use ollama/{name}, which can set the window.")
+    elif engine == "compatible" and not (facts.window or window):
+        # Programs built on llama.cpp keep this route, under a name of their own.
+        props = await client.peek(f"{client.endpoint.root}/props")
+        facts = replace(facts, window=_with_props(facts, props).window)
     return replace(facts, window=window, warning="") if window else facts
 
 

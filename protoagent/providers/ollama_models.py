@@ -7,7 +7,7 @@ from contextlib import suppress
 from agents.core.errors import ProviderError
 from protoagent.providers.client import Client, Json, transport_options
 from protoagent.providers.facts import Facts, dig, objects, parameters_in, positive
-from protoagent.providers.failures import Refusal, Unreachable
+from protoagent.providers.failures import Refusal, Unreachable, quote
 
 # Ollama's own default is 4,096 on most laptops, and a model's full length may not fit in memory.
 USUAL_WINDOW = 16_384
@@ -35,8 +35,9 @@ async def describe(client: Client, name: str, window: int | None, report: Report
         raise
     except ProviderError as error:
         shown = await _fetch_missing(client, name, report) if _is_missing(error) else {}
-    loaded = None if window else positive((await _running(client, name)).get("context_length"))
-    return _facts(name, shown, window, loaded)
+    running = {} if window else await _entry(client, "ps", name)
+    listed = await _entry(client, "tags", name)
+    return _facts(name, listed | shown, window, positive(running.get("context_length")))
 
 
 async def pull(client: Client, name: str, report: Reporter) -> None:
@@ -55,8 +56,8 @@ async def pull(client: Client, name: str, report: Reporter) -> None:
                     finished = step.status == "success"
             except ollama.ResponseError as error:
                 raise ProviderError(
-                    f"Ollama could not download {name}: {str(error.error).strip()}. Check the "
-                    "name and your network; `protoagent models` lists the models that it has."
+                    f"Ollama could not download {name}: {quote(error.error, endpoint.key)} Check "
+                    "the name and your network; `protoagent models` lists the models that it has."
                 ) from error
     if not finished:
         raise ProviderError(f"The download of {name} broke off. Run it again to go on with it.")
@@ -65,7 +66,7 @@ async def pull(client: Client, name: str, report: Reporter) -> None:
 async def spill_warning(client: Client, name: str) -> str | None:
     running: Json = {}
     with suppress(ProviderError):
-        running = await _running(client, name)
+        running = await _entry(client, "ps", name)
     size, on_gpu = positive(running.get("size")), positive(running.get("size_vram"))
     if not (size and on_gpu and on_gpu < size):
         return None
@@ -95,8 +96,9 @@ async def _fetch_missing(client: Client, name: str, report: Reporter) -> Json:
     return await _show(client, name)
 
 
-async def _running(client: Client, name: str) -> Json:
-    models = objects((await client.peek(f"{client.endpoint.url}/api/ps")).get("models"))
+async def _entry(client: Client, route: str, name: str) -> Json:
+    """The model among those that are loaded (`ps`) or installed (`tags`)."""
+    models = objects((await client.peek(f"{client.endpoint.url}/api/{route}")).get("models"))
     return next((each for each in models if each.get("name") in (name, f"{name}:latest")), {})
 
 

@@ -1,5 +1,6 @@
 """A reply as it streams in, in terms that are the same for every protocol."""
 
+import json
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,6 +24,13 @@ class Part:
     signature: str | None = None
     redacted: bool = False
     fields: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def has_whole_arguments(self) -> bool:
+        try:
+            return isinstance(json.loads("".join(self.pieces)), dict)
+        except ValueError:
+            return False
 
 
 class Reply:
@@ -59,6 +67,12 @@ class Reply:
         if text:
             self.part(key, "thinking").pieces.append(text)
             yield ThinkingDelta(text=text)
+
+    def end(self) -> None:
+        """For a server that gives no reason, or a new one. Only a call can show a cut."""
+        calls = (part for part in self.parts.values() if part.kind == "call" and any(part.pieces))
+        whole = all(call.has_whole_arguments for call in calls)
+        self.ending = self.ending or ("stop" if whole else "length")
 
     def blocks(self, used_ids: set[str]) -> tuple[Block, ...]:
         parts = list(self.parts.values())

@@ -1,7 +1,9 @@
 """OpenAI's Responses API, through its SDK. Nothing is stored on the server."""
 
 import json
+import re
 from collections.abc import AsyncGenerator, Iterator
+from contextlib import suppress
 
 import httpx2
 import openai
@@ -16,6 +18,7 @@ from protoagent.providers.failures import broken_off, failure, unreachable
 from protoagent.providers.reply import Reply, usage_of
 
 _FEWEST_OUTPUT_TOKENS = 16
+_SEALED_FIELDS = ("type", "id", "summary", "encrypted_content")
 
 
 class Responses(Adapter):
@@ -66,7 +69,7 @@ class Responses(Adapter):
                 stream_cls=openai.AsyncStream[Json],
             )
             async with stream:
-                if "text/event-stream" not in stream.response.headers.get("content-type", ""):
+                if re.search("json|html", stream.response.headers.get("content-type", "")):
                     whole = json.loads(await stream.response.aread())
                     yield {"type": f"response.{whole['status']}", "response": whole}
                     return
@@ -92,8 +95,7 @@ class Responses(Adapter):
             case "output_item.added" | "output_item.done":
                 _read_item(event["item"], event.get("output_index", "thinking"), reply)
             case "completed" | "incomplete" as status:
-                if not reply.parts:
-                    yield from _read_whole(event["response"].get("output") or [], reply)
+                yield from _read_output(event["response"].get("output") or [], reply)
                 reply.ending = "stop" if status == "completed" else "length"
                 usage = event["response"].get("usage") or {}
                 cached = (usage.get("input_tokens_details") or {}).get("cached_tokens")
@@ -104,10 +106,13 @@ class Responses(Adapter):
                 raise failure(self.client.endpoint, event["response"].get("error"))
 
 
-def _read_whole(items: list[Json], reply: Reply) -> Iterator[Delta]:
+def _read_output(items: list[Json], reply: Reply) -> Iterator[Delta]:
+    """What the finished response holds that was not streamed."""
+    streamed = {part.kind for part in reply.parts.values()}
     for index, item in enumerate(items):
-        _read_item(item, index, reply)
-        if item["type"] == "message":
+        if item["type"] == "function_call" or not streamed:
+            _read_item(item, index, reply)
+        if item["type"] == "message" and "text" not in streamed:
             yield from reply.write("".join(part.get("text", "") for part in item["content"]))
 
 
@@ -116,7 +121,7 @@ def _read_item(item: Json, index: int | str, reply: Reply) -> None:
         part = reply.part(item["call_id"], "call")
         part.id, part.name, part.pieces = item["call_id"], item["name"], [item.get("arguments", "")]
     elif item["type"] == "reasoning" and item.get("encrypted_content"):
-        kept = {key: item[key] for key in ("type", "id", "summary", "encrypted_content")}
+        kept: Json = {"summary": []} | {key: item[key] for key in _SEALED_FIELDS if key in item}
         reply.part(index, "thinking").signature = json.dumps(kept)
 
 
@@ -139,5 +144,7 @@ def _item(block: Block) -> Json | None:
             call = {"call_id": block.id, "name": block.name, "arguments": arguments}
             return {"type": "function_call", **call}
         case ThinkingBlock(thinking_signature=str(signature)):
-            return dict(json.loads(signature))
+            # An imported conversation may have a signature of any form.
+            with suppress(ValueError, TypeError):
+                return dict(json.loads(signature))
     return None

@@ -1,9 +1,9 @@
-from agents.core.errors import ProtoAgentError
+from agents.core.errors import ProviderError
 
 
-class ModelUnavailable(ProtoAgentError):
+class ModelUnavailable(ProviderError):
     """This model cannot be found, downloaded or converted. Another one may do."""
 
 
-class EngineError(ProtoAgentError):
+class EngineError(ProviderError):
     """The engine is not installed, or did not start."""

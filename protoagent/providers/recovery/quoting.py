@@ -14,8 +14,9 @@ _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})([^`]*)")
 _OPEN_APOSTROPHE = re.compile(r"[^\w.]?'")
 _LINE_NUMBER = re.compile(r"^[ \t]*\d+[:|│\t]", re.MULTILINE)
 _SHOWING = re.compile(
-    r"\b(?:examples?|samples?|e\.g|for instance|such as|looks? like|like (?:this|so)|would|could"
-    r"|you can|quot\w+|syntax|snippet|don't|do not|never|won't|not (?:run|call|execut)\w*)\b",
+    r"\b(?:examples?|samples?|e\.g|for instance|such as|looks? like|like (?:this|so)|you can"
+    r"|[wc]ould(?! not)|quot\w+|syntax|snippet|never|won't|not (?:run|call|execut)\w*"
+    r"|do(?:n't| not)(?! need| have| see| know))\b",
     re.IGNORECASE,
 )
 # "The file contains:" reports, but "Checking what the file contains:" acts.
@@ -27,6 +28,13 @@ _REPORTING = re.compile(
 _INTENT = re.compile(
     r"\b(?:I(?:'ll|’ll| will| need to| should| must|'m going to| am going to)|let me|let's)\b"
     r"(?! (?:not|never|show|quote|give|explain)\b)",
+    re.IGNORECASE,
+)
+# "Adding an example:" and "Here is the new content:" announce a step, whatever else they mention.
+_ANNOUNCING = re.compile(
+    r"^(?:\w+,? )?(?:add|apply|call|chang|creat|delegat|edit|fix|replac|runn|try|updat|writ)ing\b"
+    r"(?!.*\b(?:like|looks|works|would|is done)\b)"
+    r"|^here(?:'s|’s| is) (?:the|my) (?:fix|edit|change|new|updated|fixed|corrected)\b",
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"[.!?]\s+(?=[A-Z])|\n")
@@ -124,7 +132,7 @@ def _is_presented(passage: Passage, text: str, before: Prose) -> bool:
     if not before.started:
         return False
     lead_in = _SENTENCE_END.split(before.recent.rstrip())[-1]
-    if _INTENT.search(lead_in):
+    if _INTENT.search(lead_in) or _ANNOUNCING.match(lead_in):
         return False
     finished = lead_in.endswith((".", "!", "?")) and not lead_in.endswith("e.g.")
     if _SHOWING.search(lead_in) and not (finished and passage.tagged):

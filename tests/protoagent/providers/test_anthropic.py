@@ -94,14 +94,25 @@ async def test_an_overload_inside_the_stream_is_retried_and_its_call_is_void():
 @pytest.mark.parametrize(
     ("reason", "ending"),
     [
-        *((reason, "stop") for reason in ("end_turn", "stop_sequence", "tool_use")),
+        *((reason, "stop") for reason in ("end_turn", "stop_sequence", "tool_use", "new", None)),
         *((reason, "length") for reason in ("max_tokens", "model_context_window_exceeded")),
-        *((reason, "length") for reason in ("pause_turn", "refusal", "something_new")),
+        *((reason, "length") for reason in ("pause_turn", "refusal")),
     ],
 )
-async def test_only_a_known_end_counts_as_a_whole_reply(reason, ending):
+async def test_the_stop_reason_tells_whether_a_reply_is_whole(reason, ending):
     whole = {"type": "message", "content": [{"type": "text", "text": "Hi"}], "stop_reason": reason}
     with ModelServer(Raw(whole)) as server:
         heard = await talk("anthropic", server)
     assert (heard.text, heard.message.stop_reason) == ("Hi", ending)
     assert bool(heard.of(Notice)) == (reason == "refusal")
+
+
+@pytest.mark.parametrize("reason", ["new", None])
+@pytest.mark.parametrize(("arguments", "cut"), [('{"path": "a"}', False), ('{"path": "a"', True)])
+async def test_with_no_known_reason_only_a_whole_call_is_run(reason, arguments, cut):
+    events = wire.anthropic(call("read_file"))
+    events[3]["delta"]["partial_json"] = arguments
+    events[-2]["delta"]["stop_reason"] = reason
+    with ModelServer(Raw(events)) as server:
+        (made,) = (await talk("anthropic", server, request(tools=[READ]))).message.calls
+    assert bool(made.malformed) == cut

@@ -1,9 +1,11 @@
+import json
+
 import pytest
 from support.server import ModelServer, Raw, failure
 from support.talking import READ, connected, hear, request, talk
 from support.wire import DONE, chunk
 
-from agents.core.errors import ProviderError
+from agents.core.errors import ContextOverflow, ProviderError
 from agents.core.events import Progress
 from agents.core.messages import AssistantMessage, ToolResultMessage, Usage, UserMessage
 from agents.testing import call
@@ -38,6 +40,7 @@ TWO_CALLS = {
         *(opened(A[:4], id="x", index=0), opened(A[4:], id="x", index=0)),
         *(opened("", id="x", index=0), opened(B, id="y", index=1)),
     ],
+    "name in pieces": [piece(name="read_", index=0), piece(A, "file", index=0), opened(B, index=1)],
     "a new id in every piece": [opened(A[:4], id="1"), piece(A[4:], id="2"), opened(B, id="3")],
     "objects": [opened({"path": "a"}, index=0), opened({"path": "b"}, index=1)],
 }
@@ -68,9 +71,55 @@ async def test_a_reply_that_is_not_streamed_is_read():
     assert (heard.text, len(heard.message.calls), heard.message.usage) == ("Look.", 2, Usage())
 
 
-async def test_comments_and_a_missing_finish_reason_do_no_harm():
-    with ModelServer(Raw([": ping\n\n", "id: 1\n\n", chunk(content="Hi"), DONE])) as server:
+HI = json.dumps(chunk("stop", content="Hi"))
+ODD_BODIES = {
+    "comments and no finish reason": [": ping\n\n", "id: 1\n\n", chunk(content="Hi"), DONE],
+    "a ping that is not JSON": ["event: ping\ndata: alive\n\n", f"data: {HI}\n\n"],
+    "no blank line at the end": [f"data: {HI}\n"],
+    "a byte order mark and CRLF": [f"\ufeffdata: {HI}\r\n\r\n"],
+    "a document after blank lines": ["\n\n", json.dumps(json.loads(HI), indent=2)],
+}
+
+
+@pytest.mark.parametrize("label", ["text/event-stream", "application/json"])
+@pytest.mark.parametrize("body", ODD_BODIES.values(), ids=ODD_BODIES)
+async def test_odd_framing_does_no_harm(body, label):
+    with ModelServer(Raw(body, headers={"Content-Type": label})) as server:
         assert (await talk("compatible", server)).message.text == "Hi"
+
+
+async def test_with_no_finish_reason_an_unclosed_call_counts_as_cut_off():
+    with ModelServer(Raw([opened(A[:-1]), DONE])) as server:
+        reply = (await talk("compatible", server, request(tools=[READ]))).message
+    assert "cut off" in reply.calls[0].malformed
+
+
+@pytest.mark.parametrize(
+    ("said", "window"),
+    [
+        ("Your input exceeds the context window of this model", 128_000),
+        ("This endpoint's maximum context length is 8192 tokens", 8192),
+        ("The number of tokens to keep is greater than the context length", 128_000),
+        ("prompt is too long: 9000 tokens > 8192 maximum", 8192),
+        ("input length and `max_tokens` exceed context limit", 128_000),
+        ("The input token count (9000) exceeds the maximum", 128_000),
+        ("The input exceeds the maximum number of tokens allowed (8192)", 8192),
+        ("Please reduce the length of the messages or completion", 128_000),
+        ("This model's maximum prompt length is 8192 but the request has 9000", 8192),
+        ("Prompt is too large for model with 8192 maximum context length", 8192),
+    ],
+)
+async def test_an_overflow_is_known_in_each_servers_words(said, window):
+    with ModelServer(failure(400, said)) as server:
+        async with connected("compatible/model", server.url) as model:
+            with pytest.raises(ContextOverflow):
+                await hear(model)
+    assert model.info.window == window
+
+
+async def test_lm_studio_tells_of_an_overflow_by_ending_before_it_begins():
+    with ModelServer(Raw([chunk("length"), DONE])) as server, pytest.raises(ContextOverflow):
+        await talk("lmstudio", server)
 
 
 @pytest.mark.parametrize("key", ["reasoning", "reasoning_content"])

@@ -193,3 +193,10 @@ async def test_a_conversation_moves_on_in_the_middle_of_its_calls(provider, succ
     assert "The file comes first" in sent
     assert ("call.1|x" in sent) == (provider == successor)
     assert provider == successor or not any(mark in sent for mark in ("signed", "sealed"))
+
+
+@pytest.mark.parametrize("label", ["text/plain", "application/octet-stream"])
+async def test_a_stream_is_read_whatever_its_label(provider, label):
+    reply = Raw(ENCODERS[provider](RICH), headers={"Content-Type": label})
+    with ModelServer(reply) as server:
+        assert (await talk(provider, server, request(tools=[READ]))).text == RICH.text

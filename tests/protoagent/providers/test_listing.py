@@ -107,3 +107,9 @@ async def test_a_usual_port_that_another_program_holds_is_passed_over():
 )
 def test_a_size_is_read_from_a_name(name, parameters):
     assert parameters_in(name) == parameters
+
+
+async def test_a_server_that_lists_no_window_is_asked_for_its_properties():
+    props = {"default_generation_settings": {"n_ctx": 4096}}
+    with ModelServer(routes={"/v1/models": None, "/props": props}) as server:
+        assert (await info_of("compatible/model", server)).window == 4096

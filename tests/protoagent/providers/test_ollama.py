@@ -160,3 +160,9 @@ async def test_nothing_is_downloaded_unasked_to_another_machine():
     ):
         await info_of("ollama/model", server, config=config)
     assert [each.path for each in server.received] == ["/api/show"]
+
+
+async def test_a_model_that_only_the_listing_marks_as_forwarded_is_remote():
+    tags = {"models": [{"name": "model:latest", "remote_host": "https://cloud.invalid"}]}
+    with ModelServer(routes={"/api/tags": tags}) as server:
+        assert not (await info_of("ollama/model", server)).local

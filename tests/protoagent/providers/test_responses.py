@@ -57,3 +57,25 @@ async def test_openais_key_goes_to_no_other_server(monkeypatch):
             with pytest.raises(ProviderError, match="connection refused"):
                 await hear(model)
     assert "meant-for-openai" not in str(server.received)
+
+
+async def test_a_call_that_only_the_finished_response_holds_is_read():
+    message = {"type": "message", "content": [{"type": "output_text", "text": "Look."}]}
+    call = {"type": "function_call", "call_id": "c", "name": "read_file", "arguments": "{}"}
+    delta = {"type": "response.output_text.delta", "delta": "Look."}
+    end = {"type": "response.completed", "response": {"output": [message, call]}}
+    with ModelServer(Raw([delta, end])) as server:
+        heard = await talk("openai", server, request(tools=[READ]))
+    assert (heard.text, [made.id for made in heard.message.calls]) == ("Look.", ["c"])
+
+
+async def test_an_imported_turn_of_the_same_model_is_sent_in_a_form_that_it_accepts():
+    thinking = ThinkingBlock(thinking="Hmm", thinking_signature="opaque")
+    blocks = (thinking, ToolCall(id=f"call_{'a' * 24}|fc_{'b' * 50}", name="read_file"))
+    origin = {"api": "openai-responses", "provider": "openai", "model": "model"}
+    history = UserMessage.of("Go"), AssistantMessage(content=blocks, **origin)
+    with ModelServer("Done") as server:
+        await talk("openai", server, request(*history, tools=[READ]))
+    _, call, result = server.requests[0]["input"]
+    assert call["call_id"] == result["call_id"]
+    assert len(call["call_id"]) <= 64

@@ -144,3 +144,19 @@ async def test_a_vendors_key_alone_never_makes_it_a_fallback(monkeypatch):
             with pytest.raises(ProviderError, match="Gone"):
                 await hear(model)
     assert vendor.received == []
+
+
+async def test_a_fallback_of_the_same_provider_shares_its_address():
+    config = Config(fallback=("compatible/other",))
+    with ModelServer(failure(404, "Gone"), "Hi") as server:
+        async with with_fallbacks(
+            "compatible/model", config, base_url=server.url, emit=print
+        ) as model:
+            assert (await hear(model)).message.model == "other"
+
+
+async def test_a_fallback_stands_in_for_an_embedded_model_that_is_missing():
+    with ModelServer("Hi") as spare:
+        config = Config(base_url=spare.url, fallback=("compatible/model",))
+        async with with_fallbacks("embedded/absent.gguf", config, emit=print) as model:
+            assert (await hear(model)).text == "Hi"
