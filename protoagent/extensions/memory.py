@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from agents.core.actions import Artifact, Capability, RunAction
-from agents.core.errors import ConfigError, ProtoAgentError, StorageError, ToolError
+from agents.core.errors import ConfigError, ProtoAgentError, ToolError
 from agents.core.keywords import best_matches
 from agents.core.records import Text
 from agents.core.run import Run
@@ -19,8 +19,9 @@ from context_loom.ranking.query import parse_query
 from context_loom.words import split_words
 from protoagent.extensions.places import markdown_in
 from protoagent.settings.files import read_text, suggest
-from protoagent.settings.home import state_dir, write_private
+from protoagent.settings.home import state_dir, using, write_private
 from protoagent.settings.projects import project_state
+from protoagent.storage.formats import encodable
 
 Scope = Literal["project", "global"]
 
@@ -59,7 +60,7 @@ class Memory:
 
     def add(self, text: str, scope: Scope) -> Fact:
         """Adding the same fact again changes nothing."""
-        text = text.replace("\0", "").strip().encode(errors="backslashreplace").decode()
+        text = encodable(text.replace("\0", "").strip())
         if not 0 < len(text) <= FACT_CHARACTERS:
             raise ConfigError(f"A fact takes from 1 to {FACT_CHARACTERS:,} characters.")
         words = re.findall(r"[^\W_]+", text.lower())[:4]
@@ -80,10 +81,8 @@ class Memory:
         if len(matches) > 1:
             names = ", ".join(f"{fact.name} ({fact.scope})" for fact in matches)
             raise ConfigError(f"{name!r} fits several facts: {names}.")
-        try:
+        with using(matches[0].path):
             matches[0].path.unlink(missing_ok=True)
-        except OSError as error:
-            raise StorageError(f"Cannot delete {matches[0].path}: {error.strerror}.") from error
         return matches[0]
 
     def recall(self, request: str) -> str:

@@ -20,6 +20,7 @@ from protoagent.services.models import configured_specs
 from protoagent.settings.config import FILE_NAME, Config, load_config
 from protoagent.settings.home import state_dir
 from protoagent.settings.keys import redactor
+from protoagent.storage.stores import conversation_store, timeline_store
 
 _LOW_DISK_BYTES = 200_000_000
 
@@ -54,6 +55,8 @@ def _state_folder() -> Finding:
         folder = state_dir()
         with tempfile.TemporaryFile(dir=folder):
             free = shutil.disk_usage(folder).free
+        conversation_store().check()
+        timeline_store().check()
     except ProtoAgentError as error:
         return Finding("state", "problem", str(error))
     except OSError as error:

@@ -7,8 +7,11 @@ from pathlib import Path
 from agents.core.errors import ConfigError, StorageError
 from agents.core.records import new_id
 from agents.core.state import RunState
+from protoagent.settings.config import load_config
+from protoagent.settings.home import NewerFormat
+from protoagent.settings.keys import key_masker
 from protoagent.storage.conversations import StoredConversation
-from protoagent.storage.formats import NewerFormat, Redact
+from protoagent.storage.formats import Redact
 from protoagent.storage.recorder import Recorder, record
 from protoagent.storage.runs import RunFolder, RunSummary
 from protoagent.storage.stores import conversation_store, project_name, run_store, timeline_store
@@ -37,7 +40,8 @@ def open_conversation(
         found: str | None = find_conversation(root, session_id)
     else:
         found = _latest_conversation(root) if latest else None
-    return StoredConversation(store, found or new_id(), project_name(root))
+    mask = key_masker(load_config(None))
+    return StoredConversation(store, found or new_id(), project_name(root), mask)
 
 
 def find_conversation(root: Path, prefix: str | None) -> str:

@@ -1,8 +1,10 @@
-"""The state folder, and how files in it are written."""
+"""The state folder, and how its files are written, locked, versioned and set aside."""
 
+import logging
 import os
 import stat
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +12,11 @@ from pathlib import Path
 from agents.core.errors import StorageError
 
 LOCK_SECONDS = 30
+log = logging.getLogger("protoagent.storage")
+
+
+class NewerFormat(StorageError):
+    """A later release wrote this file, so it is neither read nor changed."""
 
 
 def state_dir() -> Path:
@@ -33,7 +40,7 @@ def state_dir() -> Path:
 def write_private(path: Path, data: bytes | str) -> None:
     """Replace the file whole or not at all, readable by this user alone. A link is kept."""
     target = Path(os.path.realpath(path))
-    try:
+    with using(path):
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".", suffix=".tmp")
         try:
@@ -45,8 +52,6 @@ def write_private(path: Path, data: bytes | str) -> None:
         except BaseException:
             Path(name).unlink(missing_ok=True)
             raise
-    except OSError as error:
-        raise _unwritable(path, error) from error
 
 
 @contextmanager
@@ -55,20 +60,46 @@ def locked(path: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS, mode=0o600)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise StorageError(f"Another ProtoAgent is holding {path}. Try again.") from None
-    except OSError as error:
-        raise _unwritable(path, error) from error
+    with using(path):
+        try:
+            lock.acquire()
+        except Timeout:
+            raise StorageError(f"Another ProtoAgent is holding {path}. Try again.") from None
     try:
         yield
     finally:
         lock.release()
 
 
-def _unwritable(path: Path, error: OSError) -> StorageError:
+def check_version(path: Path, found: object, known: int) -> None:
+    """Refuse a newer format. Any other surprise is damage, and raises ValueError."""
+    if isinstance(found, int) and found > known:
+        raise NewerFormat(
+            f"{path} has format version {found}, and this ProtoAgent reads version {known}. "
+            "It was left untouched. Upgrade ProtoAgent, or set PROTOAGENT_HOME to another folder."
+        )
+    if found != known:
+        raise ValueError("no format version")
+
+
+def set_aside(path: Path) -> str:
+    """Move a damaged file out of the way, and say so."""
+    kept = path.with_name(f"{path.name}.damaged-{time.time_ns() // 1_000_000}")
+    with using(path):
+        path.rename(kept)
+    return f"{path} was damaged, and has been set aside as {kept.name}."
+
+
+def unusable(path: Path, cause: object) -> StorageError:
     return StorageError(
-        f"Cannot write {path}: {error.strerror}. "
-        "Mend that, or set PROTOAGENT_HOME to another folder."
+        f"Cannot use {path}: {cause}. Make room there and check its permissions, "
+        "or set PROTOAGENT_HOME to a folder that you can write to."
     )
+
+
+@contextmanager
+def using(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise unusable(path, error.strerror or error) from error

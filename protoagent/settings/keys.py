@@ -80,9 +80,18 @@ def redactor(config: Config) -> Callable[[str], str]:
     others = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
     # A development password such as "postgres" would mask every mention of the word.
     secrets = _keys(config) | {s for s in others if len(s) >= _SHORTEST_KEY and not s.isalpha()}
+    return _masking(secrets, _KEY_SHAPES)
+
+
+def key_masker(config: Config) -> Callable[[str], str]:
+    """Masks providers' keys alone, for text that a model must get back as it was."""
+    return _masking(_keys(config), ())
+
+
+def _masking(secrets: set[str], shapes: Iterable[str]) -> Callable[[str], str]:
     literals = map(re.escape, sorted(secrets, key=len, reverse=True))
-    pattern = re.compile("|".join([*literals, *_KEY_SHAPES]))
-    return lambda text: pattern.sub(REDACTED, text)
+    pattern = "|".join([*literals, *shapes])
+    return lambda text: re.sub(pattern, REDACTED, text) if pattern else text
 
 
 def _variables(config: Config) -> set[str]:

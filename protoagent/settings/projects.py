@@ -8,8 +8,15 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from agents.core.errors import StorageError
-from protoagent.settings.home import locked, state_dir, write_private
+from protoagent.settings.home import (
+    check_version,
+    locked,
+    log,
+    set_aside,
+    state_dir,
+    using,
+    write_private,
+)
 
 VERSION = 1
 
@@ -61,9 +68,7 @@ def deciding(root: Path) -> Iterator[Decisions]:
     with locked(path):
         decided = _read(path)
         if decided is None:
-            damaged = path.read_bytes()
-            mark = hashlib.sha256(damaged).hexdigest()[:8]
-            write_private(path.with_name(f"{path.name}.damaged-{mark}"), damaged)
+            log.warning(set_aside(path))
             decided = Decisions()
         yield decided
         record = {"version": VERSION, "root": str(root.resolve()), **asdict(decided)}
@@ -76,22 +81,20 @@ def _record(root: Path) -> Path:
 
 def _read(path: Path) -> Decisions | None:
     """None if the file is damaged."""
-    try:
-        record = json.loads(path.read_bytes())
-        if record["version"] > VERSION:
-            raise StorageError(f"{path} was written by a newer ProtoAgent. Upgrade ProtoAgent.")
-        checks = record["checks"]
-        return Decisions(
-            dict(record["trusted"]),
-            [_words(argv) for argv in record["commands"]],
-            None if checks is None else _words(checks),
-        )
-    except FileNotFoundError:
-        return Decisions()
-    except OSError as error:
-        raise StorageError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return None
+    with using(path):
+        try:
+            record = json.loads(path.read_bytes())
+            check_version(path, record["version"], VERSION)
+            checks = record["checks"]
+            return Decisions(
+                dict(record["trusted"]),
+                [_words(argv) for argv in record["commands"]],
+                None if checks is None else _words(checks),
+            )
+        except FileNotFoundError:
+            return Decisions()
+        except (ValueError, KeyError, TypeError, RecursionError):
+            return None
 
 
 def _words(value: object) -> list[str]:

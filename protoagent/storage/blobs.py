@@ -3,8 +3,8 @@
 import re
 from contextlib import suppress
 
-from protoagent.settings.home import write_private
-from protoagent.storage.formats import Redact, encodable, using
+from protoagent.settings.home import using, write_private
+from protoagent.storage.formats import Redact, encodable
 from protoagent.storage.runs import RunStore
 
 # A model has to copy the key, so it is short: the start of the run's id, and a count.

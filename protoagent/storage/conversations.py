@@ -20,7 +20,7 @@ from agents.core.messages import (
 from agents.core.records import now_ms
 from protoagent.storage.database import transaction
 from protoagent.storage.entries import Entry, ModelChange
-from protoagent.storage.formats import PREVIEW_LENGTH, to_json
+from protoagent.storage.formats import PREVIEW_LENGTH, Redact, redacted, to_json
 
 # Longer than a title, so that a key is still whole, and can be redacted, where a title ends.
 OPENING_LENGTH = 2 * PREVIEW_LENGTH
@@ -134,9 +134,9 @@ class ConversationStore:
 class StoredConversation:
     """One conversation, for the loop. It is stored only once it has a message."""
 
-    def __init__(self, store: ConversationStore, id: str, project: str) -> None:
+    def __init__(self, store: ConversationStore, id: str, project: str, mask: Redact) -> None:
         self.id = id
-        self._store, self._project = store, project
+        self._store, self._project, self._mask = store, project, mask
         self._model_change: list[Entry] = []
 
     def history(self) -> list[Message]:
@@ -144,7 +144,8 @@ class StoredConversation:
 
     def append(self, entries: Sequence[Message | Compaction]) -> None:
         if entries:
-            self._store.add(self.id, self._project, [*self._model_change, *map(Entry.of, entries)])
+            masked = (Entry.of(redacted(entry, self._mask)) for entry in entries)
+            self._store.add(self.id, self._project, [*self._model_change, *masked])
             self._model_change = []
 
     def note_model(self, spec: str) -> None:

@@ -6,8 +6,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from agents.core.errors import StorageError
-from protoagent.settings.home import LOCK_SECONDS, locked
-from protoagent.storage.formats import check_version, log, set_aside, unusable, using
+from protoagent.settings.home import (
+    LOCK_SECONDS,
+    check_version,
+    locked,
+    log,
+    set_aside,
+    unusable,
+    using,
+)
 
 VERSION = 1
 SCHEMA = (

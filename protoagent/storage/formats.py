@@ -1,61 +1,18 @@
-"""What the stores share: versions, damaged files, JSON, and the wording of their failures."""
+"""What the stores share: JSON documents with a version, and previews."""
 
 import json
-import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from agents.core.errors import StorageError
-from agents.core.records import now_ms
-from protoagent.settings.home import write_private
+from protoagent.settings.home import check_version, log, set_aside, using, write_private
 
 Model = TypeVar("Model", bound=BaseModel)
 Redact = Callable[[str], str]
 
 PREVIEW_LENGTH = 200
-log = logging.getLogger("protoagent.storage")
-
-
-class NewerFormat(StorageError):
-    """A later release wrote this file, so it is neither read nor changed."""
-
-
-def check_version(path: Path, found: object, known: int) -> None:
-    """Refuse a newer format. Any other surprise is damage, and raises ValueError."""
-    if isinstance(found, int) and found > known:
-        raise NewerFormat(
-            f"{path} has format version {found}, and this ProtoAgent reads version {known}. "
-            "It was left untouched. Upgrade ProtoAgent, or set PROTOAGENT_HOME to another folder."
-        )
-    if found != known:
-        raise ValueError("no format version")
-
-
-def set_aside(path: Path) -> str:
-    """Move a damaged file out of the way, and say so."""
-    kept = path.with_name(f"{path.name}.damaged-{now_ms()}")
-    with using(path):
-        path.rename(kept)
-    return f"{path} was damaged, and has been set aside as {kept.name}."
-
-
-def unusable(path: Path, cause: object) -> StorageError:
-    return StorageError(
-        f"Cannot use {path}: {cause}. Make room there and check its permissions, "
-        "or set PROTOAGENT_HOME to a folder that you can write to."
-    )
-
-
-@contextmanager
-def using(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise unusable(path, error.strerror or error) from error
 
 
 def to_json(value: Any) -> str:
@@ -77,6 +34,10 @@ def map_strings(change: Callable[[str], str], value: Any) -> Any:
     if isinstance(value, list):
         return [map_strings(change, item) for item in value]
     return value
+
+
+def redacted(record: Model, redact: Redact) -> Model:
+    return record.model_validate(map_strings(redact, record.model_dump(mode="json")))
 
 
 def write_document(path: Path, version: int, record: BaseModel) -> None:

@@ -9,15 +9,14 @@ from agents.core.events import FLEETING, RunEvent, RunFinished
 from agents.core.records import now_ms
 from agents.core.report import RunReport
 from agents.core.state import RunState
+from protoagent.settings.home import log, using
 from protoagent.storage.blobs import RunBlobs
 from protoagent.storage.formats import (
-    Model,
     Redact,
-    log,
     map_strings,
     preview,
+    redacted,
     to_json,
-    using,
     write_document,
 )
 from protoagent.storage.retention import Retention
@@ -117,7 +116,7 @@ class Recorder:
     def _finish(self, event: RunFinished) -> None:
         try:
             self._log(event)
-            report = self._redacted(self._report)
+            report = redacted(self._report, self._redact)
             write_document(self._folder.report_file, VERSION, report)
             finished = self._summary.model_copy(update={"status": event.status})
             write_document(self._folder.summary_file, VERSION, finished)
@@ -132,9 +131,6 @@ class Recorder:
         with using(self._folder.path):
             for path in (self._folder.checkpoint_file, *self._folder.path.glob(".*.tmp")):
                 path.unlink(missing_ok=True)
-
-    def _redacted(self, record: Model) -> Model:
-        return record.model_validate(map_strings(self._redact, record.model_dump(mode="json")))
 
     def _turn(self, report: RunReport, event: RunFinished) -> Turn:
         approvals = [

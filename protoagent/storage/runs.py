@@ -17,7 +17,8 @@ from agents.core.outcome import Status
 from agents.core.records import Record, Text
 from agents.core.report import RunReport
 from agents.core.state import RunState
-from protoagent.storage.formats import NewerFormat, log, read_document, using
+from protoagent.settings.home import NewerFormat, log, using
+from protoagent.storage.formats import read_document
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

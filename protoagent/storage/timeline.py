@@ -13,8 +13,8 @@ from typing import Any, Literal
 
 from agents.core.outcome import Status
 from agents.core.records import Record, Text
-from protoagent.settings.home import locked, write_private
-from protoagent.storage.formats import check_version, log, set_aside, to_json, using
+from protoagent.settings.home import check_version, locked, log, set_aside, using, write_private
+from protoagent.storage.formats import to_json
 
 VERSION = 1
 SIZE_LIMIT = 8_000_000

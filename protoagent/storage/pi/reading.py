@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from agents.core.errors import StorageError
-from protoagent.storage.formats import log
+from protoagent.settings.home import log
 from protoagent.storage.pi import VERSION
 
 SIZE_LIMIT = 256_000_000

@@ -47,8 +47,14 @@ async def test_an_embedded_model_on_disk_is_fine(tmp_path):
 async def test_a_missing_extra_comes_with_the_command_that_installs_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "xllamacpp", None)
     findings = await diagnose(tmp_path, "embedded/some/model")
-    advised = [(f.topic, f.level) for f in findings if "pip install 'gguf" in f.text]
+    advised = [(f.topic, f.level) for f in findings if "protoagent[embedded]" in f.text]
     assert advised == [("model", "problem"), ("extras", "warning")]
+
+
+async def test_state_that_a_newer_release_wrote_is_a_problem(home, tmp_path):
+    (home / "sessions.json").write_text('{"version": 2}')
+    ((level, text),) = await found("state", tmp_path)
+    assert (level, "Upgrade" in text) == ("problem", True)
 
 
 async def test_a_server_that_is_down_is_a_problem(tmp_path):

@@ -61,7 +61,7 @@ def test_version_1_is_read(own, record):
 
 def test_a_newer_record_is_refused_untouched(own, record):
     path = own.user(record, {"version": 2})
-    with pytest.raises(StorageError, match="newer"):
+    with pytest.raises(StorageError, match="format version 2"):
         projects.save_checks(own.root, [])
     assert json.loads(path.read_text()) == {"version": 2}
 

@@ -22,7 +22,7 @@ ROOT = Path("/projects/calc")
 def stored(*texts, root=ROOT, id=None):
     conversation = open_conversation(root)
     if id:
-        conversation = StoredConversation(conversation_store(), id, str(root))
+        conversation = StoredConversation(conversation_store(), id, str(root), str)
     conversation.append([UserMessage.of(text) for text in texts])
     return conversation
 
@@ -50,6 +50,13 @@ def test_messages_come_back_whole_with_the_fields_that_providers_added():
     conversation = open_conversation(ROOT)
     conversation.append(messages)
     assert open_conversation(ROOT, conversation.id).history() == messages
+
+
+def test_a_providers_key_is_never_stored_and_other_text_is_kept_exactly(home, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "canary-canary")
+    conversation = stored("Use canary-canary with postgres://me:secret@db")
+    assert texts(conversation) == ["Use [redacted] with postgres://me:secret@db"]
+    assert b"canary" not in (home / "conversations.sqlite").read_bytes()
 
 
 def test_a_message_stays_as_it_was_first_stored():
