@@ -3,6 +3,7 @@
 import shlex
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 EXTRAS = {"embedded": ("xllamacpp", "huggingface_hub", "gguf"), "mcp": ("mcp",)}
 
@@ -16,5 +17,16 @@ def missing_extra(extra: str) -> str | None:
 
     requirements = (line.partition(";") for line in requires("protoagent") or [])
     packages = [package.strip() for package, _, marker in requirements if extra in marker]
-    command = shlex.join([sys.executable, "-m", "pip", "install", *packages])
-    return f"The `{extra}` extra is not installed. Add it with: {command}"
+    command = shlex.join([*_installer(), *packages])
+    return f"The extra protoagent[{extra}] is not installed. Add it with: {command}"
+
+
+def _installer() -> list[str]:
+    """The command that adds packages to this very environment."""
+    environment = Path(sys.prefix)
+    if (environment / "pipx_metadata.json").exists():
+        return ["pipx", "inject", environment.name]
+    if find_spec("pip"):
+        return [sys.executable, "-m", "pip", "install"]
+    # It is uv that makes environments without pip.
+    return ["uv", "pip", "install", "--python", sys.executable]

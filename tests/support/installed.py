@@ -20,5 +20,6 @@ assert done.returncode == 0, done.stderr
 assert "a + b" in project.read()
 
 done = protoagent("run", "Fix add", "--model", "embedded/some/model", cwd=project.root)
-assert "[embedded]" in done.stderr, done.stderr
+assert "protoagent[embedded]" in done.stderr, done.stderr
+assert f"{sys.executable} -m pip install" in done.stderr, done.stderr
 print("The wheel works.")
