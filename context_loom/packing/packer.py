@@ -21,8 +21,8 @@ from context_loom.words import split_words
 
 MAX_FILES = 20
 
-# A match is weak below this, divided by the budget, of the best one's worth: 1% in 1,000 tokens.
-_WEAK_BELOW = 10
+# The budget at which only matches as good as the best are shown. The bar falls with its square.
+_STRICTEST_BUDGET = 200
 _FILES_WITH_REMARKS = 2
 
 
@@ -113,7 +113,8 @@ class Packer:
         limit = sheet.room - reserve
         if not (sheet.show(widened(best), limit // 3) or sheet.show(best, limit)):
             self._show_part(best, self._best_line(best), limit)
-        strong = [e for e in wanted if e.worth * self._budget >= best.worth * _WEAK_BELOW]
+        bar = best.worth * (_STRICTEST_BUDGET / max(self._budget, _STRICTEST_BUDGET)) ** 2
+        strong = [excerpt for excerpt in wanted if excerpt.worth >= bar]
         for excerpt in sorted(strong, key=lambda e: -e.worth / sheet.size(e)):
             sheet.show(excerpt, sheet.room - reserve)
         for excerpt in strong:

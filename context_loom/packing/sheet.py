@@ -103,7 +103,6 @@ class Sheet:
                 start = shown_end + 1
             if last < shown_start and not any(lines[last : shown_start - 1]):
                 last = shown_start - 1
-        label = f"{excerpt.symbol.qualified}: " if excerpt.symbol else ""
         blocks = {}
         for shown_start, shown_end in (*shown, (last + 1, last)):
             end = min(shown_start - 1, last)
@@ -111,9 +110,19 @@ class Sheet:
             if any(part):
                 snippet = Snippet(start, end, "\n".join(part), excerpt.reason, excerpt.symbol)
                 numbered = "".join(f"{n}|{line}\n" for n, line in enumerate(part, start))
-                blocks[snippet] = f"[{label}{excerpt.reason}]\n{numbered}"
+                blocks[snippet] = f"[{_label(snippet)}]\n{numbered}"
             start = max(start, shown_end + 1)
         return blocks
+
+
+def _label(snippet: Snippet) -> str:
+    """The reason, after whatever part of the symbol's name the lines do not show themselves."""
+    symbol = snippet.symbol
+    if symbol is None:
+        return snippet.reason
+    shows_name = snippet.start <= symbol.start
+    where = symbol.qualified.removesuffix(symbol.name)[:-1] if shows_name else symbol.qualified
+    return f"in {where}: {snippet.reason}" if where else snippet.reason
 
 
 def _listing(label: str, items: Iterable[str], limit: int) -> str:

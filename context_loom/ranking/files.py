@@ -2,6 +2,7 @@
 
 import math
 import posixpath
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,9 @@ _ASKED_FOR_BY = {
     Role.DATA: split_words("config configuration css style html template sql script version"),
 }
 _SHORTEST_NAME_PART = 4
+_IN_TITLE = 2.0
+# People say "in the readme" or "to requirements" for the files at a project's top.
+_DESTINATION = re.compile(r"\b(?:in|into|to|from|update) (?:the )?(\w+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ def refining_signals(
         file = corpus.files[id_]
         for other in corpus.imports_of(file):
             imported[other.id] += share
-            importers[other.id] += 1
+            importers[other.id] += corpus.roles[id_] is Role.CODE
         if corpus.roles[id_] is Role.TEST:
             for subject in corpus.subjects_of(file):
                 tested[subject.id] = 1.0
@@ -133,15 +137,14 @@ def _framed(corpus: Corpus, query: Query) -> Scores:
 
 def _named(corpus: Corpus, query: Query) -> Scores:
     """Files named by path or file name, and for less, by the dotted name of their module."""
-    # People say "the readme" or "requirements" for the files at a project's top.
-    words = {name.lower() for name in query.title_names}
+    words = {match[1].lower() for match in _DESTINATION.finditer(query.title)}
     scores: Scores = {
-        file.id: 1.0
+        file.id: _IN_TITLE
         for file in corpus.at_top
         if corpus.roles[file.id] is not Role.CODE and corpus.modules[file.id].lower() in words
     }
     for place in query.places:
-        files, weight = files_called(corpus, place), 1.0
+        files, weight = files_called(corpus, place), _IN_TITLE if place in query.title else 1.0
         parts = place.replace("::", ".").split(".")[:10]
         while not files and len(parts) > 1:
             found, shared = corpus.files_at("/".join(parts))

@@ -11,7 +11,7 @@ from context_loom.parsing import Symbol
 from context_loom.ranking.corpus import Corpus, Scores, normalised
 from context_loom.ranking.files import files_called
 from context_loom.ranking.query import FILLER, Frame, Query, phrases
-from context_loom.words import split_words
+from context_loom.words import neighbours, split_words
 
 Signals = dict[str, float]
 # A file's id and the number of a chunk in it.
@@ -52,6 +52,7 @@ def passage_signals(corpus: Corpus, query: Query, candidates: Scores) -> dict[Pa
         signals |= _shape(passage)
         if passage.symbol:
             signals |= _naming(corpus, query, passage.symbol)
+            signals["uses_named"] = _uses_another_name(passage.words, passage.symbol, query)
     return found
 
 
@@ -68,9 +69,9 @@ def _word_matches(
     words: dict[_Place, float] = defaultdict(float)
     local: dict[_Place, float] = defaultdict(float)
     title: dict[_Place, float] = defaultdict(float)
-    for term in _telling_terms(corpus, query):
-        rarity, title_weight = corpus.rarity(term), query.title_terms.get(term)
-        weight = query.terms[term]
+    title_terms = dict.fromkeys(neighbours(query.title), 1.0) | query.title_terms
+    for term, weight in _telling_terms(corpus, title_terms | query.terms):
+        rarity, title_weight = corpus.rarity(term), title_terms.get(term)
         for file, _, numbers in corpus.postings(term):
             if damping := dampings.get(file):
                 counts = Counter(array("H", numbers))
@@ -85,10 +86,9 @@ def _word_matches(
     return {name: normalised(scores) for name, scores in matches.items()}
 
 
-def _telling_terms(corpus: Corpus, query: Query) -> list[str]:
-    present = [term for term in query.terms if corpus.postings(term)]
-    present.sort(key=lambda t: (t not in query.title_terms, -query.terms[t] * corpus.rarity(t)))
-    return present[:_MOST_TERMS]
+def _telling_terms(corpus: Corpus, terms: Mapping[str, float]) -> list[tuple[str, float]]:
+    present = [(term, weight) for term, weight in terms.items() if corpus.postings(term)]
+    return sorted(present, key=lambda pair: -pair[1] * corpus.rarity(pair[0]))[:_MOST_TERMS]
 
 
 def _shortlist(
@@ -139,11 +139,12 @@ def _naming(corpus: Corpus, query: Query, symbol: Symbol) -> Signals:
     matched = [word for word in dict.fromkeys(words) if word in query.terms]
     quoted = query.names.get(name, 0)
     namesakes = len(corpus.postings(Field.DEFINES + name)) if quoted else 0
-    in_title = _coverage(words, query.title_terms)
+    spoken = _spoken(words, query)
     return {
         "name": sum(map(corpus.rarity, matched)) * _coverage(words, query.terms),
-        "title_name": in_title,
-        "whole_name": in_title == 1 and len(words) > 1,
+        "title_name": _coverage(words, query.title_terms),
+        "spoken_name": spoken,
+        "whole_name": spoken == 1 and len(words) > 1,
         "title_symbol": query.title_names.get(name, 0),
         "rare_name": quoted / math.sqrt(max(namesakes, 1)),
         "owner": _coverage(split_words(owner), query.terms),
@@ -155,6 +156,29 @@ def _naming(corpus: Corpus, query: Query, symbol: Symbol) -> Signals:
     }
 
 
+def _uses_another_name(words: str, symbol: Symbol, query: Query) -> bool:
+    """Of two names in a request, the one whose code uses the other is usually the one to edit."""
+    names = query.title_names
+    return symbol.name in names and any(
+        f" {' '.join(split_words(name))} " in f"{words} "
+        for name, weight in names.items()
+        if weight == 1 and name not in symbol.qualified
+    )
+
+
 def _coverage(words: Sequence[str], terms: Mapping[str, float]) -> float:
     meaningful = [word for word in words if word not in FILLER] or words
     return sum(word in terms for word in meaningful) / max(len(meaningful), 1)
+
+
+def _spoken(words: Sequence[str], query: Query) -> float:
+    """Like coverage, but `max` is heard in "maximum" and `poolsize` in "pool size"."""
+    heard = [
+        word in query.title_terms
+        or word in query.pairs
+        or (len(word) > 2 and any(term.startswith(word) for term in query.title_terms))
+        for word in words
+    ]
+    # A name's little words, as in `find_by_name`, need not be said.
+    little = sum(word in FILLER and not hit for word, hit in zip(words, heard, strict=True))
+    return sum(heard) / max(len(words) - 0.7 * little, 1)

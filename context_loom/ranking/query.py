@@ -29,7 +29,8 @@ _FORM = re.compile(
     r"""<!--(?:(?!<!--)[\s\S])*?-->
     | \n[ \t]{0,8}(?:
         \#{2,4}\ .{0,40} | \*\*[^*\n]{1,40}\*\*:? | [-*]\ \[[xX\ ]\].*
-        | (?:[-*]\ )?[\w.\-]{1,30}(?:\ [Vv]ersion)?(?::\ {0,30}|==|\ {1,40})(?:v?\d+\.\d[\w.+\-]*|None)
+        | (?:[-*]\ )?[\w.\-]{1,30}(?:\ [Vv]ersion)?
+          (?::\ {0,30}|==|\ {1,40})(?:v?\d+\.\d[\w.+\-]*|None)
     )\ ?\r?$""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -54,6 +55,7 @@ class Frame:
 class Query:
     """Terms and names map to their weights. The title is the first line."""
 
+    title: str
     terms: dict[str, float]
     title_terms: dict[str, float]
     pairs: dict[str, float]
@@ -78,6 +80,7 @@ def parse_query(text: str) -> Query:
     terms = _terms(text)
     terms |= {term: terms.get(term, 1) + 1 for term in title_terms}
     return Query(
+        title=title,
         terms=terms,
         title_terms=title_terms,
         pairs={pair: 1.0 for pair in neighbours(text[:1500]) if pair not in terms},

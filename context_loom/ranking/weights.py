@@ -61,14 +61,15 @@ FILE_BY_JUDGEMENT = {
 # A bug report leads to logic near the names it quotes; a one-line order leads to the name itself.
 TARGET = {
     "title_words": 4.0,
-    "title_name": 2.0,
+    "spoken_name": 3.0,
     "name": 1.0,
     "title_symbol": 3.0,
     "rare_name": 2.0,
-    "whole_name": 2.5,
+    "whole_name": 2.0,
+    "uses_named": 2.5,
     "qualified": 4.0,
     "member": 2.0,
     "title_owner": 0.5,
     "phrase": 1.0,
 }
-TARGET_FILE = FILE_BY_JUDGEMENT | {"named": 4.0, "title_path": 1.5, "title_words": 1.0}
+TARGET_FILE = FILE_BY_JUDGEMENT | {"named": 3.0, "title_path": 1.5, "title_words": 1.0}
