@@ -7,7 +7,7 @@ from context_loom.packing.reasons import passage_reason
 from context_loom.parsing import Symbol
 from context_loom.ranking.ranker import Candidate, passage_shares, rank_targets
 
-_MOST_EXCERPTS = 70
+_MOST_EXCERPTS = 100
 _LONGEST_WHOLE_SYMBOL = 80
 # How far reading the request as a one-line order counts, beside reading it as a bug report.
 _TARGET_WEIGHT = 0.2

@@ -57,12 +57,14 @@ def finding_signals(corpus: Corpus, query: Query, hints: Hints) -> dict[str, Sco
     }
 
 
-def role_signals(corpus: Corpus, query: Query) -> dict[str, Scores]:
-    """Mark tests, documents and the like; faintly where the request's first line asks for them."""
+def role_signals(corpus: Corpus, query: Query, named: Scores) -> dict[str, Scores]:
+    """Mark tests, documents and the like, unless the request's first line asks for them."""
+    exempt = {id_ for id_, score in named.items() if score > 1}
     signals: dict[str, Scores] = {}
     for role, words in _ASKED_FOR_BY.items():
-        value = 0.2 if any(word in query.title_terms for word in words) else 1.0
-        signals[role.value] = {id_: value for id_, own in corpus.roles.items() if own is role}
+        files = {id_ for id_, own in corpus.roles.items() if own is role} - exempt
+        asked_for = any(word in query.title_terms for word in words)
+        signals[role.value] = dict.fromkeys(files, 0.2 if asked_for else 1.0)
     return signals
 
 

@@ -42,7 +42,7 @@ def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ())
     found = corpus.files.keys() & set().union(*signals.values())
     if within:
         found &= {corpus.listing[path].id for path in paths_within(corpus.listing, within)}
-    signals |= role_signals(corpus, query)
+    signals |= role_signals(corpus, query, signals["named"])
     first = dict(_best_first(corpus, _totals(signals, found))[:_CANDIDATES])
     signals |= refining_signals(corpus, query, hints, shares(first))
     passages: dict[int, dict[Passage, Signals]] = defaultdict(dict)
