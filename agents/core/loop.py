@@ -13,6 +13,7 @@ from agents.core.relay import Relay, ask_in_frame
 from agents.core.report import RunReport
 from agents.core.run import Run
 from agents.core.state import Frame
+from context_loom.errors import LoomError
 
 LAST_TURN = "You have no tools now. Say briefly what is done and what is not."
 CUT_OFF = "Not run: your reply was cut off. Send less at a time."
@@ -30,7 +31,7 @@ async def execute(run: Run) -> RunReport:
             await asyncio.sleep(0)
     except Stop as stop:
         verdict = stop.verdict
-    except (ProtoAgentError, OSError) as error:
+    except (ProtoAgentError, LoomError, OSError) as error:
         verdict = Verdict(Status.FAILED, str(error))
     except asyncio.CancelledError:
         await _close(run, Verdict(Status.CANCELLED, "Cancelled by the user."))

@@ -10,7 +10,7 @@ class Settings:
     repairs: int = 2
     """Times that a failed check goes back to the agent that made the change."""
     repeats: int = 3
-    """Equal calls, equal texts or failures in a row that draw a warning. Twice as many stop."""
+    """Equal calls or failures in a row that draw a warning, and warnings before a stop."""
     delegation_depth: int = 4
     reply_share: float = 0.25
     """Of the window, kept free for the reply."""

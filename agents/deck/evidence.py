@@ -85,7 +85,7 @@ class Evidence:
         path, symbol, first, last = match.groups() if match else (place, None, None, None)
         start, end = (int(first), int(last or first)) if first else (None, None)
         try:
-            if not self.workspace.exists(path):
+            if not self.workspace.exists(self.workspace.locate(path)):
                 return path, f"{path} does not exist yet."
             for found in outline(path, self.workspace.read(path)).symbols if symbol else ():
                 if symbol in (found.name, found.qualified):

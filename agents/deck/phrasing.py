@@ -1,4 +1,4 @@
-"""What a request's English wording says that it wants. Where it leaves a doubt, nothing."""
+"""What a request's English wording says that it wants. A doubt is left to the model."""
 
 import re
 from collections.abc import Sequence
@@ -19,53 +19,63 @@ def _any_of(words: str) -> str:
 
 _CHANGE_VERB = _any_of("""
     accept add address adjust allow alter annotate append apply avoid break_up build bump cache cap
-    catch change clamp clean combine comment configure convert correct create decrease deduplicate
-    define delete deprecate develop disable disallow document double drop edit eliminate emit enable
-    enforce ensure escape exclude export expose extend extract finish fix format generate get_rid_of
-    guard halve handle harden hide hook implement import improve include increase indent
-    initiali[sz]e inline insert integrate introduce limit log lower make mark merge migrate
-    moderni[sz]e modify move normali[sz]e optimi[sz]e parametri[sz]e patch pin polish port prepend
-    prevent put raise redesign reduce refactor reformat reject remove rename reorder reorgani[sz]e
-    repair replace resolve restore restrict restructure retry return revert revise reword rework
-    rewrite round saniti[sz]e scaffold separate set shorten silence simplify skip sort speed_up
-    split stop strip support swap switch take_out throw tidy translate treat trim turn tweak
-    uncomment undo unify update upgrade use validate wire wrap write
+    catch change clamp clean close combine comment configure convert correct create decrease
+    deduplicate define delete deprecate develop disable disallow document double drop edit
+    eliminate emit enable enforce ensure escape exclude export expose extend extract finish fix
+    format generate get_rid_of guard halve handle harden hide hook implement import improve include
+    increase indent initiali[sz]e inline insert integrate introduce limit log lower lowercase make
+    mark merge migrate moderni[sz]e modify move normali[sz]e optimi[sz]e parametri[sz]e parse pass
+    patch pin polish port prepend prevent put raise redesign reduce refactor reformat reject remove
+    rename reorder reorgani[sz]e repair replace resolve restore restrict restructure retry return
+    revert revise reword rework rewrite round saniti[sz]e scaffold send separate set shorten silence
+    simplify skip sort speed_up split stop store strip support swap switch take_out throw tidy
+    translate treat trim turn tweak uncomment undo unify update upgrade uppercase use validate wire
+    wrap write
     (?:give|teach|let|have)(?!_a_look)
     (?:don't|do_not|never)_(?:let|allow|accept|return|raise|throw|crash|log|print|swallow)
-    get(?=_.*_(?:passing|working|green|to_pass|to_work))
+    default_the get(?=_.*_(?:passing|working|green|to_pass|to_work))
 """)
 _TELL_VERB = _any_of(r"""
     analy[sz]e compare describe explain find identify know locate outline review summari[sz]e
-    understand wonder any_idea check_(?:whether|if) (?:tell|give|teach|let|walk)_(?:me|us)
+    understand wonder suggest recommend any_idea check_(?:whether|if)
+    (?:tell|give|teach|let|walk)_(?:me|us)
     show(?=_(?:me|us|how|what|where|which)\b) (?:list|count)(?=_(?:how|what|the|all|every)\b)
 """)
 _QUESTION_WORD = _any_of("how whats? when where which who whose why")
 _AUXILIARY = _any_of("am are can could did do does has have is may should was were will would")
-_POLITE = r"please|pls|plz|kindly|(?:can|could|would|will) you"
+_POLITE = r"please|pls|plz|kindly|(?:can|could|would|will) you|any chance you (?:can|could)"
 _PLAN = r"(?:i|we)(?: would|'d)? (?:want|need|like|have) to"
 
+_TYPOGRAPHY = str.maketrans("’“”\xa0", '\'"" ')
 _PASTED = re.compile(r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|^(?:    |\t)[^\n]*", re.S | re.M)
 _TAG = re.compile(r"(?<!\S)@\S*[^\s.,;?!]")
 _LEAD_IN = re.compile(
     rf"^(?:\W+|(?:{_POLITE}|{_PLAN}|now|also|then|just|quickly|next|first|ok|okay|so|and|but|hey|hi"
-    r"|let'?s|go ahead and|help me(?: to)?|try to|your (?:task|job) is to|i think|i(?= wonder)"
-    r"|(?:i|we)(?: would|'d)? (?:want|need|like) you to|(?:in|inside|for) \S+)\b)*"
+    r"|let'?s|go(?: ahead)?(?: and)?|help me(?: to)?|(?:try|time|your task is) to|i think"
+    r"|i(?= wonder)|(?:i|we)(?: would|'d)? (?:want|need|like) you to|(?:in|inside|for) \S+)\b)*"
 )
 _HANDS_OFF = re.compile(
-    r"\b(?:(don't|do not)|without) (?:chang|edit|modify|touch|mak|apply)\w* "
+    r"\b(?:(don't|do not|no need to)|without) (?:chang|edit|modify|touch|mak|apply)\w* "
     r"(?:any ?(?:thing|files?|code|changes|edits)|it)\s*(?:yet\s*)?(?:[.,;!?]|$)"
 )
 _QUESTION = re.compile(rf"{_QUESTION_WORD}\b(?! about)|{_AUXILIARY}(?:n't)?\b(?! not| the same)")
-_PROPOSAL = re.compile(r"\bpossible\b|\byou mind\b|^(?:can|could) (?:we|.* be)\b")
+_NO_QUESTION = re.compile(
+    r"whe(?:n|re) (?!is|are|do)|(?:do|have|which|\w+n't)\b"
+    r"|(?:should|[cw]ould|will|can|may|has|was) (?!(?:i|we|the|it|this|there)\b)"
+)
+"""Openings that ask only if the sentence ends in a question mark."""
+_PROPOSAL = re.compile(r"\bpossible\b|^why not\b|^(?:can|could) (?:we|.* be)\b|\byou mind\b")
 _IN_A_FILE = re.compile(r"\b(?:in|to) (?:an?|the|its) (?:readme|comment|docstring|docs|error|log)")
 _ORDER = re.compile(
     rf"{_CHANGE_VERB}(?:[ :]|\W*$)(?!of\b|and\b|(?:(?!what)\S+ )?"
     r"(?:is|are|was|fails|crashes|seems|doesn't)\b)"
 )
 _NOT_AN_EDIT = re.compile(
-    r"\w+ (?:me|us|sense|down|a guess)\b|use .* to (?:answer|find|tell|see|check)\b"
+    r"\w+ (?:me|us|sense|down|a guess|(?:type|value) of)\b"
+    r"|use .* to (?:answer|find|tell|see|check)\b"
     r"|(?:write|make|create|generate|give) (?:an?|the) (?:\w+ )?"
-    r"(?:summary|overview|explanation|example|list|plan)(?:\W*$| (?:of|for)\b(?!.*\.\w))"
+    r"(?:summary|overview|explanation|example|list|plan|poem|haiku)"
+    r"(?:\W*$| (?:of|for|about)\b(?!.*\.\w))"
 )
 _FIRM = re.compile(
     rf"\b(?:{_POLITE}|then)\b|\b(?:fix|correct|repair)\W*$"
@@ -73,7 +83,9 @@ _FIRM = re.compile(
 )
 _WISH = re.compile(
     r"^(?!(?:i|we) (?:should|must|ought))(?:.*\b(?:should|shouldn't|ought|must|needs|ha(?:s|ve) to"
-    r"|need to|would be (?:nice|good|great|better))\b|(?:i|we)(?: would|'d)? (?:want|need|like) "
+    r"|(?<!no )(?:need|supposed|meant) to|had better"
+    r"|(?:would|it'd) be (?:nice|good|great|better))\b"
+    r"|(?:(?:i|we)(?: would|'d)? )?(?:want|need|like) "
     r"(?!.*\b(?:explan|overview|summary|help|advice|opinion|answer|list\b))(?:an?|the|it|this)\b"
     r"|(?:when|if) .* (?:return|raise|throw) )"
 )
@@ -81,7 +93,8 @@ _FOLLOW_UP = re.compile(r"\b(?:the same|same for|likewise)\b")
 
 
 def from_wording(request: str, earlier: Sequence[str] = ()) -> Expectation:
-    text = request[:LONGEST_READ].lower().replace("’", "'")
+    """Read the request clause by clause. Readings that disagree leave it `open`."""
+    text = request[:LONGEST_READ].lower().translate(_TYPOGRAPHY)
     text = _TAG.sub("", _PASTED.sub("x", text))
     readings: list[Reading] = []
     for sentence in re.split(r"(?<=[.?!;])\s+|\n", text):
@@ -121,11 +134,13 @@ def _sentence(sentence: str) -> Reading:
 
 def _clause(clause: str, asked: bool) -> Reading:
     bare = _LEAD_IN.sub("", clause)
-    if _QUESTION.match(bare) and (asked or not re.match(r"(?:whe\w+|do|don't|have|which)\b", bare)):
+    if _QUESTION.match(bare) and (asked or not _NO_QUESTION.match(bare)):
         return "open" if _PROPOSAL.search(bare) else "answer"
     parts = re.split(r"\b(?:and|so)\b|(?=\bthen\b)", clause)
     orders = [part for part in parts if _is_order(part)]
-    if re.match(rf"{_TELL_VERB}\b", bare):
+    if any(re.match(rf"{_TELL_VERB}\b", _LEAD_IN.sub("", part)) for part in parts):
+        if _is_order(parts[0]):
+            return "change"
         # After "how" or "what", a verb may belong to the thing that is asked about.
         firm = r"\b(?:then|fix)\b" if re.search(rf"\b{_QUESTION_WORD}\b", bare) else _FIRM
         if any(re.search(firm, order) for order in orders) and "how to" not in bare:
@@ -133,8 +148,6 @@ def _clause(clause: str, asked: bool) -> Reading:
         return "open" if orders or _IN_A_FILE.search(bare) else "answer"
     if orders:
         return "wish" if re.match(_PLAN, clause) else "change"
-    if any(re.match(rf"{_TELL_VERB}\b", _LEAD_IN.sub("", part)) for part in parts):
-        return "answer"
     return "wish" if _WISH.match(bare) else None
 
 

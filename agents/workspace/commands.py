@@ -13,11 +13,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.core.errors import ToolError
-
 KEPT_CHARACTERS = 500_000
 """Of a command's output, this much is kept from its start, and as much from its end."""
 DRAIN_SECONDS = 1.0
+CANNOT_START = 126
+"""The status that a shell gives in that case."""
 _SHELL_SYNTAX = re.compile(r"""[;&|<>$`(){}\[\]*?~#!\\\r\n\0]|^\s*\w+=""")
 
 
@@ -73,7 +73,8 @@ async def run_command(
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
-        raise ToolError(f"The command could not be started: {error}") from error
+        on_output(problem := f"The command could not be started: {error}\n")
+        return Finished(CANNOT_START, problem, 0)
     try:
         await asyncio.wait([child.exited], timeout=seconds)
         code = transport.get_returncode()

@@ -1,6 +1,7 @@
 """Coloured, harmless text on a terminal."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from typing import TextIO
@@ -37,8 +38,10 @@ def show_action(action: RunAction, to: TextIO | None = None) -> None:
     elif to is None or to.isatty():
         show_diff(content.removesuffix("\n").split("\n"), to)
     else:
-        # In a file or a pipe CRLF stays as it is, so that `git apply` can take the diff.
-        print("\r\n".join(map(visible, content.split("\r\n"))), end="", file=to, flush=True)
+        # In a file or a pipe CRLF and a BOM stay as they are, so that `git apply` takes the diff.
+        pieces = re.split(r"(\r\n|(?<=\n[ +-])\ufeff)", content)
+        pieces[::2] = map(visible, pieces[::2])
+        print("".join(pieces), end="", file=to, flush=True)
     for check in action.checks:
         if check.outcome == "failed":
             say("\n".join(check.output.splitlines()[-CHECK_LINES:]), "dim")

@@ -44,6 +44,10 @@ def project(tmp_path):
         "When the file is missing return an empty dict",
         "Fix: crash on empty input",
         "Remove what is unused",
+        "The timeout is 30, should be 60",
+        "Add\xa0a “why? how?” section",
+        "the port is supposed to be 8080",
+        "Add a flag and tell me how it works",
     ],
 )
 def test_these_want_a_change(request_):
@@ -66,6 +70,8 @@ def test_these_want_a_change(request_):
         "Give me an overview of the project",
         "I'd like to understand how the cache works",
         "Build fails on CI, why?",
+        "where is add defined",
+        "No need to change anything, just say what add does",
         "Suggest a fix but do not apply it",
         "Run the tests and tell me what fails",
         "Why does this fail?\n\n    raise ValueError(x)\nValueError: 3",

@@ -51,6 +51,7 @@ async def test_named_places_are_cut_to_size_and_secrets_stay_out(project):
     assert "big.py is too long" in brief
     assert "3-4 f1" in brief
     assert "new.py does not exist" in brief
+    assert ".env does not exist" not in brief
     assert "canary" not in brief
 
 

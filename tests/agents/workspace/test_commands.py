@@ -7,7 +7,6 @@ from filelock import FileLock
 from support.deck import python
 from support.sandbox import needs_sandbox
 
-from agents.core.errors import ToolError
 from agents.core.state import FileChange
 from agents.workspace.checks import Check, Verifier, suggest_check
 from agents.workspace.commands import KEPT_CHARACTERS, Finished, plain_argv, run_command
@@ -58,9 +57,9 @@ async def test_the_time_limit_stops_a_command(tmp_path):
     assert "time limit" in done.report
 
 
-async def test_a_command_that_cannot_start_is_a_tool_error(tmp_path):
-    with pytest.raises(ToolError, match="could not be started"):
-        await run_command(["true"], tmp_path / "gone", {}, 1, ignore)
+async def test_a_command_that_cannot_start_fails_and_says_so(tmp_path):
+    done = await run_command(["true"], tmp_path / "gone", {}, 1, ignore)
+    assert (done.code, "could not be started" in done.report) == (126, True)
 
 
 async def test_a_cancel_ends_the_whole_process_group(tmp_path):

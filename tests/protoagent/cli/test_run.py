@@ -64,11 +64,11 @@ def test_an_unmet_contract_has_its_own_exit_code(project, script, code, said):
 
 
 def test_approve_none_prints_a_diff_that_git_can_apply(project):
-    (project.root / "calc.py").write_bytes(CALC.replace("\n", "\r\n").encode())
+    (project.root / "calc.py").write_bytes(CALC.replace("\n", "\r\n").encode("utf-8-sig"))
     done = run(project, FIXING, "--approve", "none")
-    assert (done.returncode, project.read()) == (5, CALC)
+    assert (done.returncode, project.read()) == (5, "\ufeff" + CALC)
     subprocess.run(["git", "apply"], cwd=project.root, input=done.stdout.encode(), check=True)
-    assert project.read() == FIXED
+    assert project.read() == "\ufeff" + FIXED
 
 
 def test_a_refused_connection_names_the_address(project):
