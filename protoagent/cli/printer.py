@@ -1,6 +1,7 @@
 """Events as plain text. The answer and the receipt go to standard output, the rest to stderr."""
 
 import json
+import math
 import sys
 
 from agents.core import events
@@ -93,7 +94,8 @@ def _warning(event: events.RunEvent) -> str | None:
         case events.Notice():
             return event.text
         case events.Retrying():
-            return f"{event.reason} Trying again in {event.seconds:.0f} s."
+            wait = f" Trying again in {math.ceil(event.seconds)} s." if event.seconds else ""
+            return event.reason + wait
         case events.ActionDecided(by="nobody"):
             return "Not approved: there is no terminal to ask on. See --approve."
         case events.ToolFinished() if event.result.is_error:

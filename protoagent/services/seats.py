@@ -20,8 +20,7 @@ class Seats:
         self._config, self._emit = config, emit
         self._window = options.window or config.window
         # An address holds for the provider that it was given with. Another's key must not go there.
-        given = ((config.model or self.spec, config.base_url), (self.spec, options.base_url))
-        self._addresses = {_provider(spec or "compatible"): url for spec, url in given if url}
+        self._addresses = {_provider(self.spec or "compatible"): options.base_url}
         self._open: dict[str, tuple[Provider, AsyncExitStack]] = {}
         self._lock = asyncio.Lock()
 
@@ -48,8 +47,14 @@ class Seats:
             await self._connect(spec or self.spec)
 
     async def switch(self, spec: str, role: str | None = None) -> None:
-        """Use another model from the next run on. If it cannot be reached, nothing changes."""
+        """Use another model, or else a fallback, from the next run on. On failure, keep the old."""
+        if self._stand_in(spec):
+            await self._open.pop(spec)[1].aclose()  # Choosing it again gives it another try.
         await self._connect(spec)
+        if fallback := self._stand_in(spec):
+            if fallback in self._open:
+                await self._open.pop(fallback)[1].aclose()
+            self._open[fallback], spec = self._open.pop(spec), fallback
         if role is None:
             self.spec = spec
         else:
@@ -60,6 +65,11 @@ class Seats:
     async def close(self) -> None:
         while self._open:
             await self._open.popitem()[1][1].aclose()
+
+    def _stand_in(self, spec: str) -> str | None:
+        """The fallback that has taken this model's place, if one has."""
+        serving = self._open[spec][0].info.spec if spec in self._open else spec
+        return serving if serving != spec and serving in self._config.fallback else None
 
     async def _connect(self, spec: str) -> None:
         async with self._lock:

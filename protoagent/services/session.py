@@ -1,7 +1,6 @@
 """One project, open for work. This is where the runtime is wired to everything else."""
 
 import asyncio
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack
 from typing import Self
@@ -36,7 +35,7 @@ from protoagent.services.seats import Seats
 from protoagent.services.warnings import warnings_as_notices
 from protoagent.settings import projects
 from protoagent.settings.config import load_config
-from protoagent.settings.home import state_dir
+from protoagent.settings.home import state_dir, using
 from protoagent.settings.keys import child_environment, redactor
 from protoagent.storage.formats import preview
 
@@ -54,7 +53,8 @@ class Session:
         mode = ApprovalMode(options.approve or self.config.approve)
         self.policy = CapabilityPolicy(mode, projects.allowed_commands(self.root))
         self._approver = Remembering(user, self.policy, self.root) if user else None
-        self._journal = open_journal(self.root)
+        with using(state_dir()):
+            self._journal = open_journal(self.root)
         self.loom = open_loom(self.root)
         self.additions = Additions()
         self.last_pack: PackBuilt | None = None
@@ -155,7 +155,8 @@ class Session:
 
     async def shell(self, command: str) -> int | None:
         """Run the user's own command, with no time limit."""
-        return (await Verifier(self.root, os.environ, None).run(command, self._emit)).code
+        verifier = Verifier(self.root, child_environment(self.config), None)
+        return (await verifier.run(command, self._emit)).code
 
     async def _execute(self, state: RunState) -> RunReport:
         self._steering.clear()

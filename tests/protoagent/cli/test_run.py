@@ -180,6 +180,13 @@ def test_json_ends_with_the_outcome_even_if_no_run_could_start(project, monkeypa
     assert (done.returncode, json.loads(done.stdout)["status"]) == (1, "failed")
 
 
+def test_a_state_folder_that_cannot_be_written_is_named_with_the_way_out(project, home):
+    (home / "undo").touch()
+    done = run(project, FIXING, "--approve", "edits")
+    assert (done.returncode, project.read()) == (1, CALC)
+    assert "PROTOAGENT_HOME" in done.stderr
+
+
 def test_a_closed_output_pipe_ends_the_run_quietly(project):
     reader, writer = os.pipe()
     os.close(reader)

@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 from support.command import protoagent
 from support.deck import ADD_WORKS, CALC, DELEGATE, FIX_ADD, FIXING, Project
-from support.server import ModelServer, closed_url
+from support.server import ModelServer, closed_url, failure
 
 from agents.api import ApprovalDecision, ApprovalMode, ProviderError, Status
 from agents.testing import ScriptedApprover, call
@@ -89,6 +89,45 @@ async def test_a_switch_keeps_the_conversation_and_a_failed_one_keeps_the_model(
             await session.models.switch("two/model")
             await session.run("Why?")
     assert "It subtracts." in json.dumps(second.requests[0])
+
+
+async def test_a_switch_that_falls_back_names_the_model_that_serves(project, home):
+    with ModelServer() as first, ModelServer("From two.") as second:
+        (home / "config.toml").write_text(
+            f'fallback = ["two/model"]\n[providers.two]\nbase_url = "{second.url}"\n'
+            f'[providers.gone]\nbase_url = "{closed_url()}"\n'
+        )
+        async with opened(project, first) as session:
+            await session.models.switch("gone/model")
+            assert session.models.spec == "two/model"
+            assert (await session.run("Why?")).answer == "From two."
+
+
+async def test_choosing_a_model_that_failed_gives_it_another_try(project, home):
+    with ModelServer(failure(400, "No."), "Back.") as first, ModelServer("From two.") as second:
+        (home / "config.toml").write_text(
+            f'fallback = ["two/model"]\n[providers.two]\nbase_url = "{second.url}"\n'
+        )
+        async with opened(project, first) as session:
+            assert (await session.run("Why?")).answer == "From two."
+            await session.models.switch("compatible/model")
+            assert (await session.run("Why?")).answer == "Back."
+
+
+async def test_a_lone_configured_address_is_not_used_for_another_provider(project, home):
+    with ModelServer() as lone, ModelServer("From two.") as second:
+        (home / "config.toml").write_text(
+            f'base_url = "{lone.url}"\n[providers.two]\nbase_url = "{second.url}"\n'
+        )
+        async with Session(Options(project.root, "two/model"), print, None) as session:
+            assert (await session.run("Why?")).answer == "From two."
+    assert lone.received == []
+
+
+async def test_the_users_own_command_sees_no_provider_key(project, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-canary-0123456789")
+    async with Session(Options(project.root), print, None) as session:
+        assert await session.shell('test -z "$OPENAI_API_KEY"') == 0
 
 
 async def test_the_window_is_accounted_for_and_shrinks_with_compaction(project):
