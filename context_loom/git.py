@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from context_loom.errors import LoomError
+from context_loom.secrets import keyless_environment
 
 _TIMEOUT_SECONDS = 30
 # An unpacked archive can bring a .git/config in which each of these starts a program.
@@ -108,7 +109,7 @@ def _run(
     stdin: bytes,
     env: Mapping[str, str],
 ) -> str:
-    environment = {key: os.environ[key] for key in os.environ if key not in _INHERITED_LOCATIONS}
+    environment = {k: v for k, v in keyless_environment().items() if k not in _INHERITED_LOCATIONS}
     environment |= {**_SAFE_ENVIRONMENT, **env, "GIT_CONFIG_COUNT": str(len(config))}
     # Unlike `-c`, these variables can carry a key that holds an equals sign.
     for number, (key, value) in enumerate(config.items()):

@@ -1,5 +1,6 @@
 """Which files never reach a model: one rule for reading, searching, indexing and diffs."""
 
+import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,3 +39,8 @@ class SecretsRule:
     @cached_property
     def _own_rules(self) -> IgnoreRules:
         return IgnoreRules(pattern.lower() for pattern in self.patterns)
+
+
+def keyless_environment() -> dict[str, str]:
+    """This process's variables without keys and tokens, for a child that has no use for them."""
+    return {k: v for k, v in os.environ.items() if not k.upper().endswith(("_KEY", "_TOKEN"))}

@@ -1,6 +1,5 @@
 """The two calls that put the runtime inside another program."""
 
-import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
@@ -18,6 +17,7 @@ from agents.deck.roles import ARCHITECT
 from agents.workspace.checks import Check, Verifier
 from agents.workspace.journal import Journal
 from context_loom import Loom
+from context_loom.secrets import keyless_environment
 
 
 async def run_agent(
@@ -38,9 +38,8 @@ async def run_task(
 ) -> RunReport:
     """Run the deck on a project. It leaves no index, history or undo record behind."""
     root = project.resolve()
-    environment = {k: v for k, v in os.environ.items() if not k.endswith("_API_KEY")}
     strict = [Check(command, strict=True) for command in checks]
-    verifier = Verifier(root, environment, Settings().command_seconds, strict)
+    verifier = Verifier(root, keyless_environment(), Settings().command_seconds, strict)
     context = RunContext(workspace=str(root))
     state = RunState(context=context, request=request, lead=ARCHITECT.card.name)
     with tempfile.TemporaryDirectory() as journal, closing(Loom(root)) as loom:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from agents.workspace.disk import MAX_FILE_BYTES
 from agents.workspace.files import Workspace
 from agents.workspace.text import TextFile, is_binary
+from context_loom.secrets import keyless_environment
 
 MAX_HITS = 100
 SECONDS = 10.0
@@ -39,7 +40,7 @@ async def search(
     request = await asyncio.to_thread(_request, workspace, pattern, path, seconds)
     program = (sys.executable, "-I", "-S", str(Path(__file__).with_name("grep.py")))
     process = await asyncio.create_subprocess_exec(
-        *program, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
+        *program, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=keyless_environment()
     )
     try:
         output, _ = await process.communicate(request)

@@ -1,21 +1,21 @@
 """Undo, redo, and what a conversation changed. These block, so the TUI calls them in a thread."""
 
-import hashlib
-import os
 from pathlib import Path
 
 from agents.workspace.commits import Commit, commit_files
 from agents.workspace.journal import Journal, Reversal
-from protoagent.settings.home import state_dir
+from protoagent.settings.home import using
+from protoagent.settings.projects import project_state
 
 _SUBJECT_LENGTH = 72
 
 
 def open_journal(root: Path) -> Journal:
     """The project's journal, with any write that was cut short taken back."""
-    folder = state_dir() / "undo"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    journal = Journal(folder / hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:16], root)
+    folder = project_state(root, "undo")
+    with using(folder.parent):
+        folder.parent.mkdir(mode=0o700, exist_ok=True)
+    journal = Journal(folder, root)
     journal.recover()
     return journal
 

@@ -35,7 +35,7 @@ from protoagent.services.seats import Seats
 from protoagent.services.warnings import warnings_as_notices
 from protoagent.settings import projects
 from protoagent.settings.config import load_config
-from protoagent.settings.home import state_dir, using
+from protoagent.settings.home import state_dir
 from protoagent.settings.keys import child_environment, redactor
 from protoagent.storage.formats import preview
 
@@ -53,8 +53,7 @@ class Session:
         mode = ApprovalMode(options.approve or self.config.approve)
         self.policy = CapabilityPolicy(mode, projects.allowed_commands(self.root))
         self._approver = Remembering(user, self.policy, self.root) if user else None
-        with using(state_dir()):
-            self._journal = open_journal(self.root)
+        self._journal = open_journal(self.root)
         self.loom = open_loom(self.root)
         self.additions = Additions()
         self.last_pack: PackBuilt | None = None

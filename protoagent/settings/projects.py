@@ -29,10 +29,10 @@ class Decisions:
     checks: list[str] | None = None
 
 
-def project_state(root: Path) -> Path:
-    """This project's folder in the state folder."""
+def project_state(root: Path, area: str = "projects") -> Path:
+    """This project's folder in one area of the state folder."""
     digest = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()
-    return state_dir() / "projects" / digest[:32]
+    return state_dir() / area / digest[:32]
 
 
 def allowed_commands(root: Path) -> set[tuple[str, ...]]:
