@@ -34,7 +34,7 @@ GROUPS = {
     "passages": "best_passage second_passage best_words",
     "phrases": "best_phrase",
     "places": "frame named",
-    "graph": "imported central tested",
+    "graph": "imported central called tested",
     "role": "test prose aside data",
 }
 

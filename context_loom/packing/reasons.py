@@ -16,6 +16,7 @@ _FOR_FILES = {
     "title_names": "symbol names match",
     "words": "words match",
     "imported": "imported by a match",
+    "called": "called by a match",
     "tested": "linked by a test",
     "last_turn": "used in the last turn",
     "uncommitted": "has uncommitted changes",

@@ -34,6 +34,7 @@ _FORM = re.compile(
     )\ ?\r?$""",
     re.VERBOSE | re.MULTILINE,
 )
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LABEL = re.compile(r"^\W*(?:fix|feat|bug|chore)\b", re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d]\w*")
 _CODE_LIKE = re.compile(r"_|.[A-Z]|\d")
@@ -73,7 +74,7 @@ def parse_query(text: str) -> Query:
     if len(text) > MAX_QUERY_CHARACTERS:
         half = MAX_QUERY_CHARACTERS // 2
         text = f"{text[:half]}\n{text[-half:]}"
-    text = _FORM.sub("", text.strip()).strip()
+    text = _FORM.sub("", _COLOUR.sub("", text).strip()).strip()
     text = _LABEL.sub("", text) or text
     title = text.partition("\n")[0][:300]
     title_terms, title_names = _terms(title), _names(title)

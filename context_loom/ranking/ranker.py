@@ -1,9 +1,11 @@
 """Combine the signals: shortlist files, look inside them, then rank both."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from context_loom.index.document import Field
 from context_loom.index.store import File, Passage
 from context_loom.ranking import weights
 from context_loom.ranking.corpus import Corpus, Scores, shares
@@ -44,11 +46,13 @@ def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ())
         found &= {corpus.listing[path].id for path in paths_within(corpus.listing, within)}
     signals |= role_signals(corpus, query, signals["named"])
     first = dict(_best_first(corpus, _totals(signals, found))[:_CANDIDATES])
-    signals |= refining_signals(corpus, query, hints, shares(first))
+    belief = shares(first)
+    signals |= refining_signals(corpus, query, hints, belief)
     passages: dict[int, dict[Passage, Signals]] = defaultdict(dict)
     for passage, evidence in passage_signals(corpus, query, first).items():
         passages[corpus.listing[passage.path].id][passage] = evidence
     signals |= _lifted(passages)
+    signals["called"] = _called(corpus, passages, belief)
     return [
         Candidate(
             corpus.files[id_],
@@ -95,6 +99,19 @@ def _lifted(passages: Mapping[int, Mapping[Passage, Signals]]) -> dict[str, Scor
         for name in _LIFTED:
             lifted[f"best_{name}"][id_] = max(signals.get(name, 0) for signals in own.values())
     return lifted
+
+
+def _called(
+    corpus: Corpus, passages: Mapping[int, Mapping[Passage, Signals]], belief: Scores
+) -> Scores:
+    """The belief in the files that refer to each file's best-matching definition."""
+    scores = {}
+    for id_, own in passages.items():
+        if symbol := max(own, key=lambda passage: own[passage]["words"]).symbol:
+            callers = [row[0] for row in corpus.postings(Field.USES + symbol.name) if row[0] != id_]
+            namesakes = len(corpus.postings(Field.DEFINES + symbol.name)) or 1
+            scores[id_] = math.fsum(belief.get(caller, 0) for caller in callers) / namesakes
+    return scores
 
 
 def _totals(signals: Mapping[str, Scores], files: set[int]) -> Scores:

@@ -53,6 +53,7 @@ def test_other_languages_are_searched(loom_of, comment, request_):
         'File "/srv/app/b/two.py", line 2, in send',
         'File "C:\\app\\b\\two.py", line 2',
         "at send (/srv/b/two.py:2:5)",
+        'File "\x1b[35mb/two.py\x1b[0m", line 2',
         "see two.py",
         "b.two.send is at fault",
     ],
@@ -85,6 +86,12 @@ def test_a_match_lifts_what_it_imports_or_tests(loom_of, path, text, suffix):
     }
     ranked = [file.path for file in loom_of(files).pack("lost mail").files]
     assert ranked.index(f"b/two.{suffix}") < ranked.index(f"a/one.{suffix}")
+
+
+def test_a_match_lifts_what_it_calls_without_importing(loom_of):
+    files = {"a.go": "func one() { mail() }", "b.go": "func two() { mail() }"}
+    pack = loom_of({**files, "c.go": "func lost() { two() }"}).pack("lost mail")
+    assert [file.path for file in pack.files] == ["c.go", "b.go", "a.go"]
 
 
 def test_the_last_turn_decides_and_carries_a_bare_follow_up(loom_of):
