@@ -8,9 +8,11 @@ from agents.core.messages import UserMessage
 from agents.core.model import ModelRequest
 from agents.core.outcome import Expectation
 from agents.core.run import Run
+from agents.deck.guided.wording import Wording
 from agents.deck.templates import built_in
 
 QUESTION_TOKENS = 300
+# Asked outright whether a change is wanted, a small model takes bug reports for questions.
 _KINDS: dict[str, Expectation] = {
     "question": "answer",
     "request to explain": "answer",
@@ -20,6 +22,11 @@ _KINDS: dict[str, Expectation] = {
     "instruction": "change",
     "statement": "open",
 }
+_OUTRIGHT: dict[str, Expectation] = {"change": "change", "answer": "answer"}
+_CURIOSITY = (
+    r"(?:how|what|why|where|whether|about)\b|wonder|curious|underst|know|confus|explan|explain"
+    "|overview|summar|purpose|meaning|help|opinion|thought"
+)
 
 
 async def from_model(run: Run) -> Expectation:
@@ -38,4 +45,13 @@ async def from_model(run: Run) -> Expectation:
     )
     reply = await ask(run, request, quiet=True)
     match = re.fullmatch(r"\W*(?:json\W*)?(?:kind\W+)?([a-z ]+?)\W*", reply.text.lower())
-    return _KINDS.get(match[1], "open") if match else "open"
+    kind = match[1] if match else ""
+    if kind == "request to explain" and not _may_be_curious(run.state.request):
+        return "open"
+    return _OUTRIGHT.get(kind) or _KINDS.get(kind, "open")
+
+
+def _may_be_curious(request: str) -> bool:
+    """A small model takes many an order for a request to explain, and an answer would end it."""
+    wording = Wording(request)
+    return "?" in request or wording.is_foreign or wording.hints(_CURIOSITY)

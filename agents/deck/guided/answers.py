@@ -15,7 +15,7 @@ from agents.core.outcome import Status, Stop
 from agents.core.run import Run
 from agents.core.state import Frame
 from agents.deck.guided.names import is_test, mentions
-from agents.deck.guided.project import Project, Unclear
+from agents.deck.guided.project import FUNCTIONS, Project, Unclear
 from agents.deck.guided.wording import Wording, identifiers
 from context_loom import Definition
 from context_loom.tokens import estimate_tokens
@@ -70,14 +70,17 @@ async def answer(run: Run, project: Project, question: str, earlier: str = "") -
 def _evidence(project: Project, wording: Wording) -> list[Line]:
     """The named definitions, the values that they use and, if asked for, their uses."""
     pack = project.loom.pack(wording.text, EVIDENCE_TOKENS * 2)
-    named = [m for m in mentions(project, wording) if m.is_certain]
+    possible = mentions(project, wording)
+    certain = [mention for mention in possible if mention.is_certain]
+    named = certain or [mention for mention in possible if mention.kind in FUNCTIONS]
     found = [d for mention in named for d in mention.definitions[:2]]
     lines = [line for definition in found for line in _lines(project, definition)]
     if named and wording.hints(r"call|used?\b|uses\b|refer|depend"):
         lines = [*lines[:1], *list(_uses(project, named[0].name.last))[:MOST_USES], *lines]
-    if not named or any(tag.start for tag in pack.tags):
+    if not certain or any(tag.start for tag in pack.tags):
         files = [file for file in pack.files if not is_test(file.path)] or pack.files
-        lines[:0] = [
+        at = 0 if certain else len(lines)
+        lines[at:at] = [
             Line(file.path, number, text)
             for file in files
             for snippet in file.snippets
@@ -86,7 +89,7 @@ def _evidence(project: Project, wording: Wording) -> list[Line]:
     used = identifiers(" ".join(line.text for line in lines[:12]))
     values = [d for name in sorted(used) if name.isupper() for d in project.definitions(name)[:1]]
     lines[12:12] = [line for definition in values for line in _lines(project, definition)[:1]]
-    kept, room = [], EVIDENCE_TOKENS * (2 if named or pack.tags else 1)
+    kept, room = [], EVIDENCE_TOKENS * (2 if certain or pack.tags else 1)
     for line in dict.fromkeys(lines):
         room -= estimate_tokens(line.text[: 4 * LONGEST_LINE]) + 1
         if line.text.strip() and room >= 0:

@@ -31,7 +31,7 @@ class GuidedArchitect:
     async def next(self, run: Run, frame: Frame) -> AssistantMessage:
         if self.otherwise and frame.notes.get("relayed"):
             return await self.otherwise.next(run, frame)
-        if frame.notes.get("delegated"):
+        if frame.notes.get("delegated") or run.state.receipt.files:
             return _conclude(run, frame)
         try:
             reply = await self._open(run, frame)
@@ -88,7 +88,8 @@ def said(frame: Frame) -> str:
 
 def _conclude(run: Run, frame: Frame) -> AssistantMessage:
     """Coder's own account, which the runtime wrote. The receipt follows it in any case."""
-    result = next(m for m in reversed(frame.turn) if isinstance(m, ToolResultMessage))
+    results = [m for m in frame.turn if isinstance(m, ToolResultMessage)]
+    result = ([m for m in results if not m.is_error] or results)[-1]
     if run.state.blocker is None and not run.state.receipt.files:
         raise Stop(Status.INCOMPLETE, f"No change was made. {result.text}")
     return AssistantMessage.of(result.text.partition("\n\n")[0])

@@ -42,6 +42,8 @@ class Agenda(Mutable):
     problem: str = ""
     """Why a place was passed over."""
     progressed: bool = False
+    task: str = ""
+    """The task as it was last read. The user may add to it at any time."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class GuidedCoder:
             run.notice(f"{error} Coder goes on with its tools.")
             frame.notes["relayed"] = True
             return await self.otherwise.next(run, frame)
+        agenda.task = said(frame)
         frame.notes["agenda"] = agenda.model_dump()
         return reply
 
@@ -74,7 +77,8 @@ class GuidedCoder:
             raise Unclear(last.text.split("\n", 1)[-1].replace(" Use edit_file.", ""))
         if note := last.text.partition("). ")[2]:
             agenda.account.append(note)
-        if feedback := frame.notes.get("feedback"):
+        steering = "" if agenda.pending else said(frame).removeprefix(agenda.task).strip()
+        if feedback := frame.notes.get("feedback") or steering:
             # Left empty and not removed: its presence tells the guards that this is a revision.
             frame.notes["feedback"] = ""
             problem = f"The model could not revise its change. {clip(feedback, FEEDBACK_TOKENS)}"
@@ -120,7 +124,7 @@ class GuidedCoder:
     ) -> AssistantMessage | None:
         """The call that changes one place; None if the place can be passed over."""
         if agenda.feedback:
-            wording = Wording(f"{wording.text}\n{agenda.feedback}")
+            wording = Wording(f"{wording.text.removesuffix(agenda.feedback)}\n{agenda.feedback}")
         elif wording.is_about_files and place == Place(place.path):
             operation = await read_operation(run, self.project, wording.text)
             return _noted(

@@ -62,7 +62,7 @@ class StepDown:
                 problem = "keeps failing at tool calls"
             run.state.notes.setdefault("stepped_down", []).append(spec)
             run.notice(f"{spec} {problem}, so this run steps down to the small profile.")
-            frame.notes.pop("relayed", None)
+            frame.notes.pop("agenda", None)
         return await self.guided.next(run, frame)
 
 

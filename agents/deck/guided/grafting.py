@@ -10,6 +10,8 @@ from agents.deck.guided.project import (
     CONTAINERS,
     FUNCTIONS,
     VALUES,
+    WAY_OUT,
+    Unclear,
     is_code,
     is_python,
     members,
@@ -81,6 +83,8 @@ def own_version(job: Job, symbol: Symbol, pieces: Sequence[Piece]) -> Piece | No
     alike = [p for p in pieces if (p.kind in FUNCTIONS) == (symbol.kind in FUNCTIONS)]
     if len(alike) != 1 or alike[0].name in taken:
         return None
+    if job.is_guess:
+        raise Unclear(f"{symbol.qualified} may not be what the request is about. {WAY_OUT}")
     lines = renamed(job.path, alike[0].lines, alike[0].name, symbol.name)
     return Piece(symbol.name, symbol.kind, lines, alike[0].comment)
 

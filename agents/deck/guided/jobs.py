@@ -79,6 +79,13 @@ class Job:
         return dedented(lines) if is_code(self.path) else "\n".join(lines)
 
     @property
+    def is_guess(self) -> bool:
+        """Whether the request only describes the symbol, so that it may be the wrong one."""
+        if self.kind != "rewrite" or not self.symbol or self.symbol.kind in VALUES:
+            return False
+        return self.symbol.name not in identifiers(self.wording.text)
+
+    @property
     def is_done(self) -> bool:
         """Whether a request to document or annotate many functions finds this one so."""
         wording = self.wording

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
 
+from agents.deck.guided.likely import MOST_CANDIDATES, likely
 from agents.deck.guided.names import (
     Mention,
     in_scope,
@@ -21,6 +23,7 @@ from agents.deck.guided.project import (
     CONTAINERS,
     FUNCTIONS,
     VALUES,
+    WAY_OUT,
     Place,
     Project,
     Unclear,
@@ -28,17 +31,13 @@ from agents.deck.guided.project import (
     members,
     outermost,
 )
-from agents.deck.guided.wording import GLUE, KINDS, Wording, identifiers
+from agents.deck.guided.wording import KINDS, Wording
 from context_loom import Definition, Pack
 from context_loom.words import split_words
 
-MOST_CANDIDATES = 4
 MOST_STEPS = 40
 SMALL_SCOPE = 12
 """Definitions. So few can all be offered when none shares a word with the request."""
-CLEAR_LEAD = 10
-"""How many times the runner-up's score makes the best match certain."""
-WAY_OUT = "Name the function, or tag the place as @path::name or @path:10-20."
 
 Step = list[Place]
 """The candidates for one edit, best first. A single one is a clear target."""
@@ -135,7 +134,10 @@ class Locator:
             return [[Place.of(d) if d.symbol.kind == "method" else Place(d.path) for d in beside]]
         if wording.hints("method") and (classes_ := self._ranked(CONTAINERS)):
             return [classes_]
-        paths = [file.path for file in self._pack.files] + [place.path for place in self.recent]
+        stems = [p for p in self.project.paths if PurePosixPath(p).stem in wording.identifiers]
+        paths = stems or [file.path for file in self._pack.files] + [
+            place.path for place in self.recent
+        ]
         code = [p for p in paths or self.project.paths if is_code(p) and not is_test(p)]
         return [[Place(path) for path in dict.fromkeys(code)][:MOST_CANDIDATES]] if code else []
 
@@ -252,27 +254,7 @@ class Locator:
         return [d for d in found if not is_test(d.path)] or found
 
     def _ranked(self, kinds: Sequence[str]) -> Step:
-        """The likely symbols; a single one if the request spells out its name, or it leads well."""
-        scores = self.project.loom.rank_symbols(self.wording.prose, 24, paths=self._scope)
-        usable = set(self._definitions)
-        ranked = [(d, score) for d, score in scores if d in usable and d.symbol.kind in kinds]
-        spelt = [d for d, _ in ranked if self._spells_out(d)]
-        if ranked and spelt == [ranked[0][0]]:
-            return _places(spelt)
-        close = [d for d, score in ranked if score * CLEAR_LEAD > ranked[0][1]]
-        # A value has few words to match, and a request that gives a value often means one.
-        values = []
-        if close and (self.wording.numbers or self.wording.literals):
-            read = identifiers("\n".join(self.project.source(close[0])))
-            used = [
-                d for d in self._definitions if d.symbol.name in read and d.symbol.name.isupper()
-            ]
-            values = [d for d in (*used, *(d for d, _ in ranked)) if d.symbol.kind in VALUES]
-        return _places([*spelt, *close[:2], *values[:2], *close])[:MOST_CANDIDATES]
-
-    def _spells_out(self, found: Definition) -> bool:
-        words = set(split_words(found.symbol.name)) - GLUE
-        return len(words) > 1 and words <= self.wording.words
+        return _places(likely(self.project, self.wording, self._scope, self._definitions, kinds))
 
     def _refuse_unknown_names(self) -> None:
         """Editing the nearest thing to a mistyped name would be a guess."""

@@ -14,6 +14,8 @@ from agents.workspace.vetting import objection
 from context_loom import Symbol
 from context_loom.words import split_words
 
+TERSE = 3
+_NAMING = "call|name|known as"
 _WHOLE = GLUE | set(
     split_words("""
     function method helper class constant variable setting definition code def func fn struct
@@ -28,8 +30,12 @@ def may_be_mechanical(job: Job) -> bool:
     if job.kind != "rewrite" or not job.symbol:
         return False
     name = _name_of(job.symbol, wording)
-    if wording.renames or (name and (wording.is_foreign or wording.hints(r"call|name|known as"))):
+    if wording.renames or (name and wording.hints(_NAMING)):
         return True
+    if name and wording.is_foreign:
+        return _is_terse(job) or any(
+            n.is_marked and n.last not in job.elsewhere for n in wording.names
+        )
     return wording.removes and not (name and name.is_setting)
 
 
@@ -86,17 +92,25 @@ def file_call(project: Project, path: str, wording: Wording, action: str) -> Ass
     raise Unclear(f"It is not clear what is to become of {path}. Say so in other words.")
 
 
+def _is_terse(job: Job) -> bool:
+    """Whether the request is too short to describe a behaviour, in whatever language."""
+    names = " ".join(name.text for name in job.wording.names if name.is_marked)
+    return len(job.wording.words - set(split_words(names))) <= TERSE and not job.wording.numbers
+
+
 def _name_of(symbol: Symbol, wording: Wording) -> Name | None:
     return next((name for name in wording.names if name.last == symbol.name), None)
 
 
 def _is_whole(job: Job, symbol: Symbol, what: str) -> bool:
     """Whether what is to go is the symbol itself, and no part of it."""
+    if not job.wording.removes and not _is_terse(job):
+        return False
     words = set(split_words(what)) - _WHOLE
     if name := _name_of(symbol, job.wording):
         own = set(split_words(f"{symbol.qualified} {job.path}"))
         listed = set(split_words(" ".join(job.elsewhere)))
-        acts = name.precedes(r"(?:should|must|to)(?! be\b| go\b)")
+        acts = name.precedes(r"(?:should|must|to)(?! be\b| go\b)|(?:drop|remove|delete)s|doesn't")
         return not name.is_setting and not acts and bool(words) and words <= own | listed
     labelled = re.search(
         rf"(?:^\W*\w+|\bof|\bout) the(?: \S+){{0,4}}? {KINDS}\b", job.wording.prose
@@ -110,10 +124,16 @@ def _new_name(job: Job, symbol: Symbol, operation: Operation) -> str | None:
     taken = identifiers(job.shown) | job.elsewhere | {symbol.qualified.partition(".")[0]}
     free = [name for name in job.wording.names if name.last not in taken]
     free = [name for name in free if name.text not in job.wording.paths or name.follows("to")]
+
+    def may_be_word(word: str) -> bool:
+        return word.lower() not in GLUE and (
+            job.wording.hints(f"renam|{_NAMING}") or _is_terse(job)
+        )
+
     for answer in (operation.to, operation.what):
         last = re.split(r"\.|::", answer.strip("`()"))[-1]
         fits = [name for name in free if name.last == last]
-        if fits and (fits[0].is_marked or (answer == operation.to and last.lower() not in GLUE)):
+        if fits and (fits[0].is_marked or (answer == operation.to and may_be_word(last))):
             return last
     marked = {name.last for name in free if name.is_marked}
     return marked.pop() if len(marked) == 1 and job.wording.hints("renam|name") else None

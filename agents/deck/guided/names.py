@@ -40,6 +40,9 @@ def mentions(project: Project, wording: Wording, scope: Sequence[str] = ()) -> l
     known = {found.symbol.name for found in project.loom.all_definitions()}
     found: dict[str, Mention] = {}
     for name in wording.names:
+        owner = name.text.removesuffix(name.last).rstrip(".:")
+        if owner[:1].isupper() and owner in known and not project.definitions(name.text):
+            name = Name(owner, name.before, "")
         is_plain = not name.is_marked and (name.text.islower() or not name.before)
         is_verb = (
             is_plain and name.precedes("an?|the|this|some|all|it") and not name.follows("^give")

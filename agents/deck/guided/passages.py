@@ -26,6 +26,9 @@ def passages(path: str, text: str, wording: Wording) -> list[Lines]:
         if hits and not wording.adds:
             # From the end, so that no edit moves the lines of the next.
             return [(number, number) for number in reversed(hits)]
+    sections = () if is_code(path) else outline(path, text).symbols
+    if sections and sections[0].kind == "heading" and wording.hints(r"the title\b(?! .*section)"):
+        return [(sections[0].start, sections[0].start)]
     is_new_section = wording.adds and wording.hints(r"(?:an?|new)(?: \S+){0,3} section|at the end")
     best = None if is_new_section else best_line(lines, wording, PurePosixPath(path).name)
     if best is None and wording.adds:
@@ -34,7 +37,7 @@ def passages(path: str, text: str, wording: Wording) -> list[Lines]:
         if len(lines) > SHORT_TEXT:
             raise Unclear(f"No line of {path} fits the request. Tag the lines, as @{path}:10-20.")
         return [(1, len(lines))]
-    for section in () if is_code(path) else outline(path, text).symbols:
+    for section in sections:
         if section.start == best:
             return [(best, min(section.end, best + BLOCK))]
     return [_paragraph(lines, best)]

@@ -14,6 +14,7 @@ from context_loom.parsing.languages import GRAMMARS
 FUNCTIONS = ("function", "method")
 CONTAINERS = ("class", "impl", "module", "type")
 VALUES = ("constant", "variable", "field")
+WAY_OUT = "Name the function, or tag the place as @path::name or @path:10-20."
 _ENTRY = re.compile(r"@?(.+?)(?:::(.+)|:(\d{1,9})(?:-(\d{1,9}))?)?", re.DOTALL)
 
 

@@ -1,6 +1,7 @@
 """Turn a reply into the file's new text, or say what is wrong with it."""
 
 import re
+from collections import Counter
 
 from agents.core.errors import ToolError
 from agents.core.messages import AssistantMessage
@@ -47,6 +48,7 @@ def new_text(project: Project, job: Job, reply: AssistantMessage, prefill: str =
         raise Rejected(reason)
     _check_neighbours(job, after)
     _check_literals(job, after)
+    _check_condition(job, after)
     return resolved(project, job, after) if is_python(job.path) else after
 
 
@@ -102,10 +104,17 @@ def _check_neighbours(job: Job, after: str) -> None:
 
 
 def _check_literals(job: Job, after: str) -> None:
-    """Where a value is edited, one of the request's own values has to come or go."""
+    """Where a value or a guessed place is edited, one of the request's values must come or go."""
     is_value = job.symbol.kind in VALUES if job.symbol else job.kind == "lines"
     wanted = [*job.wording.literals, *job.wording.numbers]
-    if not is_value or not wanted or job.kind == "add" or job.wording.hints("by|twice|half|line "):
+    if (
+        not (is_value or job.is_guess)
+        or not wanted
+        or job.kind == "add"
+        or job.wording.hints(r"by \d|line \d")
+    ):
+        return
+    if not is_value and job.wording.hints(r"exact|example|e\.g"):
         return
     digits = [number.replace(".", "").strip("0") or "0" for number in job.wording.numbers]
     old, new = set(job.lines), set(after.split("\n"))
@@ -114,3 +123,15 @@ def _check_literals(job: Job, after: str) -> None:
         digit in re.sub("[._]", "", come) for digit in digits
     ):
         raise Rejected(f"That leaves out {wanted[-1]}.")
+
+
+def _check_condition(job: Job, after: str) -> None:
+    """A request for one case is not met by taking something away in all cases."""
+    if (
+        job.kind == "rewrite"
+        and job.wording.hints(r"(?:when|if|unless)\b")
+        and not job.wording.removes
+    ):
+        before, now = (Counter(re.findall(r"\w+|\S", text)) for text in (job.text, after))
+        if now < before and job.wording.hints(r"not\b|only|unless|\w+n't"):
+            raise Rejected("Change it only for the case that the request names.")

@@ -10,6 +10,8 @@ from functools import cached_property
 from context_loom.words import split_words
 
 MOST_NAMES = 200
+LONGEST_READ = 2_000
+"""Characters that are read for hints. What follows is pasted material."""
 KINDS = r"(?:function|method|helper|class|constant|variable|property|test|func|fn|struct)"
 GLUE = frozenset(
     split_words("""
@@ -24,11 +26,13 @@ _TAG = re.compile(
     r"""(?: (?:in|to|of|from))?(?:^|\s)@(?:"[^"\n]+"|[\w./:-]*[/.:][\w./:-]*(?<![.:]))(?!\()"""
 )
 _NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$][\w$]*)*(?!\w)", re.ASCII)
-_LITERAL = re.compile(r"""(?<!\w)(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`|[‘“„«](.+?)[’”“»])(?!\w)""")
+_LITERAL = re.compile(
+    r"""(?<!\w)(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`|[‘“„«](.{1,200}?)[’”“»])(?!\w)"""
+)
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)*")
 _ENGLISH = re.compile(
     r"\b(?:the|to|is|it|and|of|for|that|should|from|when|with|if|as|has|needs|we|use|make|not"
-    r"|fix)\b"
+    r"|fix|have|let|using|or|on|at|by|are|this|now|me|my|our)\b"
 )
 _NEW_VALUE = re.compile(r"(?:\b(?:to|with|be|as|into|returns?|say|read)|=|->|→)\s*$", re.I)
 
@@ -101,7 +105,11 @@ class Wording:
     def sought(self) -> list[str]:
         """The quoted texts that are meant to be in the project already."""
         matches = _LITERAL.finditer(self.prose)
-        old = (m for m in matches if not _NEW_VALUE.search(self.prose[: m.start()][-12:]))
+        old = (
+            m
+            for m in matches
+            if not _NEW_VALUE.search(self.prose[max(m.start() - 12, 0) : m.start()])
+        )
         return [match[match.lastindex or 0] for match in old]
 
     @property
@@ -114,7 +122,7 @@ class Wording:
 
     @cached_property
     def _plain(self) -> str:
-        return re.sub(r"[\w.]*(?:_|\w\.\w|(?-i:[a-z][A-Z]))[\w.]*", "x", self.prose)
+        return re.sub(r"[\w.]*(?:_|\w\.\w|(?-i:[a-z][A-Z]))[\w.]*", "x", self.prose[:LONGEST_READ])
 
     def relates_to(self, text: str) -> bool:
         return not self.words.isdisjoint(split_words(text))
@@ -135,7 +143,8 @@ class Wording:
     @property
     def removes(self) -> bool:
         return self.hints(
-            "delet|remov|drop|rid\\b|unused|dead|obsolete|no longer|any ?more|eras|eliminat|scrap"
+            r"delet|remov|drop|rid\b|unused|dead|obsolete|eras|eliminat|scrap"
+            r"|no longer (?:need|use|call|requir|want)|(?:need|use|call).*any ?more"
             r"|kill|ditch|(?:take|throw|rip|cut|strip)\b.*\b(?:out|away)\b|nobody|can go"
             "|never (?:used|called)"
         )

@@ -18,6 +18,7 @@ from agents.deck.guided.replies import Rejected
 from context_loom.tokens import estimate_tokens
 
 TEMPERATURES = (0.0, 0.2, 0.7, 0.9)
+TRIES_ON_A_GUESS = 2
 NEW_TOKENS = 300
 """What a reply may add to the span that it was shown."""
 NEW_FILE_TOKENS = 1_000
@@ -36,7 +37,8 @@ class Writer:
         if asked and (outcome := await self._by_operation()):
             return outcome
         problem = ""
-        for attempt in range(len(TEMPERATURES)):
+        # Pressed for long, a model will change something even in the wrong place.
+        for attempt in range(TRIES_ON_A_GUESS if self.job.is_guess else len(TEMPERATURES)):
             try:
                 return await self._write(attempt, problem)
             except Rejected as rejection:

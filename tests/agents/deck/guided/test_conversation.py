@@ -137,3 +137,9 @@ async def test_a_small_explorer_answers_with_lines(bench):
     end = await bench.run("What is GATE_WIDTH?", *script, **LARGE)
     results = [event.result for event in bench.events if event.type == "agent_finished"]
     assert (end.status, results) == ("completed", ["1.2\n\nplots/limits.py:1: GATE_WIDTH = 1.2"])
+
+
+async def test_an_order_that_the_model_takes_for_curiosity_is_still_carried_out(bench):
+    script = ('{"kind": "request to explain"}', fenced("MOST_BEDS = 3"))
+    end = await bench.run("MOST_BEDS is now 3", *script)
+    assert end.changed == ("plots/limits.py",)

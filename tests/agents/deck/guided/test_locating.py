@@ -118,3 +118,32 @@ async def test_one_failed_step_leaves_all_files_untouched(bench):
     first = fenced('def area(w, h):\n    """Text."""')
     end = await bench.run("Document area() and old_acres", first, *["No."] * 4)
     assert (end.status, bench[PATH]) == ("incomplete", GEOMETRY)
+
+
+@pytest.mark.parametrize(
+    ("request_", "steps"),
+    [
+        ("Allow at most 20 beds", ["MOST_BEDS"]),
+        ("The fencing round a bed needs 3 more", ["GATE_WIDTH"]),
+        ("The fencing round a bed should be 0 when it is empty", ["fence_length"]),
+        ("Add a constant PATH_WIDTH = 1 to the limits", ["plots/limits.py"]),
+        ("Add Garden.clear(), which forgets the beds", ["Garden"]),
+        ("Add a method that counts the beds", ["Garden"]),
+        ("Change the title of the README", ["README.md:1-1"]),
+    ],
+)
+def test_a_described_place_is_found_by_its_words(locate, request_, steps):
+    assert locate(request_) == steps
+
+
+async def test_a_reply_about_another_function_shows_that_the_guess_was_wrong(bench):
+    reply = fenced("def post_count(w, h):\n    return w + h")
+    end = await bench.run("Count the posts of the fencing round a bed, and fix it", always=reply)
+    assert (end.status, end.changed) == ("incomplete", ())
+    assert "fence_length may not be" in end.reason
+
+
+async def test_a_guessed_function_must_gain_the_value_that_was_asked_for(bench):
+    reply = fenced("def fence_length(w, h):\n    return 2 * (w + h)")
+    end = await bench.run("The fencing should be 7 when a bed is empty", always=reply)
+    assert (end.status, end.changed) == ("incomplete", ())

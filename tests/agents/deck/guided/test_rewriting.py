@@ -240,3 +240,16 @@ async def test_annotating_takes_only_a_complete_header(bench):
     await bench.run("Add type hints to area", partial, changed, whole)
     assert "type for h and return" in bench.prompts[1]
     assert bench[PATH] == GEOMETRY.replace("area(w, h):", "area(w: int, h: int) -> int:")
+
+
+async def test_a_request_for_one_case_is_not_met_in_all_cases(bench):
+    reply = fenced("def fence_length(w, h):\n    return 2 * (w + h)")
+    end = await bench.run("fence_length should not count the gate if w is small", always=reply)
+    assert (end.status, bench[PATH]) == ("incomplete", GEOMETRY)
+
+
+async def test_a_new_script_keeps_its_exports(bench):
+    code = "function twice(n) {\n  return 2 * n;\n}"
+    reply = fenced(f"{code}\nconsole.log(twice(1));\nmodule.exports = {{ twice }};", "js")
+    await bench.run("Create twice.js with twice(n)", reply)
+    assert bench["twice.js"] == f"{code}\n\nmodule.exports = {{ twice }};\n"
