@@ -23,7 +23,9 @@ def likely(
 ) -> list[Definition]:
     """Best first; a single one if the request spells out its name, or it leads well."""
     allowed = {found for found in usable if found.symbol.kind in kinds}
-    scores = project.loom.rank_symbols(wording.prose, 24, paths=scope)
+    # Among a few short functions, a word such as `out` is rare enough to decide the ranking.
+    query = " ".join(word for word in wording.prose.split() if set(split_words(word)) - GLUE)
+    scores = project.loom.rank_symbols(query, 24, paths=scope)
     ranked = [found for found, _ in scores if found in allowed]
     if not ranked:
         return []

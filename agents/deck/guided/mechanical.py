@@ -122,7 +122,7 @@ def _is_whole(job: Job, symbol: Symbol, what: str) -> bool:
 def _new_name(job: Job, symbol: Symbol, operation: Operation) -> str | None:
     """A word of the request that names nothing yet. Small models mix up which name is the old."""
     taken = identifiers(job.shown) | job.elsewhere | {symbol.qualified.partition(".")[0]}
-    free = [name for name in job.wording.names if name.last not in taken]
+    free = [n for n in job.wording.names if n.last not in taken and not n.follows("calls?|uses?")]
     free = [name for name in free if name.text not in job.wording.paths or name.follows("to")]
 
     def may_be_word(word: str) -> bool:
@@ -136,4 +136,6 @@ def _new_name(job: Job, symbol: Symbol, operation: Operation) -> str | None:
         if fits and (fits[0].is_marked or (answer == operation.to and may_be_word(last))):
             return last
     marked = {name.last for name in free if name.is_marked}
-    return marked.pop() if len(marked) == 1 and job.wording.hints("renam|name") else None
+    old = _name_of(symbol, job.wording)
+    is_naming = job.wording.hints("renam|name|called|call it") or (old and old.follows("call"))
+    return marked.pop() if len(marked) == 1 and is_naming else None

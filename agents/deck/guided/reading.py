@@ -28,6 +28,7 @@ _READERS = {
     "create": grafting.created,
     "lines": merged,
 }
+_BOUND = re.compile(r"\b(?:when|if|unless) \w+ (?:is|equals|==) ([1-9]\d*)\b(?!\.\d)")
 _DEFINED = re.compile(r"(?:\w+ )*(\w+)\s*[(=:]")
 
 
@@ -126,12 +127,13 @@ def _check_literals(job: Job, after: str) -> None:
 
 
 def _check_condition(job: Job, after: str) -> None:
-    """A request for one case is not met by taking something away in all cases."""
-    if (
-        job.kind == "rewrite"
-        and job.wording.hints(r"(?:when|if|unless)\b")
-        and not job.wording.removes
-    ):
-        before, now = (Counter(re.findall(r"\w+|\S", text)) for text in (job.text, after))
-        if now < before and job.wording.hints(r"not\b|only|unless|\w+n't"):
-            raise Rejected("Change it only for the case that the request names.")
+    """A request for one case is not met by a change to all cases."""
+    wording = job.wording
+    if job.kind != "rewrite" or not wording.hints(r"(?:when|if|unless)\b") or wording.removes:
+        return
+    before, now = (Counter(re.findall(r"[\w.]+|\S", text)) for text in (job.text, after))
+    only_takes_away = now < before and wording.hints(r"not\b|only|unless|\w+n't")
+    bound = _BOUND.search(wording.prose)
+    is_untested = bound and bound[1] not in job.shown and now[bound[1]] <= before[bound[1]]
+    if only_takes_away or (is_untested and not wording.hints("exact|crash|fail|wrong")):
+        raise Rejected("Change it only for the case that the request names. Use an `if`.")

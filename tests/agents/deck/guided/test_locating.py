@@ -124,7 +124,7 @@ async def test_one_failed_step_leaves_all_files_untouched(bench):
     ("request_", "steps"),
     [
         ("Allow at most 20 beds", ["MOST_BEDS"]),
-        ("The fencing round a bed needs 3 more", ["GATE_WIDTH"]),
+        ("Let the fencing allow 3 at the gate", ["GATE_WIDTH"]),
         ("The fencing round a bed should be 0 when it is empty", ["fence_length"]),
         ("Add a constant PATH_WIDTH = 1 to the limits", ["plots/limits.py"]),
         ("Add Garden.clear(), which forgets the beds", ["Garden"]),

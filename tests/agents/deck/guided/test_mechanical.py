@@ -46,6 +46,8 @@ async def test_a_function_is_deleted_in_any_wording(bench, request_, what):
             "Rename metres to square_metres in old_acres",
             operation("rename", "metres", "square_metres"),
         ),
+        ("Make old_acres call to_acres", operation("rename", "old_acres", "to_acres")),
+        ("old_acres debe devolver cero sin metros", operation("delete", "old_acres")),
         ("Make old_acres call fence_length", operation("rename", "old_acres", "fence_length")),
     ],
 )
@@ -62,6 +64,7 @@ async def test_a_reading_that_the_request_does_not_bear_out_changes_nothing(
         ("Rename area to bed_area", operation("rename", "area", "bed_area")),
         ("call area bed_area from now on", operation("rename", "bed_area", "area")),
         ("Change the name of the function area to bed_area", operation("rename", "function", "x")),
+        ("call area bed_area from now on", operation("rename", "call", "area")),
         ("Renomme area() en bed_area", operation("rename", "area", "bed_area")),
     ],
 )
