@@ -31,10 +31,9 @@ def excerpts(candidates: Sequence[Candidate]) -> list[Excerpt]:
     targets = {(found.path, found.symbol): share for found, share in rank_targets(candidates)[:3]}
     parts: list[Excerpt] = []
     for candidate in candidates:
-        weight = _TARGET_WEIGHT * candidate.share / candidates[0].share
         for passage, worth in passage_shares(candidate).items():
             path, symbol = passage.path, passage.symbol
-            worth += weight * targets.pop((path, symbol), 0) if symbol else 0
+            worth += _TARGET_WEIGHT * targets.pop((path, symbol), 0) if symbol else 0
             reason = passage_reason(candidate.passages[passage])
             parts.append(Excerpt(path, passage.start, passage.end, reason, symbol, worth))
     parts = _best_first(parts)
