@@ -1,5 +1,6 @@
 """The one way to a model: every request is counted first, streamed and put on the receipt."""
 
+import itertools
 import json
 import time
 from collections.abc import Callable
@@ -7,7 +8,7 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from agents.core.errors import ContextOverflow, ProviderError
-from agents.core.events import ModelReplied, ModelRequested, Retrying, TextDelta
+from agents.core.events import ModelReplied, ModelRequested, Progress, Retrying, TextDelta
 from agents.core.messages import (
     AssistantMessage,
     Block,
@@ -121,14 +122,14 @@ def _with_evidence(message: Message) -> Message:
 async def _stream(
     run: Run, request: ModelRequest, quiet: bool, until: Callable[[str], bool] | None
 ) -> AssistantMessage:
-    model, text = run.agent.model, ""
+    model, text, pieces = run.agent.model, "", itertools.count(1)
     origin = {"provider": model.info.provider, "model": model.info.name}
     async with aclosing(model.stream(request)) as stream:
         async for item in stream:
             if isinstance(item, AssistantMessage):
                 return item
-            if not (quiet and isinstance(item, TextDelta)):
-                run.emit(item)
+            hidden = quiet and isinstance(item, TextDelta)
+            run.emit(Progress(phase="writing", done=next(pieces)) if hidden else item)
             if isinstance(item, Retrying):
                 text = ""
             elif isinstance(item, TextDelta):
