@@ -44,7 +44,7 @@ async def from_model(run: Run) -> Expectation:
         temperature=0,
     )
     reply = await ask(run, request, quiet=True)
-    match = re.fullmatch(r"\W*(?:json\W*)?(?:kind\W+)?([a-z ]+?)\W*", reply.text.lower())
+    match = re.fullmatch(r"\W*(?:json\W*)?(?:\w+\W*:\W*)?([a-z ]+?)\W*", reply.text.lower())
     kind = match[1] if match else ""
     if kind == "request to explain" and not _may_be_curious(run.state.request):
         return "open"

@@ -144,7 +144,9 @@ class GuidedCoder:
             if agenda.feedback:
                 agenda.edited.append(str(place))
                 return None
-            raise Rejected(f"The model gave no usable edit of {place}. {rejection}") from None
+            raise Rejected(
+                f"The model's last reply for {place} was not usable. {rejection}"
+            ) from None
         if isinstance(result, AssistantMessage):
             return _noted(agenda, place, result)
         written = _written_place(job, result)

@@ -38,7 +38,9 @@ def rewritten(job: Job, code: Code) -> str:
     if own and (not fresh or any(piece.name in own.uses for piece in fresh)):
         edits += _replacement(job, symbol, own)
     if not edits:
-        raise Rejected(f"Reply with the whole of `{symbol.name}`.")
+        raise Rejected(
+            f"It did not hold `{symbol.name}`.", f"Reply with the whole of `{symbol.name}`."
+        )
     return spliced(job, edits)
 
 
@@ -53,7 +55,8 @@ def extended(job: Job, code: Code) -> str:
         new = [piece for piece in pieces if piece.name not in defined]
         wanted = ([piece for piece in new if piece.kind not in VALUES] or new)[:1]
     if not wanted:
-        raise Rejected(f"Write `{job.name}` itself." if job.name else "Write the new definition.")
+        advice = f"Write `{job.name}` itself." if job.name else "Write the new definition."
+        raise Rejected("It did not hold the new definition.", advice)
     pieces = [piece for piece in pieces if piece in (*wanted, *_fresh(job, pieces, wanted))]
     return spliced(job, [insertion(job, piece, job.symbol) for piece in pieces])
 
@@ -62,7 +65,7 @@ def created(job: Job, code: Code) -> str:
     """A new file. Where the request names its definitions, examples of their use are left out."""
     pieces = pieces_of(job.path, code.text) if is_code(job.path) else []
     if not code.text.strip() or not (code.is_fenced or pieces):
-        raise Rejected("Reply with the file's text in one code block.")
+        raise Rejected("It held no file.", "Reply with the file's text in one code block.")
     named = [piece for piece in pieces if piece.name in job.wording.identifiers]
     named = [piece for piece in named if piece.kind not in VALUES or piece.name.isupper()]
     if not named or job.wording.hints("script|main|print|run|example"):

@@ -47,10 +47,12 @@ def annotated(job: Job, code: Code) -> str:
     start = len(old) - len(from_def("\n".join(old), job.symbol.name))
     before, after = header(old[start:]), header(new)
     if before is None or after is None or bare_header(old[start:]) != bare_header(new):
-        raise Rejected(f"Add only types to `{job.symbol.signature}`.")
+        raise Rejected(
+            "It was not the same signature.", f"Add only types to `{job.symbol.signature}`."
+        )
     singled_out = job.wording.identifiers & {"return", *(parameters(job.path, old) or ())}
     if (missing := unannotated(new)) and not singled_out:
-        raise Rejected(f"Give a type for {' and '.join(missing)} too.")
+        raise Rejected("It left types out.", f"Give a type for {' and '.join(missing)} too.")
     start += job.symbol.start - 1
     lines = fitted(new[: after[1]], job.lines[start : job.symbol.end], job.text)
     return spliced(job, [(slice(start, start + before[1]), lines)])

@@ -33,6 +33,7 @@ LONGEST_FUNCTION = 60
 SHORT_CLASS = 25
 SHORT_DOCSTRING = 3
 MOST_CONTEXT = 4
+_ONE_CASE = r"(?:when|if|unless|none|null)\b|empty|negative|missing|raise|throw|reject"
 _DOC_OPENINGS = {"go": "//", "rust": "///"}
 
 Kind = Literal["rewrite", "document", "annotate", "add", "lines", "create"]
@@ -89,7 +90,7 @@ class Job:
     def is_done(self) -> bool:
         """Whether a request to document or annotate many functions finds this one so."""
         wording = self.wording
-        if not wording.hints(r"(?:every|each|all)\b") or wording.hints("rewrit|improv|updat|remov"):
+        if not wording.is_sweeping or wording.hints("rewrit|improv|updat|remov"):
             return False
         if self.kind == "annotate":
             return not unannotated(self.lines[self.span])
@@ -118,6 +119,17 @@ class Job:
             is_value = self.wording.hints("constant|variable|attribute|field|setting")
             return self.fence if is_value else f"{self.fence}def {self.name}"
         return self.fence
+
+    @property
+    def guard_opening(self) -> str:
+        """For a request about one case, the function up to a new `if`, which cannot be copied."""
+        lines = self.shown.split("\n")
+        doc = docstring(self.path, lines)
+        start = doc.stop if doc else int(lines[0].endswith("{"))
+        is_function = self.kind == "rewrite" and self.symbol and self.symbol.kind in FUNCTIONS
+        if not is_function or not 0 < start < len(lines) or not self.wording.hints(_ONE_CASE):
+            return ""
+        return self.fence + "\n".join([*lines[:start], f"{indent_of(lines[start])}if"])
 
 
 def plan(

@@ -29,7 +29,7 @@ class _Change(NamedTuple):
 def merged(job: Job, code: Code) -> str:
     """The file with the changes that the request accounts for. A reply may leave lines out."""
     old, new = job.lines[job.span], code.text.split("\n") if code.text.strip() else []
-    if is_code(job.path) and len(old) > 1 and new and code.is_fenced:
+    if is_code(job.path) and (len(old) > 1 or job.wording.adds) and new and code.is_fenced:
         result = restrained(job, old, new)
     else:
         result = list(old)
@@ -57,7 +57,7 @@ def _wanted(wording: Wording, old: list[str], new: list[str], is_fenced: bool) -
     blocks = [_focused(topic, old, c) for c in others if c in written or c in reworded]
     kept = asked or sorted([*edits, *blocks])
     if changes and not kept:
-        raise Rejected("Reply with the same lines, changed as asked.")
+        raise Rejected("It did not fit the lines.", "Reply with the same lines, changed as asked.")
     return kept
 
 

@@ -18,7 +18,7 @@ from agents.deck.guided.names import (
     new_files,
     new_name,
 )
-from agents.deck.guided.passages import passages
+from agents.deck.guided.passages import opening, passages
 from agents.deck.guided.project import (
     CONTAINERS,
     FUNCTIONS,
@@ -38,6 +38,7 @@ from context_loom.words import split_words
 MOST_STEPS = 40
 SMALL_SCOPE = 12
 """Definitions. So few can all be offered when none shares a word with the request."""
+_AT_THE_TOP = r"(?:module|file)(?:[ -]level)? (?:doc|comment|header)|the top\b|imports?\b"
 
 Step = list[Place]
 """The candidates for one edit, best first. A single one is a clear target."""
@@ -142,7 +143,7 @@ class Locator:
         return [[Place(path) for path in dict.fromkeys(code)][:MOST_CANDIDATES]] if code else []
 
     def _every(self) -> list[Step]:
-        if not self.wording.hints(r"(?:every|each|all)(?: \w+){0,3} (?:function|method)"):
+        if not self.wording.is_sweeping:
             return []
         if any(m.kind in FUNCTIONS and m.is_certain for m in self._mentions):
             return []
@@ -221,6 +222,8 @@ class Locator:
             paths = [p for p in paths if not is_test(p)] or paths
             if 0 < len(paths) <= MOST_CANDIDATES:
                 return [step for path in paths for step in self._passages(path)]
+        if self._files and self.wording.hints(_AT_THE_TOP) and all(map(is_code, self._files)):
+            return [[Place(path, lines=opening(self.project.text(path)))] for path in self._files]
         if self._files and not any(self.project.symbols(p) for p in self._files if is_code(p)):
             return [step for path in self._files for step in self._passages(path)]
         return []
@@ -242,8 +245,6 @@ class Locator:
             with suppress(Unclear):
                 ranked = [*self._passages(best)[0], *ranked[: MOST_CANDIDATES - 1]]
         everything = [] if ranked else self._definitions
-        if not ranked and self._files and (self.wording.adds or not everything):
-            return [[Place(path) for path in self._files]]
         ranked = ranked or list(self.recent) or _places(everything[: SMALL_SCOPE + 1])
         return [ranked] if 0 < len(ranked) <= SMALL_SCOPE else []
 

@@ -39,6 +39,12 @@ def may_be_mechanical(job: Job) -> bool:
     return wording.removes and not (name and name.is_setting)
 
 
+def may_ask_for_docs(job: Job) -> bool:
+    """Otherwise a model that cannot make a change could pass with a docstring that describes it."""
+    wording = job.wording
+    return wording.is_foreign or _is_terse(job) or wording.hints("expla|note|summar|mention")
+
+
 def mechanical_call(job: Job, operation: Operation) -> AssistantMessage | None:
     """The call that does it, if the request's own text bears out the model's reading."""
     if job.kind != "rewrite" or not job.symbol:

@@ -1,6 +1,7 @@
 """The few lines of a text, or of a long function, that a request is about."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -41,6 +42,15 @@ def passages(path: str, text: str, wording: Wording) -> list[Lines]:
         if section.start == best:
             return [(best, min(section.end, best + BLOCK))]
     return [_paragraph(lines, best)]
+
+
+def opening(text: str) -> Lines:
+    """A source file's first lines, as far as its imports go."""
+    lines = text.split("\n")[:BLOCK]
+    imports = [
+        n for n, line in enumerate(lines, 1) if re.match(r"(?:import|from|use|#include) ", line)
+    ]
+    return 1, max(imports, default=_paragraph(lines, 1)[1])
 
 
 def best_line(lines: Sequence[str], wording: Wording, ignored: str = "") -> int | None:

@@ -18,8 +18,8 @@ from agents.deck.guided.shapes import docstring, header, is_comment
 from agents.workspace.vetting import objection
 from context_loom.parsing import outline, syntax_errors
 
-UNCHANGED = "That changed nothing. Make the change."
-CUT_OFF = "That was cut off. Write less."
+UNCHANGED = "Your last try changed nothing. Make the change."
+CUT_OFF = "Your last try was cut off. Write less."
 _READERS = {
     "rewrite": grafting.rewritten,
     "document": headers.documented,
@@ -36,7 +36,7 @@ def new_text(project: Project, job: Job, reply: AssistantMessage, prefill: str =
     """Raises Rejected unless the reply makes a sound change."""
     code = code_in(reply.text, job.path, prefill)
     if reply.stop_reason == "length" and not (code.is_fenced and is_code(job.path)):
-        raise Rejected(CUT_OFF)
+        raise Rejected("It was cut off.", CUT_OFF)
     if job.text and (pairs := replacements(reply.text)):
         after = _patched(project, job, pairs)
     else:
@@ -44,9 +44,10 @@ def new_text(project: Project, job: Job, reply: AssistantMessage, prefill: str =
         if is_code(job.path) and job.kind in ("rewrite", "annotate", "add"):
             after = with_imports(job.path, after, needed_imports(job, code, after))
     if after == job.text:
-        raise Rejected(UNCHANGED)
+        raise Rejected("It changed nothing.", UNCHANGED)
     if reason := objection(job.path, job.text, after):
-        raise Rejected(reason)
+        # The model does not see its last reply, and would take "that" for the code shown.
+        raise Rejected(reason.partition("\n")[0], re.sub(r"^That\b", "Your last try", reason))
     _check_neighbours(job, after)
     _check_literals(job, after)
     _check_condition(job, after)
@@ -86,7 +87,7 @@ def _patched(project: Project, job: Job, pairs: list[tuple[str, str]]) -> str:
         for old, new in pairs:
             draft.edit(job.path, old, new)
     except ToolError as error:
-        raise Rejected(str(error)) from None
+        raise Rejected("Its patch does not apply.", str(error)) from None
     return draft.read(job.path)
 
 
@@ -101,7 +102,7 @@ def _check_neighbours(job: Job, after: str) -> None:
                 and not is_local
                 and not job.wording.relates_to(symbol.name)
             ):
-                raise Rejected(f"Keep `{symbol.name}`.")
+                raise Rejected(f"It dropped `{symbol.name}`.", f"Keep `{symbol.name}`.")
 
 
 def _check_literals(job: Job, after: str) -> None:
@@ -123,7 +124,7 @@ def _check_literals(job: Job, after: str) -> None:
     if not any(gone.count(value) != come.count(value) for value in wanted) and not any(
         digit in re.sub("[._]", "", come) for digit in digits
     ):
-        raise Rejected(f"That leaves out {wanted[-1]}.")
+        raise Rejected(f"It left out {wanted[-1]}.", f"Your last try leaves out {wanted[-1]}.")
 
 
 def _check_condition(job: Job, after: str) -> None:
@@ -136,4 +137,5 @@ def _check_condition(job: Job, after: str) -> None:
     bound = _BOUND.search(wording.prose)
     is_untested = bound and bound[1] not in job.shown and now[bound[1]] <= before[bound[1]]
     if only_takes_away or (is_untested and not wording.hints("exact|crash|fail|wrong")):
-        raise Rejected("Change it only for the case that the request names. Use an `if`.")
+        advice = "Change it only for the case that the request names. Use an `if`."
+        raise Rejected("It changed more cases than the one named.", advice)

@@ -21,13 +21,17 @@ def resolved(project: Project, job: Job, after: str) -> str:
     statements = [_import_of(project, job, name, after) for name in missing]
     for name, statement in zip(missing, statements, strict=True):
         if not statement:
-            raise Rejected(f"`{name}` is not defined. Use only names that exist.")
+            raise _made_up(f"`{name}` is not defined.")
     after = with_imports(job.path, after, statements)
     known = identifiers(job.text) | job.wording.identifiers | sys.stdlib_module_names
     for name in sorted(_borrowed(project, after) - known):
         if not project.loom.files_mentioning(name):
-            raise Rejected(f"There is no `{name}` in this project. Use only names that exist.")
+            raise _made_up(f"There is no `{name}` in this project.")
     return after
+
+
+def _made_up(fault: str) -> Rejected:
+    return Rejected(fault, f"{fault} Use only names that exist.")
 
 
 def _parsed(text: str) -> ast.Module:

@@ -30,12 +30,12 @@ def restrained(job: Job, old: list[str], written: Sequence[str]) -> list[str]:
     new = fitted(written, old, job.text)
     reason = objection(job.path, "\n".join(old), "\n".join(new))
     if reason and "stands in for code" in reason:
-        raise Rejected(reason)
+        raise Rejected("It left code out.", reason)
     new = _old_parameters(job, old, new)
     if is_python(job.path):
         new = _old_header(job, old, _old_docstring(job, old, new))
     if _is_gutted(job.path, new) and not _is_gutted(job.path, old):
-        raise Rejected("The body is missing. Keep the code that the request does not concern.")
+        raise Rejected("It had no body.", "The body is missing. Keep the rest of the code.")
     return _old_lines(job, old, new)
 
 
@@ -51,7 +51,8 @@ def _old_parameters(job: Job, old: list[str], new: list[str]) -> list[str]:
     differing = set(before) ^ set(parameters(job.path, new) or ())
     unasked = [name for name in differing if not job.wording.relates_to(name) and name not in asked]
     if unasked and not job.wording.hints("param|arg|option|flag|accept|static"):
-        raise Rejected(f"Keep the parameters as they are: ({', '.join(before)}).")
+        advice = f"Keep the parameters as they are: ({', '.join(before)})."
+        raise Rejected("It changed parameters unasked.", advice)
     return new
 
 
@@ -135,7 +136,9 @@ def _check_dropped(job: Job, dropped: list[str], added: list[str]) -> None:
     if len(unnamed) > DROPPED_LINES + 3 * len(added) and (
         len(unnamed) == len(dropped) or not job.wording.removes
     ):
-        raise Rejected(f"Keep the other lines, such as `{unnamed[0].strip()}`.")
+        raise Rejected(
+            "It left code out.", f"Keep the other lines, such as `{unnamed[0].strip()}`."
+        )
 
 
 def _key(job: Job, line: str) -> str:

@@ -21,6 +21,12 @@ GLUE = frozenset(
     up us we what when where which who why will with within would you
     """)
 )
+_SWEEPING = frozenset(
+    split_words("""
+    add write need missing file function method public doc docstring comment document jsdoc type
+    hint annotate annotation
+    """)
+)
 _PATH = re.compile(r"(?<![\w./@-])@?((?:[\w.-]+/)*[\w-]*(?:\.[\w-]+)*\.[A-Za-z]\w{0,9})(?![\w/(])")
 _TAG = re.compile(
     r"""(?: (?:in|to|of|from))?(?:^|\s)@(?:"[^"\n]+"|[\w./:-]*[/.:][\w./:-]*(?<![.:]))(?!\()"""
@@ -172,6 +178,14 @@ class Wording:
     @property
     def annotates(self) -> bool:
         return self.hints(r"type[ -]?hint|annotat|types\b.*\bsignature") and not self.removes
+
+    @property
+    def is_sweeping(self) -> bool:
+        """Whether it is about all functions: it says so, or says nothing to single one out."""
+        everywhere = self.hints(r"(?:every|each|all)(?: \w+){0,3} (?:function|method)")
+        rest = self.words - _SWEEPING - set(split_words(" ".join(self.paths)))
+        plural = self.annotates or self.hints(r"doc[ -]?(?:string|comment)s|document\b|jsdoc")
+        return everywhere or (plural and not rest)
 
     @property
     def asks_for_more(self) -> bool:

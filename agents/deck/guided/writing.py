@@ -1,7 +1,6 @@
 """Ask for one job's code until a reply can be used, within a bound."""
 
 import asyncio
-import re
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,14 +9,19 @@ from agents.core.messages import AssistantMessage, UserMessage
 from agents.core.model import ModelRequest
 from agents.core.run import Run
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.mechanical import may_be_mechanical, mechanical_call, without_calls
+from agents.deck.guided.mechanical import (
+    may_ask_for_docs,
+    may_be_mechanical,
+    mechanical_call,
+    without_calls,
+)
 from agents.deck.guided.project import Project
 from agents.deck.guided.questions import read_operation
-from agents.deck.guided.reading import CUT_OFF, is_complete, new_text
+from agents.deck.guided.reading import CUT_OFF, UNCHANGED, is_complete, new_text
 from agents.deck.guided.replies import Rejected
 from context_loom.tokens import estimate_tokens
 
-TEMPERATURES = (0.0, 0.2, 0.7, 0.9)
+TEMPERATURES = (0.0, 0.2, 0.3, 0.8)
 TRIES_ON_A_GUESS = 2
 NEW_TOKENS = 300
 """What a reply may add to the span that it was shown."""
@@ -36,24 +40,24 @@ class Writer:
         asked = may_be_mechanical(self.job) and not self.is_revision
         if asked and (outcome := await self._by_operation()):
             return outcome
-        problem = ""
+        fault = advice = ""
         # Pressed for long, a model will change something even in the wrong place.
         for attempt in range(TRIES_ON_A_GUESS if self.job.is_guess else len(TEMPERATURES)):
             try:
-                return await self._write(attempt, problem)
+                return await self._write(attempt, advice)
             except Rejected as rejection:
-                problem = str(rejection)
-            self.run.notice(f"The model's reply was not used. {problem}")
+                fault, advice = str(rejection), rejection.advice
+            self.run.notice(f"The model's reply was not used. {fault}")
             # A request that a rewrite cannot meet may be one to delete or rename, in any wording.
             if not asked and self.job.kind == "rewrite" and not self.is_revision:
                 asked = True
                 if outcome := await self._by_operation():
                     return outcome
-        raise Rejected(problem)
+        raise Rejected(fault)
 
     async def _by_operation(self) -> str | AssistantMessage | None:
         operation = await read_operation(self.run, self.project, self.job.wording.prose.strip())
-        if operation.action == "document":
+        if operation.action == "document" and may_ask_for_docs(self.job):
             self.job = replace(self.job, may_document=True)
         if operation.action:
             return mechanical_call(self.job, operation) or without_calls(self.job, operation)
@@ -63,17 +67,19 @@ class Writer:
         except Rejected:
             return None
 
-    async def _write(self, attempt: int, problem: str) -> str:
+    async def _write(self, attempt: int, advice: str) -> str:
         job = self.job
         prefill = job.fence if attempt == 1 and job.kind == "add" else job.opening
+        if attempt == 2 and advice == UNCHANGED:
+            prefill = job.guard_opening or prefill
         room = NEW_FILE_TOKENS if job.kind == "create" else NEW_TOKENS
         room += 2 * estimate_tokens(job.shown)
         # A model that copies the code is less set on it when it has read the request first.
-        question = job.question(_as_advice(problem), request_first=attempt % 2 == 1)
+        question = job.question(advice, request_first=attempt % 2 == 1)
         request = ModelRequest(
             self.project.prompt("write", instructed=True),
             [UserMessage.of(question)],
-            max_tokens=room * (3 if problem == CUT_OFF else 1),
+            max_tokens=room * (3 if advice == CUT_OFF else 1),
             temperature=TEMPERATURES[attempt],
             seed=attempt,
             prefill=prefill,
@@ -81,8 +87,3 @@ class Writer:
         until = partial(is_complete, job, prefill=prefill)
         reply = await ask(self.run, request, quiet=True, until=until)
         return await asyncio.to_thread(new_text, self.project, job, reply, prefill)
-
-
-def _as_advice(problem: str) -> str:
-    """The model does not see its last reply, and would take `that` for the code shown."""
-    return re.sub(r"^That\b", "Your last try", problem)

@@ -147,3 +147,20 @@ async def test_a_guessed_function_must_gain_the_value_that_was_asked_for(bench):
     reply = fenced("def fence_length(w, h):\n    return 2 * (w + h)")
     end = await bench.run("The fencing should be 7 when a bed is empty", always=reply)
     assert (end.status, end.changed) == ("incomplete", ())
+
+
+@pytest.mark.parametrize("request_", ["add docstrings to @{}", "Add type hints to {}"])
+def test_a_file_alone_stands_for_all_its_functions(locate, request_):
+    assert locate(request_.format(PATH)) == ["area", "widest", "fence_length", "old_acres"]
+
+
+async def test_a_vague_addition_does_not_become_an_invented_function(bench):
+    end = await bench.run(f"Add logging to @{PATH}", always=fenced("def greet():\n    return 1"))
+    assert (end.status, end.changed) == ("incomplete", ())
+
+
+async def test_a_module_docstring_opens_its_file(bench):
+    before = bench["plots/garden.py"]
+    reply = fenced('"""A garden."""\n\nfrom plots.geometry import area')
+    await bench.run("Add a module docstring to @plots/garden.py", reply)
+    assert bench["plots/garden.py"] == f'"""A garden."""\n{before}'

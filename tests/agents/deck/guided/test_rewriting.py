@@ -253,3 +253,20 @@ async def test_a_new_script_keeps_its_exports(bench):
     reply = fenced(f"{code}\nconsole.log(twice(1));\nmodule.exports = {{ twice }};", "js")
     await bench.run("Create twice.js with twice(n)", reply)
     assert bench["twice.js"] == f"{code}\n\nmodule.exports = {{ twice }};\n"
+
+
+async def test_a_model_that_keeps_copying_is_started_on_the_guard(bench):
+    copy = fenced("def area(w, h):\n    return w * h")
+
+    def guard(request):
+        return f"{request.prefill} w < 0:\n        return 0\n    return w * h\n```"
+
+    await bench.run("area should return 0 when w is negative", copy, EDIT, copy, guard)
+    assert "def area(w, h):\n    if w < 0:\n        return 0\n    return w * h\n" in bench[PATH]
+
+
+async def test_describing_a_change_does_not_pass_for_making_it(bench):
+    reply = fenced('def area(w, h):\n    """Zero for a negative width."""\n    return w * h')
+    script = (reply, operation("document", "area"), reply, reply, reply)
+    end = await bench.run("area should return 0 when the width is negative", *script)
+    assert (end.status, bench[PATH]) == ("incomplete", GEOMETRY)
