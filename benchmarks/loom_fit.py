@@ -22,16 +22,19 @@ from context_loom.ranking.files import Hints
 from context_loom.ranking.query import parse_query
 from context_loom.ranking.ranker import rank
 
-RIDGE = 2.0
+# Signals are scaled alike, so weights are drawn towards one value. On other projects that holds
+# up better than drawing them towards zero.
+USUAL_WEIGHT = 0.8
+RIDGE = 4.0
 FIRST_LINES = "first lines"
 FIRST_LINE_WEIGHT = 0.4
 MAY_BE_NEGATIVE = ("class_body", "commentary")
 # Signals overlap so much that leaving out a single one shows little.
 GROUPS = {
     "words": "words title_words word_pairs",
-    "path": "path title_path path_pairs file_name",
-    "names": "title_names defines best_member best_rare_name best_name",
-    "passages": "best_passage second_passage best_words",
+    "path": "path title_path path_pairs file_name whole_file_name folder",
+    "names": "defines best_member best_rare_name best_name",
+    "passages": "best_passage second_passage best_words best_title_share",
     "phrases": "best_phrase",
     "places": "frame named",
     "graph": "imported central called tested",
@@ -85,7 +88,8 @@ class Model:
         fitted, free = self._start * kept, self._free & kept
         for step in range(9):
             belief = shares(np.exp(rows @ fitted))
-            slope = rows.T @ (row_weight * (belief - shares(belief * right))) + RIDGE * fitted
+            slope = rows.T @ (row_weight * (belief - shares(belief * right)))
+            slope += RIDGE * (fitted - USUAL_WEIGHT * ~self._signed)
             means = np.add.reduceat(rows * belief[:, None], starts)
             curve = (rows.T * row_weight * belief) @ rows - (means.T * case_weight) @ means
             curve += RIDGE * np.eye(len(fitted))

@@ -13,7 +13,7 @@ _FOR_FILES = {
     "defines": "defines a name in the request",
     "best_phrase": "has a quoted phrase",
     "title_path": "path matches",
-    "title_names": "symbol names match",
+    "best_name": "symbol names match",
     "words": "words match",
     "imported": "imported by a match",
     "called": "called by a match",

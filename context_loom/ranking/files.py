@@ -86,6 +86,8 @@ def refining_signals(
                 tested[id_] += candidates.get(subject.id, 0)
     return {
         "file_name": {id_: _spelt(corpus, query, corpus.modules[id_]) for id_ in candidates},
+        "whole_file_name": {id_: _in_title(query, corpus.modules[id_]) for id_ in candidates},
+        "folder": {id_: _in_folder(corpus, query, corpus.modules[id_]) for id_ in candidates},
         "imported": imported,
         "central": {id_: math.log1p(count) / 2 for id_, count in importers.items()},
         "tested": tested,
@@ -164,6 +166,27 @@ def _spelt(corpus: Corpus, query: Query, module: str) -> float:
     if not parts:
         return 0
     return min(1, sum(map(len, parts)) / len(name)) * max(map(corpus.rarity, parts))
+
+
+def _in_title(query: Query, module: str) -> bool:
+    """Whether the title has every word of a file's name."""
+    words = split_words(posixpath.basename(module))
+    return bool(words) and all(_heard(word, query) for word in words)
+
+
+def _in_folder(corpus: Corpus, query: Query, module: str) -> float:
+    """The title's words in a file's folders tell namesakes such as `mysql/client` apart."""
+    words = dict.fromkeys(split_words(posixpath.dirname(module)))
+    return sum(corpus.rarity(Field.PATH + word) for word in words if _heard(word, query))
+
+
+def _heard(word: str, query: Query) -> bool:
+    """Whether the title has the word, or a longer or shorter form: `auth`, "authentication"."""
+    return word in query.title_terms or any(
+        min(len(word), len(term)) >= _SHORTEST_NAME_PART
+        and (word.startswith(term) or term.startswith(word))
+        for term in query.title_terms
+    )
 
 
 def _history(corpus: Corpus, query: Query, hints: Hints) -> Scores:

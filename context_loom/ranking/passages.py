@@ -44,7 +44,9 @@ def passage_signals(corpus: Corpus, query: Query, candidates: Scores) -> dict[Pa
     for passage, signals in found.items():
         key = passage.path, passage.symbol or passage.start
         best_of_symbol[key] = max(best_of_symbol[key], signals["local_words"])
+    title = {term: corpus.rarity(term) for term in query.title_terms if corpus.postings(term)}
     for passage, signals in found.items():
+        signals["title_share"] = _share_of(title, passage)
         signals["symbol_words"] = best_of_symbol[passage.path, passage.symbol or passage.start]
         signals["local_words"] **= 0.5
         signals["phrase"] = math.log1p(math.fsum(1 / spread[p] for p in quoted[passage])) / 2
@@ -113,6 +115,13 @@ def _shortlist(
     return chosen + [(file, 0) for file, count in taken.items() if not count]
 
 
+def _share_of(terms: Mapping[str, float], passage: Passage) -> float:
+    """How much of the terms' weight the passage holds, however often it repeats them."""
+    words = f" {passage.words} "
+    held = sum(weight for term, weight in terms.items() if f" {term} " in words)
+    return held and held / sum(terms.values())
+
+
 def _frame_depth(passage: Passage, frames: Sequence[Frame]) -> float:
     """Lines drift between versions, so a frame's function counts where it names one."""
     name = passage.symbol.name if passage.symbol else None
@@ -153,6 +162,8 @@ def _naming(corpus: Corpus, query: Query, symbol: Symbol) -> Signals:
         "qualified": bool(owner and quoted) and any(f"{owner}.{name}" in p for p in query.places),
         "private": name.startswith("_") and not name.endswith("_"),
         "class_body": symbol.kind == "class",
+        "special": name == "constructor" or (name.startswith("__") and name.endswith("__")),
+        "length": math.log(symbol.end - symbol.start + 1) / 4 * (symbol.kind != "class"),
     }
 
 

@@ -23,8 +23,10 @@ from context_loom.results import Definition
 _CANDIDATES = 40
 _FILE_WEIGHTS = weights.FILE | weights.FILE_BY_JUDGEMENT
 # A passage's signals that also speak for its file.
-_LIFTED = ("words", "phrase", "member", "rare_name", "name")
+_LIFTED = ("words", "phrase", "member", "rare_name", "name", "title_share")
 _PASSAGE_SCALE = 4
+# A further passage of a likely file is a better bet than the best one of an unlikely file.
+_TRUST_IN_FILES, _TRUST_IN_PASSAGES = 1.3, 0.8
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ())
     if within:
         found &= {corpus.listing[path].id for path in paths_within(corpus.listing, within)}
     signals |= role_signals(corpus, query, signals["named"])
-    first = dict(_best_first(corpus, _totals(signals, found))[:_CANDIDATES])
+    first = dict(_best_first(corpus, _totals(signals, weights.SHORTLIST, found))[:_CANDIDATES])
     belief = shares(first)
     signals |= refining_signals(corpus, query, hints, belief)
     passages: dict[int, dict[Passage, Signals]] = defaultdict(dict)
@@ -53,6 +55,7 @@ def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ())
         passages[corpus.listing[passage.path].id][passage] = evidence
     signals |= _lifted(passages)
     signals["called"] = _called(corpus, passages, belief)
+    totals = _totals(signals, _FILE_WEIGHTS, set(first))
     return [
         Candidate(
             corpus.files[id_],
@@ -60,14 +63,18 @@ def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ())
             {name: scores.get(id_, 0) for name, scores in signals.items()},
             passages[id_],
         )
-        for id_, share in _best_first(corpus, shares(_totals(signals, set(first))))
+        for id_, share in _best_first(corpus, shares(totals))
     ]
 
 
 def passage_shares(candidate: Candidate) -> dict[Passage, float]:
-    """The file's share, divided among its passages."""
-    scores = {p: weigh(signals, weights.PASSAGE) for p, signals in candidate.passages.items()}
-    return {passage: candidate.share * share for passage, share in shares(scores).items()}
+    """The file's worth, divided among its passages."""
+    worth = candidate.share**_TRUST_IN_FILES
+    scores = {
+        passage: _TRUST_IN_PASSAGES * weigh(signals, weights.PASSAGE)
+        for passage, signals in candidate.passages.items()
+    }
+    return {passage: worth * share for passage, share in shares(scores).items()}
 
 
 def rank_targets(candidates: Sequence[Candidate]) -> list[tuple[Definition, float]]:
@@ -114,11 +121,12 @@ def _called(
     return scores
 
 
-def _totals(signals: Mapping[str, Scores], files: set[int]) -> Scores:
+def _totals(signals: Mapping[str, Scores], table: Mapping[str, float], files: set[int]) -> Scores:
     totals = dict.fromkeys(files, 0.0)
     for name, scores in signals.items():
-        for id_ in files & scores.keys():
-            totals[id_] += _FILE_WEIGHTS[name] * scores[id_]
+        if weight := table.get(name):
+            for id_ in files & scores.keys():
+                totals[id_] += weight * scores[id_]
     return totals
 
 

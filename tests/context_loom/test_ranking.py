@@ -146,3 +146,13 @@ def test_a_quoted_name_with_hyphens_is_taken_for_a_file(loom_of):
 def test_the_boilerplate_of_an_issue_form_is_not_searched(loom):
     form = "\n### Loan\n**Late fee**\n- [x] find by author\nrenew: 1.2.3\nbook==2.0\n<!-- shelf -->"
     assert loom.pack(f"zebra{form}").files == ()
+
+
+def test_a_folder_in_the_title_tells_namesakes_apart(loom_of):
+    loom = loom_of(dict.fromkeys(("mysql/client.py", "postgresql/client.py"), "connect(host)\n"))
+    assert best(loom, "connect to postgres") == "postgresql/client.py"
+
+
+def test_a_file_whose_whole_name_is_in_the_title_leads(loom_of):
+    loom = loom_of(dict.fromkeys(("a/id-map.js", "b/id.js"), "check(id)\n"))
+    assert best(loom, "check the id") == "b/id.js"
