@@ -34,7 +34,9 @@ def connect(file: Path | None) -> sqlite3.Connection:
     """Open or create the database, in memory without a file. Another version counts as damage."""
     if file:
         file.parent.mkdir(0o700, parents=True, exist_ok=True)
-    db = sqlite3.connect(file or ":memory:", 1, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(
+        file or ":memory:", timeout=1, isolation_level=None, check_same_thread=False
+    )
     try:
         _patiently(db, "PRAGMA journal_mode = WAL")
         db.execute("PRAGMA synchronous = NORMAL")

@@ -3,8 +3,10 @@
 import os
 import pty
 import select
+import signal
 import subprocess
 import sysconfig
+from functools import partial
 from pathlib import Path
 
 PROTOAGENT = str(Path(sysconfig.get_path("scripts"), "protoagent"))
@@ -31,7 +33,10 @@ class Terminal:
     def __init__(self, *arguments, cwd):
         self._keyboard, screen = pty.openpty()
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), screen)
-        self.process = subprocess.Popen([PROTOAGENT, *arguments], cwd=cwd, **streams)
+        # A shell's background job ignores SIGINT, and its children would inherit that.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        command = [PROTOAGENT, *arguments]
+        self.process = subprocess.Popen(command, cwd=cwd, preexec_fn=heed, **streams)
         os.close(screen)
         self.text, self._seen = "", 0
 
