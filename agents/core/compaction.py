@@ -68,7 +68,7 @@ async def compact_conversation(run: Run) -> Compaction | None:
 def remember(run: Run, frame: Frame, *more: Compaction) -> None:
     """Store the lead's messages while they are still whole. Workers keep no memory."""
     if run.ports.conversation and frame is run.state.frames[0]:
-        run.ports.conversation.append([*frame.messages, *more])
+        run.ports.conversation.append([frame.task, *frame.turn, *more])
 
 
 def clip(text: str, tokens: int, gap: str = GAP) -> str:
