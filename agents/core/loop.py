@@ -34,7 +34,7 @@ async def execute(run: Run) -> RunReport:
     except (ProtoAgentError, LoomError, OSError) as error:
         verdict = Verdict(Status.FAILED, str(error))
     except asyncio.CancelledError:
-        await _close(run, Verdict(Status.CANCELLED, "Cancelled by the user."))
+        await _close(run, Verdict(Status.CANCELLED))
         raise
     await _close(run, verdict)
     return run.report

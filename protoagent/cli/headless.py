@@ -35,7 +35,7 @@ def drive(options: Options, as_json: bool, job: Job) -> int:
         report = asyncio.run(_drive(_with_model(options), output, job))
     except (KeyboardInterrupt, asyncio.CancelledError):
         if not output.finished:
-            output.on_event(RunFinished(status=Status.CANCELLED, reason="Cancelled by the user."))
+            output.on_event(RunFinished(status=Status.CANCELLED))
         return EXIT_CODES[Status.CANCELLED]
     except ConfigError:
         raise

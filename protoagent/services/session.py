@@ -166,7 +166,7 @@ class Session:
         except ProtoAgentError as error:
             return self._end_unstarted(state, Status.FAILED, str(error))
         except asyncio.CancelledError:
-            self._end_unstarted(state, Status.CANCELLED, "Cancelled by the user.")
+            self._end_unstarted(state, Status.CANCELLED)
             raise
         self.conversation.note_model(self.models.spec or "")
         with history.recording(state, redactor(self.config)) as recorder:
@@ -186,7 +186,7 @@ class Session:
             await offer_undo(self._user, self.root, report, self._emit)
         return report
 
-    def _end_unstarted(self, state: RunState, status: Status, reason: str) -> RunReport:
+    def _end_unstarted(self, state: RunState, status: Status, reason: str = "") -> RunReport:
         finished = RunFinished(
             run_id=state.context.run_id,
             agent=state.lead,
