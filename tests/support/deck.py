@@ -22,7 +22,8 @@ FIXING = (DELEGATE, FIX_ADD, "Edited.", "It adds now.")
 
 
 def python(code):
-    return shlex.join([sys.executable, "-c", code])
+    # -S keeps coverage out of the process: in the sandbox it cannot save, and says so at length.
+    return shlex.join([sys.executable, "-S", "-c", code])
 
 
 ADD_WORKS = python("import calc; assert calc.add(2, 1) == 3, 'add is wrong'")

@@ -84,7 +84,7 @@ async def test_new_code_is_revised_and_not_added_twice(bench, request_):
 
 
 async def test_a_failed_check_that_cannot_be_repaired_is_admitted(bench):
-    check = f'{sys.executable} -B -c "from plots.geometry import *; assert area(1.5, 1) == 1.5"'
+    check = f'{sys.executable} -S -c "from plots.geometry import *; assert area(1.5, 1) == 1.5"'
     end = await bench.run(ROUND, always=ROUNDED, checks=[check])
     assert end.status == "incomplete"
     assert "AssertionError" in bench.prompts[-1]
