@@ -69,7 +69,7 @@ TASKS = {
         _CHANGE,
         'It now returns "Hi".',
         {
-            "coder": {"task": _CHANGE, "files": [SAMPLE]},
+            "coder": {"task": _CHANGE, "files": [SAMPLE], "last": True},
             "edit_file": {"path": SAMPLE, "old": '"Hello"', "new": '"Hi"'},
         },
         plain=f"```python\n{SAMPLE_CODE.replace('Hello', 'Hi')}```",
@@ -234,7 +234,7 @@ def size_rows(bench: Bench) -> Iterator[list[str]]:
     edit, question, _ = TASKS.values()
     for profile in Profile:
         largest = dict.fromkeys(roles, 0)
-        leads = [(edit, "architect"), (REMOVAL, "architect")]
+        leads = [(task, lead) for task in (edit, REMOVAL) for lead in ("architect", "solo")]
         leads += [(question, role) for role in roles if role != "coder"]
         for task, lead in leads:
             launch = bench.run(task, "--profile", profile, "--agent", lead)

@@ -16,6 +16,7 @@ from agents.core.state import Frame
 from context_loom.errors import LoomError
 
 LAST_TURN = "You have no tools now. Say briefly what is done and what is not."
+STEERED = "Meanwhile the user said:"
 CUT_OFF = "Not run: your reply was cut off. Send less at a time."
 
 
@@ -96,7 +97,7 @@ async def _think(run: Run, frame: Frame) -> None:
 def _steer(run: Run, frame: Frame) -> None:
     text = run.steering.pop(0)
     frame.messages.append(UserMessage.of(text))
-    frame.remarks.append(f"Meanwhile the user said: {text}")
+    frame.remarks.append(f"{STEERED} {text}")
 
 
 def _guard(run: Run, frame: Frame) -> str | None:

@@ -16,11 +16,11 @@ from agents.core.tools import Tool
 from agents.deck.additions import Additions
 from agents.deck.contract import RunContract
 from agents.deck.delegation import delegation_tool, prose_for_edits
+from agents.deck.drivers import driver_for
 from agents.deck.evidence import Evidence
 from agents.deck.gate import ChangeGate
-from agents.deck.guided import driver_for
 from agents.deck.profiles import Profile, choose_profile
-from agents.deck.roles import ARCHITECT, CODER, VERIFIER, Role, registry, workers
+from agents.deck.roles import ARCHITECT, CODER, SOLO, VERIFIER, Role, registry, workers
 from agents.deck.templates import render
 from agents.tools.files import workspace_tools
 from agents.tools.shell import shell_tool, verifier_tool
@@ -69,7 +69,9 @@ class Deck:
             role.card.name: self._agent(role, workspace, [tools[name] for name in role.tools])
             for role in helpers
         }
-        own = [tools[name] for name in lead.tools]
+        # The runtime's own steps call Coder's tools.
+        guided_solo = lead is SOLO and self.profile_of(lead) is Profile.SMALL
+        own = [tools[name] for name in (CODER if guided_solo else lead).tools]
         if lead is ARCHITECT:
             own += [delegation_tool(role.card, evidence) for role in helpers]
             if VERIFIER.capabilities <= state.context.permissions:
@@ -93,7 +95,7 @@ class Deck:
         conventions = _conventions(extra, model.info.window)
         overrides = render(extra.prompts.get(role.card.name, {}), workspace.root)
         driver = driver_for(
-            role.card.name,
+            role,
             profile,
             auto=self.profile is None,
             workspace=workspace,

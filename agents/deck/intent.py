@@ -8,7 +8,6 @@ from agents.core.messages import UserMessage
 from agents.core.model import ModelRequest
 from agents.core.outcome import Expectation
 from agents.core.run import Run
-from agents.deck.guided.wording import Wording
 from agents.deck.templates import built_in
 
 QUESTION_TOKENS = 300
@@ -53,5 +52,7 @@ async def from_model(run: Run) -> Expectation:
 
 def _may_be_curious(request: str) -> bool:
     """A small model takes many an order for a request to explain, and an answer would end it."""
+    from agents.deck.guided.wording import Wording
+
     wording = Wording(request)
     return "?" in request or wording.is_foreign or wording.hints(_CURIOSITY)

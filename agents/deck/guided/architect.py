@@ -46,8 +46,7 @@ class GuidedArchitect:
     async def _open(self, run: Run, frame: Frame) -> AssistantMessage:
         request = said(frame)
         can_edit = any(tool.name == "coder" for tool in run.agent.tools)
-        is_question = run.state.expect == "open" and request.endswith(("?", "？"))
-        if run.state.expect == "answer" or is_question or not can_edit:
+        if is_question(run, frame) or not can_edit:
             if self.otherwise:
                 raise Unclear
             return await answer(run, self.project, request, _earlier_request(frame))
@@ -78,6 +77,11 @@ class GuidedArchitect:
             name = re.escape(old.rpartition(".")[2])
             task = re.sub(rf"(?<![\w.])(?:\w+\.)?{name}\b", " and ".join(named), task)
         return task if named[0] in task else f"{task} (now for {' and '.join(named)})"
+
+
+def is_question(run: Run, frame: Frame) -> bool:
+    expect = run.state.expect
+    return expect == "answer" or (expect == "open" and said(frame).endswith(("?", "？")))
 
 
 def said(frame: Frame) -> str:

@@ -1,74 +1,36 @@
-"""Which driver a role gets under each profile, and the step down when tool calls fail."""
+"""The guided driver of each built-in role."""
 
 from dataclasses import dataclass
 
-from agents.core.errors import ToolsUnsupported
+from agents.core.actions import Capability
 from agents.core.messages import AssistantMessage
 from agents.core.protocols import Driver
-from agents.core.relay import Relay
 from agents.core.run import Run
 from agents.core.state import Frame
 from agents.deck.guided.answers import GuidedExplorer
-from agents.deck.guided.architect import GuidedArchitect
+from agents.deck.guided.architect import GuidedArchitect, is_question
 from agents.deck.guided.coder import GuidedCoder
 from agents.deck.guided.project import Project
-from agents.deck.profiles import Profile
-from agents.workspace.files import Workspace
-from context_loom import Loom
-
-FAILED_CALLS = 2
-"""Replies in a row without a usable call, after which the runtime leads."""
 
 
-def driver_for(
-    role: str, profile: Profile, *, auto: bool, workspace: Workspace, loom: Loom, instructions: str
-) -> Driver | None:
-    """None leaves the role to the model's own tool calls."""
-    project = Project(workspace, loom, instructions)
-    guided: dict[str, Driver] = {
-        "architect": GuidedArchitect(project),
+def guided_driver(role: str, project: Project, otherwise: Driver | None) -> Driver:
+    """`otherwise` takes over from Architect or Coder where the target is not clear."""
+    drivers: dict[str, Driver] = {
+        "architect": GuidedArchitect(project, otherwise),
         "explorer": GuidedExplorer(project),
-        "coder": GuidedCoder(project),
+        "coder": GuidedCoder(project, otherwise),
+        "solo": GuidedSolo(project),
     }
-    if role not in guided or profile is Profile.SMALL:
-        return guided.get(role)
-    shared: dict[str, Driver] = {
-        "architect": GuidedArchitect(project, otherwise=Relay()),
-        "coder": GuidedCoder(project, otherwise=Relay()),
-    }
-    usual = shared.get(role) if profile is Profile.MEDIUM else None
-    return StepDown(usual or Relay(), guided[role]) if auto else usual
+    return drivers[role]
 
 
 @dataclass(frozen=True)
-class StepDown:
-    """Drives as usual until the model fails at tool calls, then leads it to the end of the run."""
+class GuidedSolo:
+    """Answers as Architect would, and edits as Coder would."""
 
-    usual: Driver
-    guided: Driver
+    project: Project
 
     async def next(self, run: Run, frame: Frame) -> AssistantMessage:
-        spec = run.agent.model.info.spec
-        if spec not in run.state.notes.get("stepped_down", ()):
-            try:
-                reply = await self.usual.next(run, frame)
-            except ToolsUnsupported:
-                problem = "takes no tools"
-            else:
-                failed = frame.notes.pop("failed_calls", 0) + 1 if _fails(run, reply) else 0
-                frame.notes["failed_calls"] = failed
-                if failed < FAILED_CALLS:
-                    return reply
-                problem = "keeps failing at tool calls"
-            run.state.notes.setdefault("stepped_down", []).append(spec)
-            run.notice(f"{spec} {problem}, so this run steps down to the small profile.")
-            frame.notes.pop("agenda", None)
-        return await self.guided.next(run, frame)
-
-
-def _fails(run: Run, reply: AssistantMessage) -> bool:
-    """Whether every call is unreadable, or code was written out where a call was due."""
-    if reply.calls:
-        return all(call.malformed for call in reply.calls)
-    idle = run.state.expect == "change" and not (run.state.staged or run.state.receipt.files)
-    return idle and run.agent.name != "explorer" and "```" in reply.text
+        if Capability.WRITE in run.grant and not is_question(run, frame):
+            return await GuidedCoder(self.project).next(run, frame)
+        return await GuidedArchitect(self.project).next(run, frame)
