@@ -17,7 +17,7 @@ from agents.deck.additions import Additions
 from agents.deck.contract import RunContract
 from agents.deck.delegation import delegation_tool, prose_for_edits
 from agents.deck.drivers import driver_for
-from agents.deck.evidence import Evidence
+from agents.deck.evidence import EarlyPack, Evidence
 from agents.deck.gate import ChangeGate
 from agents.deck.profiles import Profile, choose_profile
 from agents.deck.roles import ARCHITECT, CODER, SOLO, VERIFIER, Role, registry, workers
@@ -51,7 +51,7 @@ class Deck:
     additions: Additions = field(default_factory=Additions)
     ask_user: AskUser | None = None
 
-    def assemble(self, state: RunState, ports: Ports) -> Run:
+    def assemble(self, state: RunState, ports: Ports, early_pack: EarlyPack | None = None) -> Run:
         """Make the run for a new or a saved state."""
         workspace = Workspace(self.loom.root, self.loom.secrets, state.staged)
         evidence = Evidence(workspace, self.loom, state.context.metadata.get("recent", ()))
@@ -63,7 +63,8 @@ class Deck:
         async def prepare(run: Run) -> str:
             await contract.agree(run)
             recalled = self.additions.recall(state.request) if self.additions.recall else ""
-            return "\n\n".join(filter(None, [await evidence.for_request(run), recalled]))
+            pack = await evidence.for_request(run, early_pack)
+            return "\n\n".join(filter(None, [pack, recalled]))
 
         agents = {
             role.card.name: self._agent(role, workspace, [tools[name] for name in role.tools])

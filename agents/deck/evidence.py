@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from agents.core.errors import ToolError
@@ -21,6 +21,9 @@ MOST_CITATIONS = 20
 _CITATION = re.compile(r"(?<![\w./-])([\w./-]+):(\d+)(?:\s?[-–]\s?(\d+))?")
 _PLACE = re.compile(r"@?(.+?)(?:::(.+)|:(\d+)(?:-(\d+))?)?", re.DOTALL)
 
+EarlyPack = Callable[[int], Pack | None]
+"""Given a budget, the request's pack, if someone has made it already."""
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -29,8 +32,10 @@ class Evidence:
     recent: Sequence[str] = ()
     """The files of the last turn."""
 
-    async def for_request(self, run: Run) -> str:
-        pack = await self._pack(run, run.state.request, _pack_budget(run, run.state.lead))
+    async def for_request(self, run: Run, early: EarlyPack | None) -> str:
+        budget = _pack_budget(run, run.state.lead)
+        made = await asyncio.to_thread(early, budget) if early else None
+        pack = made or await self._pack(run, run.state.request, budget)
         items = (
             PackItem(path=file.path, start=part.start, end=part.end, reason=part.reason)
             for file in pack.files

@@ -30,7 +30,7 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Do one task without the TUI."""
-    from protoagent.cli.headless import drive
+    from protoagent.services.head_start import head_start
 
     chosen = Options(
         cwd, model, base_url, profile, window, approve, expect, check or (), agent, latest, session
@@ -38,7 +38,11 @@ def run(
     request = (_standard_input() if task == "-" else task).strip()
     if not request:
         raise ConfigError('The task is empty. Say what to do: protoagent run "TASK"')
-    raise typer.Exit(drive(chosen, as_json, lambda opened: opened.run(request)))
+    with head_start(cwd, request) as early:
+        from protoagent.cli.headless import drive
+
+        code = drive(chosen, as_json, lambda opened: opened.run(request, early_pack=early))
+    raise typer.Exit(code)
 
 
 def resume(

@@ -18,6 +18,7 @@ from agents.core.settings import Settings
 from agents.core.state import Budget, RunContext, RunState
 from agents.deck.additions import Additions
 from agents.deck.assembly import Deck, cast_of
+from agents.deck.evidence import EarlyPack
 from agents.deck.phrasing import from_wording
 from agents.deck.profiles import Profile, choose_profile
 from agents.deck.roles import ARCHITECT, Role
@@ -97,7 +98,9 @@ class Session:
         name = self.options.profile or self.config.profile
         return None if name == "auto" else Profile(name)
 
-    async def run(self, request: str, read_only: bool = False) -> RunReport:
+    async def run(
+        self, request: str, read_only: bool = False, *, early_pack: EarlyPack | None = None
+    ) -> RunReport:
         """Do one task. Wrong usage raises ConfigError; all else ends in a RunFinished event."""
         expect = "answer" if read_only else self.options.expect
         may_change = (expect or from_wording(request)) != "answer"
@@ -116,7 +119,7 @@ class Session:
             },
         )
         state = RunState(context=context, request=request, lead=self._lead, expect=expect)
-        return await self._execute(state)
+        return await self._execute(state, early_pack)
 
     async def resume(self, run_id: str | None) -> RunReport:
         state = history.saved_state(run_id, self.root)
@@ -157,7 +160,7 @@ class Session:
         verifier = Verifier(self.root, child_environment(self.config), None)
         return (await verifier.run(command, self._emit)).code
 
-    async def _execute(self, state: RunState) -> RunReport:
+    async def _execute(self, state: RunState, early_pack: EarlyPack | None = None) -> RunReport:
         self._steering.clear()
         try:
             await self.models.connect(*cast_of(state.lead, self.additions))
@@ -178,7 +181,7 @@ class Session:
                 checkpoints=recorder.checkpoints,
                 blobs=recorder.blobs,
             )
-            run = self._deck().assemble(state, ports)
+            run = self._deck().assemble(state, ports, early_pack)
             run.steering = self._steering
             report = await execute(run)
         self._recent = report.receipt.changed or self._recent
