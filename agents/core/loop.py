@@ -16,6 +16,7 @@ from agents.core.state import Frame
 from context_loom.errors import LoomError
 
 LAST_TURN = "You have no tools now. Say briefly what is done and what is not."
+ENDED = "The run ended here,"
 STEERED = "Meanwhile the user said:"
 CUT_OFF = "Not run: your reply was cut off. Send less at a time."
 
@@ -172,7 +173,7 @@ def _unwind(run: Run, reason: str) -> None:
 async def _close(run: Run, verdict: Verdict) -> None:
     state, answer = run.state, ""
     if state.frames:
-        _unwind(run, f"The run ended here, {verdict.status}. {verdict.reason}")
+        _unwind(run, f"{ENDED} {verdict.status}. {verdict.reason}")
         if reply := final_reply(run.frame.turn):
             answer = reply.text.strip()
             if verdict.status is not Status.COMPLETED:

@@ -6,6 +6,7 @@ from agents.workspace.commits import Commit, commit_files
 from agents.workspace.journal import Journal, Reversal
 from protoagent.settings.home import using
 from protoagent.settings.projects import project_state
+from protoagent.storage.formats import preview
 
 _SUBJECT_LENGTH = 72
 
@@ -51,5 +52,4 @@ def _account(verb: str, reversal: Reversal) -> list[str]:
 
 
 def _subject(title: str) -> str:
-    line = " ".join(title.split()) or "Untitled change"
-    return line if len(line) <= _SUBJECT_LENGTH else line[: _SUBJECT_LENGTH - 1] + "…"
+    return preview(title, _SUBJECT_LENGTH) or "Untitled change"

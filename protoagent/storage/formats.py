@@ -58,7 +58,7 @@ def read_document(path: Path, version: int, model: type[Model]) -> Model | None:
             return None
 
 
-def preview(text: str) -> str:
+def preview(text: str, length: int = PREVIEW_LENGTH) -> str:
     """The start of a text, on one line."""
-    line = " ".join(text[: PREVIEW_LENGTH * 10].split())
-    return line if len(line) <= PREVIEW_LENGTH else line[: PREVIEW_LENGTH - 1] + "…"
+    line = " ".join(text[: length * 10].split())
+    return line if len(line) <= length else line[: length - 1] + "…"

@@ -61,6 +61,7 @@ def test_an_unmet_contract_has_its_own_exit_code(project, script, code, said):
     done = run(project, script)
     assert (done.returncode, project.read()) == (code, CALC)
     assert said in done.stdout
+    assert "The run ended here" not in done.stderr
 
 
 def test_approve_none_prints_a_diff_that_git_can_apply(project):
