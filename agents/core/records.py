@@ -7,14 +7,12 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 
-def _encodable(value: object) -> object:
-    # File names and arguments may hold lone surrogates, which JSON cannot carry.
-    if isinstance(value, str) and not value.isascii():
-        return value.encode("utf-8", "backslashreplace").decode()
-    return value
+def encodable(text: str) -> str:
+    """File names and arguments may hold lone surrogates, which JSON and SQLite cannot carry."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-Text = Annotated[str, BeforeValidator(_encodable)]
+Text = Annotated[str, BeforeValidator(lambda v: encodable(v) if isinstance(v, str) else v)]
 
 
 class Mutable(BaseModel):

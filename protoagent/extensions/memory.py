@@ -12,7 +12,7 @@ from pydantic import Field
 from agents.core.actions import Artifact, Capability, RunAction
 from agents.core.errors import ConfigError, ProtoAgentError, ToolError
 from agents.core.keywords import best_matches
-from agents.core.records import Text
+from agents.core.records import Text, encodable
 from agents.core.run import Run
 from agents.core.tools import Arguments, Tool
 from context_loom.ranking.query import parse_query
@@ -21,7 +21,6 @@ from protoagent.extensions.places import markdown_in
 from protoagent.settings.files import read_text, suggest
 from protoagent.settings.home import state_dir, using, write_private
 from protoagent.settings.projects import project_state
-from protoagent.storage.formats import encodable
 
 Scope = Literal["project", "global"]
 

@@ -3,8 +3,9 @@
 import re
 from contextlib import suppress
 
+from agents.core.records import encodable
 from protoagent.settings.home import using, write_private
-from protoagent.storage.formats import Redact, encodable
+from protoagent.storage.formats import Redact
 from protoagent.storage.runs import RunStore
 
 # A model has to copy the key, so it is short: the start of the run's id, and a count.

@@ -20,11 +20,6 @@ def to_json(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def encodable(text: str) -> str:
-    """The text with any lone surrogate as an escape."""
-    return text.encode(errors="backslashreplace").decode()
-
-
 def map_strings(change: Callable[[str], str], value: Any) -> Any:
     """The same JSON data, with every string changed."""
     if isinstance(value, str):

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from agents.core.records import encodable
 from protoagent.settings.home import state_dir
 from protoagent.storage.conversations import ConversationStore
-from protoagent.storage.formats import encodable
 from protoagent.storage.runs import RunStore
 from protoagent.storage.timeline import Timeline
 

@@ -14,8 +14,9 @@ from agents.core.messages import (
     ToolResultMessage,
     UserMessage,
 )
+from agents.core.records import encodable
 from protoagent.storage.entries import Entry, ModelChange
-from protoagent.storage.formats import encodable, map_strings
+from protoagent.storage.formats import map_strings
 from protoagent.storage.pi.reading import SessionFile, refuse_line
 
 UNANSWERED = "This call has no result in the imported session, so its outcome is unknown."
