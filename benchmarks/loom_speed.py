@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from context_loom import Loom
@@ -58,7 +59,7 @@ def run(*command: str | Path, home: Path) -> tuple[float, float, float]:
     return time.perf_counter() - started, cpu, usage.ru_maxrss / _RSS_PER_MB
 
 
-def show(label: str, runs: list[tuple[float, ...]]) -> None:
+def show(label: str, runs: Sequence[tuple[float, ...]]) -> None:
     seconds, cpu, *memory = map(statistics.median, zip(*runs, strict=True))
     peak = f"{memory[0]:.0f}" if memory else ""
     print(f"| {label} | {seconds:.3f} | {cpu:.3f} | {peak} |", flush=True)

@@ -3,8 +3,8 @@
 import os
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from context_loom.errors import LoomError
 from context_loom.secrets import keyless_environment
@@ -25,6 +25,8 @@ _SAFE_ENVIRONMENT = {
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_ALLOW_PROTOCOL": "",
 }
+# No filter can run for these, which saves the process that would look the filters up.
+_READ_NO_FILES = ("log", "branch")
 # Set inside a git hook, these would point at another repository.
 _INHERITED_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
@@ -33,8 +35,7 @@ class GitError(LoomError):
     """Git is missing, took too long, or refused; the message has its words."""
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """An uncommitted file. `code` is git's two letters, such as " M", "A " or "??"."""
 
     code: str
@@ -47,10 +48,10 @@ def run_git(
     """Run git in `root` and return its output, or raise GitError.
 
     Hooks, file monitors, signing, the network and the repository's own filters are off.
-    Paths are literal. Give `diff` and `show` the flags `--no-ext-diff --no-textconv`.
+    Paths are literal. Give whatever prints a patch the flags `--no-ext-diff --no-textconv`.
     """
-    config = _SAFE_CONFIG | dict.fromkeys(_own_filter_settings(root), "")
-    return _run(root, args, config, stdin, env or {})
+    filters = [] if args[0] in _READ_NO_FILES else _own_filter_settings(root)
+    return _run(root, args, _SAFE_CONFIG | dict.fromkeys(filters, ""), stdin, env or {})
 
 
 def repository_root(folder: Path) -> Path | None:

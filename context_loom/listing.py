@@ -1,5 +1,6 @@
 """List a project's files the way git would, with or without a repository."""
 
+import hashlib
 import os
 from functools import lru_cache
 from pathlib import Path
@@ -18,16 +19,42 @@ _NEVER_LISTED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__",
 # Virtual environments and build caches announce themselves, whatever they are called.
 _TOOL_FOLDER_MARKS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 
-# Each ignore file in force, nearest first, with the way from its folder to the current one.
-_Scopes = tuple[tuple[IgnoreRules, str], ...]
 
+class Folder(NamedTuple):
+    """The entries of a folder that were kept under the rules with the digest `rules`."""
 
-class _Folder(NamedTuple):
-    stamp: str
-    scopes: _Scopes
+    stamp: int
+    rules: str
     has_ignore_file: bool
     files: list[str]
-    folders: list[tuple[str, _Scopes]]
+    folders: list[str]
+
+
+class _Rules:
+    """An ignore file and those above it. Paths start at the top of the repository.
+
+    The topmost link is no file: its content only brings the lister's settings into the digest.
+    """
+
+    def __init__(self, above: "_Rules | None", prefix: str, content: bytes) -> None:
+        self._above, self._prefix, self._content = above, prefix, content
+        chain = ascii((above and above.digest, prefix)).encode() + content
+        self.digest: str = hashlib.sha256(chain).hexdigest()[:16]
+
+    def joined_by(self, file: Path, prefix: str) -> "_Rules":
+        try:
+            return _Rules(self, prefix, file.read_bytes()) if file.is_file() else self
+        except OSError:
+            return self
+
+    def ignore(self, path: str) -> bool:
+        rules = self
+        while rules._above:
+            verdict = _parsed(rules._content).verdict(path.removeprefix(rules._prefix))
+            if verdict is not None:
+                return verdict
+            rules = rules._above
+        return False
 
 
 def list_files(root: Path, secrets: SecretsRule) -> list[str]:
@@ -36,60 +63,66 @@ def list_files(root: Path, secrets: SecretsRule) -> list[str]:
 
 
 class Lister:
-    """Lists one project time after time, reading only the folders that have changed."""
+    """Lists one project time after time, reading only the folders that differ from `known`."""
 
     def __init__(self, root: Path, secrets: SecretsRule) -> None:
+        self.known: dict[str, Folder] = {}
         self._root = root.resolve()
         self._secrets = secrets
         self._holds_home = Path.home().resolve().is_relative_to(self._root)
-        self._known: dict[str, _Folder] = {}
 
     def files(self) -> list[str]:
         """What `list_files` gives."""
         limit = MAX_FILES_AT_HOME if self._holds_home else MAX_FILES
+        settings = ascii((self._secrets.patterns, self._holds_home)).encode()
+        way, rules = _rules_above(self._root, settings)
+        top, known = f"{self._root}/", self.known
         files: list[str] = []
         seen = {}
-        pending = [("", _scopes_above(self._root))]
+        pending = [("", rules)]
         while pending:
-            prefix, inherited = pending.pop()
-            folder = seen[prefix] = self._folder(prefix, inherited)
+            prefix, rules = pending.pop()
+            stamp, folder = stamp_of(top + prefix), known.get(prefix)
+            if folder and not folder.stamp == stamp != UNSETTLED:
+                folder = None
+            # Editing an ignore file in place leaves its folder's stamp as it was.
+            entries = None if folder else _entries(top + prefix)
+            if folder.has_ignore_file if folder else ".gitignore" in (entries or ()):
+                rules = rules.joined_by(Path(top, prefix, ".gitignore"), way + prefix)
+            if not folder or folder.rules != rules.digest:
+                entries = entries or _entries(top + prefix)
+                kept = self._sift(entries, prefix, way, rules)
+                folder = Folder(stamp, rules.digest, ".gitignore" in entries, *kept)
+            seen[prefix] = folder
             files += folder.files
-            pending += folder.folders
+            for inner in folder.folders:
+                pending.append((inner, rules))
             if len(files) > limit or len(seen) > limit:
                 raise LoomError(
                     f"{self._root} holds more than {limit:,} files or folders. "
                     "Open one project's folder, or list what is not source in .gitignore."
                 )
-        self._known = seen
+        self.known = seen
         return sorted(files)
 
-    def _folder(self, prefix: str, inherited: _Scopes) -> _Folder:
-        location = f"{self._root}/{prefix}"
-        stamp, known = stamp_of(location), self._known.get(prefix)
-        if known and known.stamp == stamp != UNSETTLED:
-            # Editing an ignore file in place leaves its folder's stamp as it was.
-            own = _scope(Path(location, ".gitignore")) if known.has_ignore_file else ()
-            if own + inherited == known.scopes:
-                return known
-        entries = _entries(location)
+    def _sift(
+        self, entries: dict[str, os.DirEntry[str]], prefix: str, way: str, rules: _Rules
+    ) -> tuple[list[str], list[str]]:
+        """The paths of the files to list, and of the folders to enter."""
+        files: list[str] = []
+        folders: list[str] = []
         if prefix and not _TOOL_FOLDER_MARKS.isdisjoint(entries):
-            return _Folder(stamp, inherited, False, [], [])
-        own = _scope(Path(location, ".gitignore")) if ".gitignore" in entries else ()
-        scopes = own + inherited
-        folder = _Folder(stamp, scopes, bool(own), [], [])
+            return files, folders
         for name, entry in entries.items():
+            path = prefix + name
             if entry.is_file(follow_symlinks=False):
-                if not (_ignored(scopes, name) or self._secrets.matches(prefix + name)):
-                    folder.files.append(prefix + name)
+                if not (rules.ignore(way + path) or self._secrets.matches(path)):
+                    files.append(path)
             elif entry.is_dir(follow_symlinks=False) and not (
-                _ignored(scopes, name + "/") or (self._holds_home and name.startswith("."))
+                rules.ignore(f"{way}{path}/") or (self._holds_home and name.startswith("."))
             ):
-                folder.folders.append((f"{prefix}{name}/", _inside(scopes, name)))
-        return folder
-
-
-def _inside(scopes: _Scopes, name: str) -> _Scopes:
-    return scopes and tuple((rules, f"{way}{name}/") for rules, way in scopes)
+                folders.append(f"{path}/")
+        return files, folders
 
 
 def _entries(folder: str) -> dict[str, os.DirEntry[str]]:
@@ -100,36 +133,22 @@ def _entries(folder: str) -> dict[str, os.DirEntry[str]]:
         return {}
 
 
-def _ignored(scopes: _Scopes, name: str) -> bool:
-    for rules, way in scopes:
-        if (verdict := rules.verdict(way + name)) is not None:
-            return verdict
-    return False
-
-
-def _scopes_above(root: Path) -> _Scopes:
-    """The ignore files of the enclosing repository that reach into the root."""
+def _rules_above(root: Path, settings: bytes) -> tuple[str, _Rules]:
+    """The way from the enclosing repository to the root, and the ignore files along it."""
+    none = _Rules(None, "", settings)
     top = repository_root(root)
     if top is None:
-        return ()
-    folder, scopes = top, _scope(top / ".git/info/exclude")
+        return "", none
+    way, rules = "", none.joined_by(top / ".git/info/exclude", "")
     for name in root.relative_to(top).parts:
-        scopes = _scope(folder / ".gitignore") + scopes
-        if _ignored(scopes, name + "/"):
+        rules = rules.joined_by(top / way / ".gitignore", way)
+        way += f"{name}/"
+        if rules.ignore(way):
             # Whoever opens an ignored folder means it as a project of its own.
-            return ()
-        scopes = _inside(scopes, name)
-        folder /= name
-    return scopes
-
-
-def _scope(file: Path) -> _Scopes:
-    try:
-        return ((_rules(file.read_bytes()), ""),) if file.is_file() else ()
-    except OSError:
-        return ()
+            return "", none
+    return way, rules
 
 
 @lru_cache(maxsize=1024)
-def _rules(content: bytes) -> IgnoreRules:
+def _parsed(content: bytes) -> IgnoreRules:
     return IgnoreRules(content.decode("utf-8-sig", "surrogateescape").splitlines())

@@ -6,7 +6,6 @@ import re
 import sqlite3
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,7 +23,7 @@ from context_loom.ranking.query import parse_query
 from context_loom.ranking.ranker import rank, rank_targets
 from context_loom.results import Definition, Pack
 from context_loom.secrets import SecretsRule
-from context_loom.sources import mentions
+from context_loom.sources import may_be_source, mentions
 
 _T = TypeVar("_T")
 _BUILT_IN_SECRETS = SecretsRule()
@@ -49,6 +48,7 @@ class Loom:
         self._corpus: Corpus | None = None
         self._activity = Activity(self.root)
         self._lister = Lister(self.root, secrets)
+        self._sources: tuple[list[str], list[str]] = [], []
         self._lock = threading.RLock()
         self._closing = threading.Event()
 
@@ -69,7 +69,7 @@ class Loom:
 
         def answer(corpus: Corpus, paths: list[str]) -> Pack:
             tags, notes = TagReader(self.root, paths, self.secrets).read(query)
-            status, commits = activity.result()
+            status, commits = activity()
             changes = [c for c in status if not self.secrets.matches(c.path)]
             hints = Hints(
                 tagged=[tag.path for tag in tags],
@@ -81,10 +81,9 @@ class Loom:
             packer = Packer(self.root, corpus, parsed, rank(corpus, parsed, hints), budget)
             return packer.pack(tags, notes, paths, changes)
 
-        # Git runs in its own process, so it can work while the files are being checked.
-        with ThreadPoolExecutor(1) as pool:
-            activity = pool.submit(self._activity.read)
-            return self._ask(answer, progress)
+        # Git runs in its own processes, so it can work while the files are being checked.
+        activity = self._activity.start()
+        return self._ask(answer, progress)
 
     def rank_symbols(
         self, query: str, limit: int = 8, *, paths: Sequence[str] = ()
@@ -148,13 +147,28 @@ class Loom:
             if progress:
                 progress(done, total)
 
-        paths = self.files()
-        self._store = self._store or Store(database.connect(self._file))
-        refresh(self._store, self.root, paths, report)
+        if self._store:
+            paths = self.files()
+        else:
+            self._store = Store(database.connect(self._file))
+            paths = self._first_listing(self._store)
+        if paths != self._sources[0]:
+            self._sources = paths, list(filter(may_be_source, paths))
+        refresh(self._store, self.root, self._sources[1], report)
         with database.transaction(self._store.db):
             if self._corpus is None or self._corpus.listing is not self._store.files():
                 self._corpus = Corpus(self._store)
             return question(self._corpus, paths)
+
+    def _first_listing(self, store: Store) -> list[str]:
+        """Start from the listing that the last process left, and leave one for the next."""
+        left = store.folders()
+        self._lister.known = self._lister.known or left
+        paths = self.files()
+        if self._lister.known != left:
+            with database.transaction(store.db, "IMMEDIATE"):
+                store.keep_folders(self._lister.known)
+        return paths
 
     def _disconnect(self) -> None:
         if self._store:

@@ -16,6 +16,7 @@ _GENERATED = re.compile(
     r"^[ \t]*(?:[#*;]|//|/\*|<!?--|--).*(?:@generated|[Gg]enerated.*(?i:do not (?:edit|modify)))",
     re.MULTILINE,
 )
+_UNPRINTABLE = re.compile("[\x00-\x1f\ud800-\udfff]")
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt")
 _MINIFIED_LINE = 500
 _BLOCK_BYTES = 1 << 16
@@ -42,12 +43,12 @@ def decode(data: bytes) -> str:
 
 def split_lines(text: str) -> list[str]:
     """The lines without their endings."""
-    return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]
+    return text.removesuffix("\n").removesuffix("\r").replace("\r\n", "\n").split("\n")
 
 
 def may_be_source(path: str) -> bool:
     """False for a name that marks media, build output, a lock file or a translation catalogue."""
-    return not path.lower().endswith(_NOT_SOURCE)
+    return not (path.lower().endswith(_NOT_SOURCE) or _UNPRINTABLE.search(path))
 
 
 def is_machine_made(path: str, text: str) -> bool:

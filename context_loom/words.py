@@ -8,9 +8,10 @@ from itertools import chain, pairwise
 # Thai, Lao, kana, Han and Hangul attach words to each other, so they are cut into pairs.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # `\w` leaves out combining accents and the vowel signs of Indic scripts.
-_TOKEN = re.compile(r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]+")
-_ASCII_BREAKS = {code: " " for code in range(128) if not _TOKEN.match(chr(code))}
-_SCRIPT_RUN = re.compile(f"([{_UNSPACED}]+)|([^{_UNSPACED}]+)")
+# These two take long to compile, and few processes need them.
+_TOKEN = r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]+"
+_SCRIPT_RUN = f"([{_UNSPACED}]+)|([^{_UNSPACED}]+)"
+_ASCII_BREAKS = "".join(c if c.isalnum() or c == "_" else " " for c in map(chr, range(128)))
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\x00-\x7f]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _ENDING = re.compile(r"(?<=...)(?:ations?|ating|at(?:e[sdr]?|ors?)|ions?|ings?|ed|e?s|e|ly)$")
@@ -22,9 +23,22 @@ def split_words(text: str) -> list[str]:
     return list(chain.from_iterable(map(_words_of, _tokens(text))))
 
 
+@lru_cache(maxsize=1 << 12)
+def words_of_name(name: str) -> tuple[str, ...]:
+    """`split_words` for the short texts that come up again and again."""
+    return tuple(split_words(name))
+
+
 def compounds(text: str) -> list[str]:
     """Identifiers of several words, run together: `TaxRate` and `tax_rate` meet `taxrate`."""
     return list(filter(None, map(_compound_of, _tokens(text))))
+
+
+def words_and_compounds(text: str) -> tuple[list[str], list[str]]:
+    """`split_words` and `compounds` of a text, which is cut into tokens only once."""
+    tokens = _tokens(text)
+    words = list(chain.from_iterable(map(_words_of, tokens)))
+    return words, list(filter(None, map(_compound_of, tokens)))
 
 
 def neighbours(text: str) -> list[str]:
@@ -35,7 +49,7 @@ def neighbours(text: str) -> list[str]:
 
 def _tokens(text: str) -> list[str]:
     # Nearly all code is ASCII, where this is several times quicker than the regex.
-    return text.translate(_ASCII_BREAKS).split() if text.isascii() else _TOKEN.findall(text)
+    return text.translate(_ASCII_BREAKS).split() if text.isascii() else re.findall(_TOKEN, text)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -53,7 +67,7 @@ def _parts(token: str) -> list[str]:
     if token.isascii():
         return [] if len(token) > _LONGEST_TOKEN else [*map(str.lower, _PART.findall(token))]
     parts: list[str] = []
-    for unspaced, spaced in _SCRIPT_RUN.findall(_without_accents(token)):
+    for unspaced, spaced in re.findall(_SCRIPT_RUN, _without_accents(token)):
         parts += [unspaced[i : i + 2] for i in range(len(unspaced) - 1)] or unspaced
         parts += map(str.casefold, _PART.findall(spaced))
     return parts

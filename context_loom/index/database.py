@@ -1,19 +1,19 @@
 """The SQLite file behind an index, which several processes may share."""
 
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-# Raise this with any change to the schema, or to what words, chunks or outlines come out as.
-VERSION = 2
+# Raise this with any change to the schema, or to what listings, words or outlines come out as.
+VERSION = 3
 # SQLite keeps no checksums, so damage inside a page surfaces as a value that makes no sense.
-DAMAGE = (sqlite3.DatabaseError, LookupError, TypeError, ValueError)
+DAMAGE = (sqlite3.DatabaseError, LookupError, TypeError, ValueError, zlib.error)
 
 _SCHEMA = (
-    """CREATE TABLE files (
-        id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp TEXT, length INTEGER, functions INTEGER
-    )""",
+    "CREATE TABLE listing (id INTEGER PRIMARY KEY, folders BLOB)",
+    "CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp INTEGER, length INTEGER)",
     "CREATE TABLE details (file INTEGER PRIMARY KEY, lengths BLOB, imports TEXT, terms TEXT)",
     """CREATE TABLE symbols (
         file INTEGER, place INTEGER, name TEXT, qualified TEXT, kind TEXT,
@@ -25,7 +25,7 @@ _SCHEMA = (
         PRIMARY KEY (file, number)
     )""",
     """CREATE TABLE postings (
-        term TEXT, file INTEGER, count INTEGER, chunks BLOB, PRIMARY KEY (term, file)
+        term TEXT, file INTEGER, marks TEXT, PRIMARY KEY (term, file)
     ) WITHOUT ROWID""",
 )
 

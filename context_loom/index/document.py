@@ -1,18 +1,21 @@
 """Everything that the index keeps about one file."""
 
+import json
 import re
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
 
-from context_loom.index.chunks import Chunk, cut
+from context_loom.index.chunks import cut
 from context_loom.parsing import Outline, outline
-from context_loom.sources import split_lines
-from context_loom.words import compounds, split_words
+from context_loom.sources import is_machine_made, read_text, split_lines
+from context_loom.words import compounds, split_words, words_and_compounds
 
-_MAX_CHUNKS = 1 << 16
+# A chunk is known by one character, and the surrogates from U+D800 on cannot be stored.
+_MAX_CHUNKS = 50_000
 _PACKAGE_FILE = re.compile(r"/(?:__init__\.pyi?|index\.[cm]?[jt]sx?|mod\.rs)$")
 _SUFFIX = re.compile(r"(?<=[^/])\.\w+$")
 
@@ -27,31 +30,46 @@ class Field(StrEnum):
     USES = "u:"
 
 
-@dataclass(frozen=True)
-class Document:
-    """A posting is a term, its count, and for text the chunk of each occurrence."""
+class Document(NamedTuple):
+    """One file in the form in which it is stored. The default is that of a skipped file."""
 
-    outline: Outline = field(default_factory=Outline)
-    chunks: tuple[Chunk, ...] = ()
-    chunk_words: tuple[list[str], ...] = ()
-    postings: tuple[tuple[str, int, bytes], ...] = ()
+    length: int = 0
+    chunk_lengths: bytes = b""
+    symbols: tuple[tuple[str, str, str, int, int, str], ...] = ()
+    chunks: tuple[tuple[int, int, int | None, str], ...] = ()
+    imports: str = "[]"
+    terms: str = "[]"
+    postings: str = "{}"
+    """In JSON, each term with a character for each occurrence: in text, `chr(chunk's number)`."""
 
 
-def analyse(path: str, text: str) -> Document:
-    """Parse, cut and count one file."""
+def read_document(root: Path, path: str) -> Document:
+    """Parse, cut and count one file. Its chunks are numbered from 1."""
+    text = read_text(root / path)
+    if text is None or is_machine_made(path, text):
+        return Document()
     found = outline(path, text)
     lines = split_lines(text)
-    chunks = tuple(cut(lines, found.symbols))[:_MAX_CHUNKS]
-    places: defaultdict[str, list[int]] = defaultdict(list)
-    chunk_words = []
-    for number, chunk in enumerate(chunks):
-        body = "\n".join(lines[chunk.start - 1 : chunk.end])
-        chunk_words.append(split_words(body))
-        for term in chunk_words[-1] + compounds(body):
-            places[term].append(number)
-    postings = [(term, len(at), array("H", at).tobytes()) for term, at in places.items()]
-    postings += [(term, count, b"") for term, count in Counter(_labels(path, found)).items()]
-    return Document(found, chunks, tuple(chunk_words), tuple(postings))
+    postings: defaultdict[str, list[str]] = defaultdict(list)
+    chunks, lengths = [], array("I")
+    for number, chunk in zip(range(1, _MAX_CHUNKS), cut(lines, found.symbols), strict=False):
+        words, joined = words_and_compounds("\n".join(lines[chunk.start - 1 : chunk.end]))
+        chunks.append((*chunk, " ".join(words)))
+        lengths.append(len(words))
+        mark = chr(number)
+        for term in words + joined:
+            postings[term].append(mark)
+    for label in _labels(path, found):
+        postings[label].append(".")
+    return Document(
+        sum(lengths),
+        lengths.tobytes(),
+        tuple((s.name, s.qualified, s.kind, s.start, s.end, s.signature) for s in found.symbols),
+        tuple(chunks),
+        json.dumps([(each.module, each.start, each.end) for each in found.imports]),
+        json.dumps(list(postings), ensure_ascii=False),
+        json.dumps({term: "".join(marks) for term, marks in postings.items()}, ensure_ascii=False),
+    )
 
 
 def module_path(path: str) -> str:

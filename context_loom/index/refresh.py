@@ -1,58 +1,51 @@
 """Bring an index up to date with the files on disk."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from context_loom.index.database import transaction
-from context_loom.index.document import Document, analyse
+from context_loom.index.document import Document
 from context_loom.index.store import Store
-from context_loom.sources import is_machine_made, may_be_source, read_text
 from context_loom.stamps import UNSETTLED, stamp_of
 
 Progress = Callable[[int, int], None]
 """Called with the number of files read so far and the number to read."""
 
 _FILES_PER_COMMIT = 10_000
-_UNPRINTABLE = re.compile("[\x00-\x1f\ud800-\udfff]")
 
 
 def refresh(store: Store, root: Path, paths: Sequence[str], progress: Progress) -> None:
-    """Make the store hold exactly the source files among `paths`, as they are now."""
-    stamps = {
-        path: stamp_of(f"{root}/{path}")
-        for path in paths
-        if may_be_source(path) and not _UNPRINTABLE.search(path)
-    }
-    stored = store.files()
-    changed = [
-        path
-        for path, stamp in stamps.items()
-        if path not in stored or stamp == UNSETTLED or stored[path].stamp != stamp
-    ]
+    """Make the store hold exactly the files of `paths`, as they are now."""
+    top = f"{root}/"
+    stamps = {path: stamp_of(top + path) for path in paths}
 
-    def documents(first: int) -> Iterator[tuple[str, str, Document]]:
+    def outdated(among: Sequence[str]) -> list[str]:
+        stored = store.files()
+        return [
+            p for p in among if p not in stored or not stored[p].stamp == stamps[p] != UNSETTLED
+        ]
+
+    def documents(batch: Sequence[str], before: int) -> Iterator[tuple[str, int, Document]]:
+        from context_loom.index.readers import read_documents
+
         # Another process may have done the work while this one waited for its turn.
-        current = store.files()
-        for done, path in enumerate(changed[first : first + _FILES_PER_COMMIT], first + 1):
-            if old := current.get(path):
-                if old.stamp == stamps[path] != UNSETTLED:
-                    progress(done, len(changed))
-                    continue
-                store.remove(old)
-            yield path, stamps[path], _read(root, path)
-            progress(done, len(changed))
+        wanted, stored = outdated(batch), store.files()
+        with closing(read_documents(root, wanted)) as read:
+            for done, (path, document) in enumerate(zip(wanted, read, strict=True), before + 1):
+                if path in stored:
+                    store.remove(stored[path])
+                yield path, stamps[path], document
+                progress(done, len(changed))
+        if len(wanted) < len(batch):
+            progress(before + len(batch), len(changed))
 
-    if stored.keys() - stamps.keys():
+    changed = outdated(paths)
+    if store.files().keys() - stamps.keys():
         with transaction(store.db, "IMMEDIATE"):
             for path, file in store.files().items():
                 if path not in stamps:
                     store.remove(file)
     for first in range(0, len(changed), _FILES_PER_COMMIT):
         with transaction(store.db, "IMMEDIATE"):
-            store.add(documents(first))
-
-
-def _read(root: Path, path: str) -> Document:
-    text = read_text(root / path)
-    return Document() if text is None or is_machine_made(path, text) else analyse(path, text)
+            store.add(documents(changed[first : first + _FILES_PER_COMMIT], first))

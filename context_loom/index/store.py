@@ -2,12 +2,13 @@
 
 import json
 import sqlite3
+import zlib
 from array import array
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from context_loom.index.document import Document
+from context_loom.listing import Folder
 from context_loom.parsing import Import, Symbol
 from context_loom.results import Definition
 
@@ -19,20 +20,18 @@ class File(NamedTuple):
 
     id: int
     path: str
-    stamp: str
+    stamp: int
     length: int
-    functions: int
 
 
-@dataclass(frozen=True)
 class Passage:
-    """A stored chunk, with its words joined by spaces."""
+    """A stored chunk. Each one is read once for a query, so it is known by its identity."""
 
-    path: str
-    start: int
-    end: int
-    words: str
-    symbol: Symbol | None
+    def __init__(self, path: str, start: int, end: int, words: str, symbol: Symbol | None) -> None:
+        self.path = path
+        self.start, self.end = start, end
+        self.words = words.split()
+        self.symbol = symbol
 
 
 class Store:
@@ -51,10 +50,20 @@ class Store:
             self._files, self._loaded = {row[1]: File(*row) for row in rows}, state
         return self._files
 
-    def postings(self, term: str) -> list[tuple[int, int, bytes]]:
-        """The file, count and chunks of each posting of a term."""
-        query = "SELECT file, count, chunks FROM postings WHERE term = ?"
-        return self.db.execute(query, (term,)).fetchall()
+    def folders(self) -> dict[str, Folder]:
+        """What an earlier listing found in each folder."""
+        row = self.db.execute("SELECT folders FROM listing").fetchone()
+        folders = json.loads(zlib.decompress(row[0])) if row else {}
+        return {prefix: Folder._make(fields) for prefix, fields in folders.items()}
+
+    def keep_folders(self, folders: Mapping[str, Folder]) -> None:
+        """Store a listing for the next process. zlib's checksum will show any damage to it."""
+        packed = zlib.compress(json.dumps(folders).encode(), 1)
+        self.db.execute("REPLACE INTO listing VALUES (1, ?)", (packed,))
+
+    def postings(self, term: str) -> dict[int, str]:
+        """The files that have a term, each with a mark for every occurrence."""
+        return dict(self.db.execute("SELECT file, marks FROM postings WHERE term = ?", (term,)))
 
     def chunk_lengths(self, file: File) -> Sequence[int]:
         """The number of words in each of a file's chunks."""
@@ -103,40 +112,31 @@ class Store:
             self.db.execute(f"DELETE FROM {table} WHERE file = ?", (file.id,))
         self.db.execute("DELETE FROM files WHERE id = ?", (file.id,))
 
-    def add(self, documents: Iterable[tuple[str, str, Document]]) -> None:
+    def add(self, documents: Iterable[tuple[str, int, Document]]) -> None:
         """Store each new path with its stamp and document."""
         # Postings arrive by file and are kept by term: sorting first writes each page once.
-        self.db.execute("CREATE TEMP TABLE arrivals (term, count, chunks, file)")
+        self.db.execute("CREATE TEMP TABLE arrivals (term, file, marks)")
         for path, stamp, document in documents:
             self._add(path, stamp, document)
-        self.db.execute(
-            "INSERT INTO postings SELECT term, file, count, chunks FROM arrivals ORDER BY 1, 2"
-        )
+        self.db.execute("INSERT INTO postings SELECT * FROM arrivals ORDER BY 1, 2")
         self.db.execute("DROP TABLE arrivals")
 
-    def _add(self, path: str, stamp: str, document: Document) -> None:
-        symbols = document.outline.symbols
-        lengths = array("I", map(len, document.chunk_words))
-        functions = sum(symbol.kind in ("function", "method") for symbol in symbols)
+    def _add(self, path: str, stamp: int, document: Document) -> None:
         file = self.db.execute(
-            "INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", (path, stamp, sum(lengths), functions)
+            "INSERT INTO files VALUES (NULL, ?, ?, ?)", (path, stamp, document.length)
         ).lastrowid
-        imports = [(found.module, found.start, found.end) for found in document.outline.imports]
-        terms = [posting[0] for posting in document.postings]
         self.db.execute(
             "INSERT INTO details VALUES (?, ?, ?, ?)",
-            (file, lengths.tobytes(), json.dumps(imports), json.dumps(terms, ensure_ascii=False)),
+            (file, document.chunk_lengths, document.imports, document.terms),
         )
         self.db.executemany(
             "INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                (file, place, s.name, s.qualified, s.kind, s.start, s.end, s.signature)
-                for place, s in enumerate(symbols)
-            ),
+            ((file, place, *symbol) for place, symbol in enumerate(document.symbols)),
         )
-        chunks = zip(document.chunks, document.chunk_words, strict=True)
         self.db.executemany(
             "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?)",
-            ((file, n, *chunk, " ".join(words)) for n, (chunk, words) in enumerate(chunks)),
+            ((file, number, *chunk) for number, chunk in enumerate(document.chunks, 1)),
         )
-        self.db.executemany(f"INSERT INTO arrivals VALUES (?, ?, ?, {file})", document.postings)
+        self.db.execute(
+            "INSERT INTO arrivals SELECT key, ?, value FROM json_each(?)", (file, document.postings)
+        )

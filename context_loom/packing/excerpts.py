@@ -1,7 +1,8 @@
 """Turn ranked passages into excerpts, each with the chance that it is needed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import NamedTuple
 
 from context_loom.packing.reasons import passage_reason
 from context_loom.parsing import Symbol
@@ -14,8 +15,7 @@ _TARGET_WEIGHT = 0.2
 _HAVE_BODIES = ("function", "method", "class", "type", "impl")
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(NamedTuple):
     """Lines that might be shown, and why."""
 
     path: str
@@ -43,7 +43,7 @@ def excerpts(candidates: Sequence[Candidate]) -> list[Excerpt]:
         if whole != part and whole.end - whole.start < _LONGEST_WHOLE_SYMBOL:
             inside = (p for p in parts if p.path == part.path and whole.start <= p.end <= whole.end)
             worth = sum(p.worth for p in inside)
-            wholes.setdefault((part.path, part.symbol), replace(whole, worth=worth))
+            wholes.setdefault((part.path, part.symbol), whole._replace(worth=worth))
     return _best_first([*wholes.values(), *parts])
 
 
@@ -52,8 +52,8 @@ def widened(excerpt: Excerpt) -> Excerpt:
     symbol = excerpt.symbol
     if not symbol or symbol.kind not in _HAVE_BODIES:
         return excerpt
-    return replace(excerpt, start=min(excerpt.start, symbol.start), end=symbol.end)
+    return excerpt._replace(start=min(excerpt.start, symbol.start), end=symbol.end)
 
 
 def _best_first(found: list[Excerpt]) -> list[Excerpt]:
-    return sorted(found, key=lambda excerpt: -excerpt.worth)[:_MOST_EXCERPTS]
+    return sorted(found, key=attrgetter("worth"), reverse=True)[:_MOST_EXCERPTS]

@@ -32,7 +32,5 @@ def outline_entries(symbols: Sequence[Symbol]) -> list[str]:
 
 
 def _entries(paths: Sequence[str], depth: int) -> Counter[str]:
-    return Counter(
-        path.removesuffix(path.split("/", depth)[-1]) if path.count("/") >= depth else path
-        for path in paths
-    )
+    parts = [path.split("/", depth) for path in paths]
+    return Counter(["/".join(p[:depth]) + "/" * (len(p) > depth) for p in parts])

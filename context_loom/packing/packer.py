@@ -125,7 +125,7 @@ class Packer:
 
         def part(reach: int) -> Excerpt:
             start, end = max(excerpt.start, centre - reach), min(excerpt.end, centre + reach)
-            return replace(excerpt, start=start, end=end, reason=f"{excerpt.reason}, cut short")
+            return excerpt._replace(start=start, end=end, reason=f"{excerpt.reason}, cut short")
 
         reaches = range(min(excerpt.end - excerpt.start + 1, limit))
         if fitting := bisect_right(reaches, limit, key=lambda reach: self._sheet.cost(part(reach))):

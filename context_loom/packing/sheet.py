@@ -1,19 +1,21 @@
 """The page that a pack is written on. It refuses whatever would take it over its budget."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from context_loom.packing.excerpts import Excerpt
 from context_loom.results import Snippet
 from context_loom.sources import read_text, split_lines
 from context_loom.tokens import estimate_tokens
 
+_WIDEST_GAP = 6
 
-@dataclass
-class _Section:
-    remarks: list[str] = field(default_factory=list)
-    blocks: dict[Snippet, str] = field(default_factory=dict)
+
+class _Section(NamedTuple):
+    remarks: list[str]
+    blocks: list[tuple[Snippet, str]]
+    """In line order, each with its rendering."""
 
 
 class Sheet:
@@ -25,6 +27,7 @@ class Sheet:
         self._notes: list[str] = []
         self._sections: dict[str, _Section] = {}
         self._closing: list[str] = []
+        self._spans: dict[str, list[tuple[int, int]]] = {}
         self._lines: dict[str, list[str]] = {}
 
     def lines(self, path: str) -> list[str]:
@@ -41,15 +44,20 @@ class Sheet:
 
     def cost(self, excerpt: Excerpt) -> int:
         """The tokens that showing the excerpt would add."""
-        blocks = self._blocks(excerpt).values()
-        return estimate_tokens(self._heading(excerpt.path) + "".join(blocks))
+        return self._cost(excerpt.path, self._blocks(excerpt))
 
     def show(self, excerpt: Excerpt, limit: int) -> bool:
         """Add the lines that are not on the page yet, if they take at most `limit` tokens."""
-        if not self._spend(self.cost(excerpt), limit):
+        # Most excerpts come when the page is nearly full, and need not be rendered to be refused.
+        lines = self.lines(excerpt.path)
+        if sum(len("".join(lines[a - 1 : b])) for a, b in self._unshown(excerpt)) > 4 * limit:
             return False
         blocks = self._blocks(excerpt)
-        self._sections.setdefault(excerpt.path, _Section()).blocks |= blocks
+        if not self._spend(self._cost(excerpt.path, blocks), limit):
+            return False
+        shown = self._section(excerpt.path).blocks
+        shown[:] = sorted(shown + blocks, key=lambda block: block[0].start)
+        self._spans[excerpt.path] = [(snippet.start, snippet.end) for snippet, _ in shown]
         return True
 
     def note(self, text: str) -> None:
@@ -62,7 +70,7 @@ class Sheet:
         heading = estimate_tokens(self._heading(path))
         line = _listing(label, items, min(limit, self.room) - heading)
         if line and self._spend(heading + estimate_tokens(line), limit):
-            self._sections.setdefault(path, _Section()).remarks.append(line)
+            self._section(path).remarks.append(line)
 
     def close_with(self, label: str, items: Iterable[str], limit: int) -> None:
         """At the end, list as many items as `limit` tokens allow."""
@@ -72,15 +80,15 @@ class Sheet:
 
     def snippets(self, path: str) -> tuple[Snippet, ...]:
         """What is shown of a file, in line order."""
-        blocks = self._sections[path].blocks if path in self._sections else {}
-        return tuple(sorted(blocks, key=lambda snippet: snippet.start))
+        blocks = self._sections[path].blocks if path in self._sections else ()
+        return tuple([snippet for snippet, _ in blocks])
 
     def render(self, order: Iterable[str]) -> str:
         """The page, with the paths of `order` first."""
         parts = list(self._notes)
         for path in dict.fromkeys((*order, *self._sections)):
             if section := self._sections.get(path):
-                blocks = (section.blocks[snippet] for snippet in self.snippets(path))
+                blocks = (rendering for _, rendering in section.blocks)
                 parts += [f"\n## {path}\n", *section.remarks, *blocks]
         return "".join(parts + self._closing).lstrip("\n")
 
@@ -92,27 +100,37 @@ class Sheet:
     def _heading(self, path: str) -> str:
         return "" if path in self._sections else f"\n## {path}\n"
 
-    def _blocks(self, excerpt: Excerpt) -> dict[Snippet, str]:
-        """Each stretch of the excerpt that is not shown yet, with its rendering."""
+    def _section(self, path: str) -> _Section:
+        return self._sections.setdefault(path, _Section([], []))
+
+    def _cost(self, path: str, blocks: Iterable[tuple[Snippet, str]]) -> int:
+        return estimate_tokens(self._heading(path) + "".join(text for _, text in blocks))
+
+    def _blocks(self, excerpt: Excerpt) -> list[tuple[Snippet, str]]:
+        blocks = []
+        for start, end in self._unshown(excerpt):
+            part = self.lines(excerpt.path)[start - 1 : end]
+            snippet = Snippet(start, end, "\n".join(part), excerpt.reason, excerpt.symbol)
+            numbered = "".join([f"{n}|{line}\n" for n, line in enumerate(part, start)])
+            blocks.append((snippet, f"[{_label(snippet)}]\n{numbered}"))
+        return blocks
+
+    def _unshown(self, excerpt: Excerpt) -> Iterator[tuple[int, int]]:
+        """The first and last line of each stretch of the excerpt that is not on the page yet."""
         lines = self.lines(excerpt.path)
         start, last = excerpt.start, min(excerpt.end, len(lines))
-        shown = [(snippet.start, snippet.end) for snippet in self.snippets(excerpt.path)]
+        shown = self._spans.get(excerpt.path, [])
         # Neighbours are joined by the blank lines between them, so that no gap suggests lost code.
         for shown_start, shown_end in shown:
-            if shown_end < start and not any(lines[shown_end : start - 1]):
+            if 0 < start - shown_end <= _WIDEST_GAP and not any(lines[shown_end : start - 1]):
                 start = shown_end + 1
-            if last < shown_start and not any(lines[last : shown_start - 1]):
+            if 0 < shown_start - last <= _WIDEST_GAP and not any(lines[last : shown_start - 1]):
                 last = shown_start - 1
-        blocks = {}
         for shown_start, shown_end in (*shown, (last + 1, last)):
             end = min(shown_start - 1, last)
-            part = lines[start - 1 : end]
-            if any(part):
-                snippet = Snippet(start, end, "\n".join(part), excerpt.reason, excerpt.symbol)
-                numbered = "".join(f"{n}|{line}\n" for n, line in enumerate(part, start))
-                blocks[snippet] = f"[{_label(snippet)}]\n{numbered}"
+            if start <= end and any(lines[start - 1 : end]):
+                yield start, end
             start = max(start, shown_end + 1)
-        return blocks
 
 
 def _label(snippet: Snippet) -> str:

@@ -29,7 +29,7 @@ _DECORATOR = re.compile(
     r"@[\w.]+(?:\(|(?:\r?\n[ \t]*@.*){0,9}\r?\n[ \t]*(?:async|def|class|public|private) )"
 )
 # Chinese and Japanese go on without a space after a file's name.
-_RUN_ON = re.compile(r"(\.[A-Za-z0-9]+(?::[:A-Za-z0-9_.\-]+)?)[\u3040-\ud7af][^/]*$")
+_RUN_ON = r"(\.[A-Za-z0-9]+(?::[:A-Za-z0-9_.\-]+)?)[\u3040-\ud7af][^/]*$"
 _CLOSE_ENOUGH = 75
 
 
@@ -141,7 +141,7 @@ def _mentions(request: str) -> dict[str, str]:
         if match["quoted"]:
             mentions[match[0]] = match["quoted"] + (match["place"] or "")
             continue
-        target = _RUN_ON.sub(r"\1", match["bare"] or match["enclosed"]).rstrip(".:!?*")
+        target = re.sub(_RUN_ON, r"\1", match["bare"] or match["enclosed"]).rstrip(".:!?*")
         if language_of(target.partition("(")[0]) or not _DECORATOR.match(request, match.start()):
             while target.endswith((")", "]", "}")) and not _is_balanced(target):
                 target = target[:-1].rstrip(".:!?*")

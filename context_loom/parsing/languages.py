@@ -1,10 +1,9 @@
 """The known languages. A new one is a row in each table and a query file in `queries/`."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Grammar:
+class Grammar(NamedTuple):
     """A tree-sitter wheel, the query files to run on its trees, and what widens a definition."""
 
     module: str

@@ -67,18 +67,25 @@ class Corpus:
         self.modules = {id_: module_path(file.path) for id_, file in self.files.items()}
         self.at_top = [file for file in self.files.values() if "/" not in file.path]
         self.postings = cache(store.postings)
+        self.rarity = cache(self._rarity)
         self.files_at = lru_cache(maxsize=4096)(self._files_at)
         self.imports_of = lru_cache(maxsize=4096)(self._imports_of)
-        mean = sum(file.length for file in self.files.values()) / max(len(self.files), 1)
+        mean = sum(file.length for file in self.files.values()) / max(len(self.files), 1) or 1
         self._damping = {
-            id_: _FILE_SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * file.length / mean)
-            for id_, file in self.files.items()
+            file.id: _FILE_SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * file.length / mean)
+            for file in self.listing.values()
         }
+        self._label_damping = dict.fromkeys(self._damping, _LABEL_SATURATION)
         self._by_stem: defaultdict[str, list[File]] = defaultdict(list)
         for id_, module in self.modules.items():
-            self._by_stem[posixpath.basename(module)].append(self.files[id_])
+            self._by_stem[module.rpartition("/")[2]].append(self.files[id_])
 
-    def rarity(self, term: str) -> float:
+    def forget_terms(self) -> None:
+        """Drop what the last query looked up, so that memory does not grow with each one."""
+        self.postings.cache_clear()
+        self.rarity.cache_clear()
+
+    def _rarity(self, term: str) -> float:
         """BM25's weight for a term: 1 if one file has it, and just above 0 if all do."""
         files = max(len(self.postings(term)), 1)
         total = max(len(self.files), files) + 1
@@ -87,11 +94,12 @@ class Corpus:
     def bm25(self, terms: Mapping[str, float], field: Field = Field.TEXT) -> Scores:
         """Each file's score for weighted terms. A long path or many names cost nothing."""
         scores: Scores = defaultdict(float)
-        damping = self._damping if field is Field.TEXT else {}
+        damping = self._damping if field is Field.TEXT else self._label_damping
         for term, share in terms.items():
-            weight = share * self.rarity(field + term)
-            for file, count, _ in self.postings(field + term):
-                scores[file] += weight * count / (count + damping.get(file, _LABEL_SATURATION))
+            if postings := self.postings(field + term):
+                weight = share * self.rarity(field + term)
+                for file, count in zip(postings, map(len, postings.values()), strict=True):
+                    scores[file] += weight * count / (count + damping[file])
         return scores
 
     def _files_at(self, module: str) -> tuple[list[File], int]:

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from context_loom.activity import Commit
 from context_loom.index.document import Field, module_path
@@ -26,8 +26,7 @@ _IN_TITLE = 2.0
 _DESTINATION = re.compile(r"\b(?:in|into|to|from|update) (?:the )?(\w+)", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Hints:
+class Hints(NamedTuple):
     """What is known besides the request's words. `tagged` may hold folders."""
 
     tagged: Sequence[str] = ()
@@ -117,7 +116,7 @@ def files_called(corpus: Corpus, path: str) -> list[File]:
 def _focus(corpus: Corpus, term: str) -> float:
     """A topic recurs in the files that have it; a word used in passing does not."""
     postings = corpus.postings(term)
-    return math.sqrt(math.log(1 + sum(row[1] for row in postings) / max(len(postings), 1)))
+    return math.sqrt(math.log(1 + sum(map(len, postings.values())) / max(len(postings), 1)))
 
 
 def _defining(corpus: Corpus, names: Mapping[str, float]) -> Scores:
@@ -125,7 +124,7 @@ def _defining(corpus: Corpus, names: Mapping[str, float]) -> Scores:
     for name, weight in names.items():
         definers = corpus.postings(Field.DEFINES + name)
         for term in (compounds(name) or split_words(name))[:1]:
-            for file, _, _ in definers:
+            for file in definers:
                 scores[file] += weight * corpus.rarity(term) / math.sqrt(len(definers))
     return {file: math.log1p(score) for file, score in scores.items()}
 
@@ -182,11 +181,10 @@ def _in_folder(corpus: Corpus, query: Query, module: str) -> float:
 
 def _heard(word: str, query: Query) -> bool:
     """Whether the title has the word, or a longer or shorter form: `auth`, "authentication"."""
-    return word in query.title_terms or any(
-        min(len(word), len(term)) >= _SHORTEST_NAME_PART
-        and (word.startswith(term) or term.startswith(word))
-        for term in query.title_terms
-    )
+    if len(word) < _SHORTEST_NAME_PART:
+        return word in query.title_terms
+    starts = (word[:length] for length in range(_SHORTEST_NAME_PART, len(word)))
+    return word in query.title_starts or not query.title_terms.keys().isdisjoint(starts)
 
 
 def _history(corpus: Corpus, query: Query, hints: Hints) -> Scores:

@@ -1,7 +1,6 @@
 """The signals that say how likely a chunk inside a candidate file is."""
 
 import math
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -11,11 +10,12 @@ from context_loom.parsing import Symbol
 from context_loom.ranking.corpus import Corpus, Scores, normalised
 from context_loom.ranking.files import files_called
 from context_loom.ranking.query import FILLER, Frame, Query, phrases
-from context_loom.words import neighbours, split_words
+from context_loom.words import neighbours, split_words, words_of_name
 
 Signals = dict[str, float]
-# A file's id and the number of a chunk in it.
-_Place = tuple[int, int]
+# A file's id and a chunk's number, as `id * _CHUNKS + number`: quicker to look up than a pair.
+_Place = int
+_CHUNKS = 1 << 16
 
 # BM25's usual k1 = 1.2 and b = 0.75, for a typical chunk of 100 words.
 _DAMPING, _DAMPING_PER_WORD = 0.3, 0.009
@@ -31,23 +31,23 @@ def passage_signals(corpus: Corpus, query: Query, candidates: Scores) -> dict[Pa
     """The most promising passages of the candidate files, given each file's score so far."""
     matches = _word_matches(corpus, query, candidates)
     found = {}
-    for place in _shortlist(corpus, matches, candidates):
-        passage = corpus.store.passage(corpus.files[place[0]], place[1])
+    for place in _shortlist(matches, candidates):
+        passage = corpus.store.passage(corpus.files[place // _CHUNKS], place % _CHUNKS)
         found[passage] = {name: scores.get(place, 0) for name, scores in matches.items()}
     frames = defaultdict(list)
     for frame in query.frames:
         for file in files_called(corpus, frame.path):
             frames[file.path].append(frame)
-    quoted = {p: query.phrases.intersection(phrases(p.words.split())) for p in found}
+    quoted = {p: query.phrases.intersection(phrases(p.words)) for p in found}
     spread = Counter(phrase for shared in quoted.values() for phrase in shared)
-    best_of_symbol: dict[tuple[str, Symbol | int], float] = defaultdict(float)
+    best_of_symbol: dict[tuple[str, int], float] = defaultdict(float)
     for passage, signals in found.items():
-        key = passage.path, passage.symbol or passage.start
+        key = passage.path, (passage.symbol or passage).start
         best_of_symbol[key] = max(best_of_symbol[key], signals["local_words"])
     title = {term: corpus.rarity(term) for term in query.title_terms if corpus.postings(term)}
     for passage, signals in found.items():
         signals["title_share"] = _share_of(title, passage)
-        signals["symbol_words"] = best_of_symbol[passage.path, passage.symbol or passage.start]
+        signals["symbol_words"] = best_of_symbol[passage.path, (passage.symbol or passage).start]
         signals["local_words"] **= 0.5
         signals["phrase"] = math.log1p(math.fsum(1 / spread[p] for p in quoted[passage])) / 2
         signals["frame"] = _frame_depth(passage, frames[passage.path])
@@ -74,16 +74,20 @@ def _word_matches(
     title_terms = dict.fromkeys(neighbours(query.title), 1.0) | query.title_terms
     for term, weight in _telling_terms(corpus, title_terms | query.terms):
         rarity, title_weight = corpus.rarity(term), title_terms.get(term)
-        for file, _, numbers in corpus.postings(term):
-            if damping := dampings.get(file):
-                counts = Counter(array("H", numbers))
-                local_weight = weight * math.log(1 + len(damping) / len(counts))
-                for number, count in counts.items():
-                    place, value = (file, number), rarity * count / (count + damping[number])
-                    words[place] += weight * value
-                    local[place] += local_weight * value
-                    if title_weight:
-                        title[place] += title_weight * value
+        postings = corpus.postings(term)
+        for file in filter(postings.__contains__, dampings):
+            damping, first = dampings[file], file * _CHUNKS
+            counts: dict[str, int] = {}
+            for mark in postings[file]:
+                counts[mark] = counts.get(mark, 0) + 1
+            local_weight = weight * math.log(1 + len(damping) / len(counts))
+            for mark, count in counts.items():
+                number = ord(mark)
+                place, value = first + number, rarity * count / (count + damping[number - 1])
+                words[place] += weight * value
+                local[place] += local_weight * value
+                if title_weight:
+                    title[place] += title_weight * value
     matches = {"words": words, "local_words": local, "title_words": title}
     return {name: normalised(scores) for name, scores in matches.items()}
 
@@ -93,32 +97,25 @@ def _telling_terms(corpus: Corpus, terms: Mapping[str, float]) -> list[tuple[str
     return sorted(present, key=lambda pair: -pair[1] * corpus.rarity(pair[0]))[:_MOST_TERMS]
 
 
-def _shortlist(
-    corpus: Corpus, matches: Mapping[str, Mapping[_Place, float]], candidates: Scores
-) -> list[_Place]:
+def _shortlist(matches: Mapping[str, Mapping[_Place, float]], candidates: Scores) -> list[_Place]:
     title = matches["title_words"]
-    order = sorted(
-        (
-            -score - title.get(place, 0) - candidates[place[0]] / 3,
-            corpus.files[place[0]].path,
-            place,
-        )
+    promise = {
+        place: score + title.get(place, 0) + candidates[place // _CHUNKS] / 3
         for place, score in matches["words"].items()
-    )
+    }
     chosen: list[_Place] = []
     taken = dict.fromkeys(candidates, 0)
-    for _, _, place in order:
-        if len(chosen) < _MOST_PASSAGES or taken[place[0]] < _FEWEST_PER_FILE:
+    for place in sorted(promise, key=promise.__getitem__, reverse=True):
+        if len(chosen) < _MOST_PASSAGES or taken[place // _CHUNKS] < _FEWEST_PER_FILE:
             chosen.append(place)
-            taken[place[0]] += 1
+            taken[place // _CHUNKS] += 1
     # A file found by its path alone is shown from its start.
-    return chosen + [(file, 0) for file, count in taken.items() if not count]
+    return chosen + [file * _CHUNKS + 1 for file, count in taken.items() if not count]
 
 
 def _share_of(terms: Mapping[str, float], passage: Passage) -> float:
     """How much of the terms' weight the passage holds, however often it repeats them."""
-    words = f" {passage.words} "
-    held = sum(weight for term, weight in terms.items() if f" {term} " in words)
+    held = sum([weight for term, weight in terms.items() if term in passage.words])
     return held and held / sum(terms.values())
 
 
@@ -133,18 +130,18 @@ def _frame_depth(passage: Passage, frames: Sequence[Frame]) -> float:
 
 def _shape(passage: Passage) -> Signals:
     """Faults live in logic more than in declarations or in comments."""
-    counted = [word for word in passage.words.split() if word in _SHAPE_WORDS]
+    counted = list(filter(_SHAPE_WORDS.__contains__, passage.words))
     branches = sum(map(counted.count, _BRANCHES))
     return {
         "branches": math.log1p(branches) / 2,
-        "commentary": 10 * (len(counted) - branches) / (passage.words.count(" ") + 1),
+        "commentary": 10 * (len(counted) - branches) / max(len(passage.words), 1),
     }
 
 
 def _naming(corpus: Corpus, query: Query, symbol: Symbol) -> Signals:
     name = symbol.name
     owner = symbol.qualified.removesuffix(name)[:-1].rpartition(".")[2]
-    words = split_words(name)
+    words = words_of_name(name)
     matched = [word for word in dict.fromkeys(words) if word in query.terms]
     quoted = query.names.get(name, 0)
     namesakes = len(corpus.postings(Field.DEFINES + name)) if quoted else 0
@@ -156,7 +153,7 @@ def _naming(corpus: Corpus, query: Query, symbol: Symbol) -> Signals:
         "whole_name": spoken == 1 and len(words) > 1,
         "title_symbol": query.title_names.get(name, 0),
         "rare_name": quoted / math.sqrt(max(namesakes, 1)),
-        "owner": _coverage(split_words(owner), query.terms),
+        "owner": _coverage(words_of_name(owner), query.terms),
         "title_owner": query.title_names.get(owner, 0),
         "member": quoted * query.names.get(owner, 0),
         "qualified": bool(owner and quoted) and any(f"{owner}.{name}" in p for p in query.places),
@@ -167,29 +164,32 @@ def _naming(corpus: Corpus, query: Query, symbol: Symbol) -> Signals:
     }
 
 
-def _uses_another_name(words: str, symbol: Symbol, query: Query) -> bool:
+def _uses_another_name(words: Sequence[str], symbol: Symbol, query: Query) -> bool:
     """Of two names in a request, the one whose code uses the other is usually the one to edit."""
     names = query.title_names
     return symbol.name in names and any(
-        f" {' '.join(split_words(name))} " in f"{words} "
+        f" {' '.join(split_words(name))} " in f"{' '.join(words)} "
         for name, weight in names.items()
         if weight == 1 and name not in symbol.qualified
     )
 
 
 def _coverage(words: Sequence[str], terms: Mapping[str, float]) -> float:
+    if terms.keys().isdisjoint(words):
+        return 0
     meaningful = [word for word in words if word not in FILLER] or words
-    return sum(word in terms for word in meaningful) / max(len(meaningful), 1)
+    return len([word for word in meaningful if word in terms]) / len(meaningful)
 
 
 def _spoken(words: Sequence[str], query: Query) -> float:
     """Like coverage, but `max` is heard in "maximum" and `poolsize` in "pool size"."""
     heard = [
-        word in query.title_terms
-        or word in query.pairs
-        or (len(word) > 2 and any(term.startswith(word) for term in query.title_terms))
+        word
         for word in words
+        if word in query.title_starts or word in query.title_terms or word in query.pairs
     ]
+    if not heard:
+        return 0
     # A name's little words, as in `find_by_name`, need not be said.
-    little = sum(word in FILLER and not hit for word, hit in zip(words, heard, strict=True))
-    return sum(heard) / max(len(words) - 0.7 * little, 1)
+    little = sum(word in FILLER and word not in heard for word in words)
+    return len(heard) / max(len(words) - 0.7 * little, 1)

@@ -4,13 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from context_loom.words import compounds, neighbours, split_words
 
 MAX_QUERY_CHARACTERS = 40_000
 MAX_TERMS = 250
-PHRASE_WORDS = 4
 
 # Rare in code, so that BM25 would take them for strong evidence.
 FILLER = frozenset(
@@ -43,8 +42,7 @@ _PYTHON_FRAME = re.compile(r'File "([^"\n]+)", line (\d{1,9})(?:, in (\w+))?')
 _OTHER_FRAME = re.compile(r"(?<![\w./\\-])([\w./\\-]+\.\w+)(?::(\d{1,9})| in (\w+)\()")
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(NamedTuple):
     """A place in a stack trace or a compiler's message."""
 
     path: str
@@ -52,13 +50,14 @@ class Frame:
     function: str
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     """Terms and names map to their weights. The title is the first line."""
 
     title: str
     terms: dict[str, float]
     title_terms: dict[str, float]
+    title_starts: frozenset[str]
+    """Each way in which a term of the title begins, from three letters to all of it."""
     pairs: dict[str, float]
     """Neighbouring words near the start, run together as an identifier would have them."""
     names: dict[str, float]
@@ -84,6 +83,7 @@ def parse_query(text: str) -> Query:
         title=title,
         terms=terms,
         title_terms=title_terms,
+        title_starts=frozenset(t[:n] for t in title_terms for n in range(3, len(t) + 1)),
         pairs={pair: 1.0 for pair in neighbours(text[:1500]) if pair not in terms},
         names=title_names | _names(text),
         title_names=title_names,
@@ -94,8 +94,8 @@ def parse_query(text: str) -> Query:
 
 
 def phrases(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    """Every run of a few words."""
-    return zip(*(words[shift:] for shift in range(PHRASE_WORDS)), strict=False)
+    """Every run of four words."""
+    return zip(words, words[1:], words[2:], words[3:], strict=False)
 
 
 def _terms(text: str) -> dict[str, float]:

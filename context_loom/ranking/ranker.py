@@ -3,7 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from itertools import repeat
+from operator import mul
+from typing import NamedTuple
 
 from context_loom.index.document import Field
 from context_loom.index.store import File, Passage
@@ -29,8 +31,7 @@ _PASSAGE_SCALE = 4
 _TRUST_IN_FILES, _TRUST_IN_PASSAGES = 1.3, 0.8
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     """A file, its share of the belief that it is the one wanted, and the evidence."""
 
     file: File
@@ -41,7 +42,7 @@ class Candidate:
 
 def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ()) -> list[Candidate]:
     """The likely files, best first; with `within`, only those in these files or folders."""
-    corpus.postings.cache_clear()
+    corpus.forget_terms()
     signals = finding_signals(corpus, query, hints)
     found = corpus.files.keys() & set().union(*signals.values())
     if within:
@@ -53,6 +54,7 @@ def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ())
     passages: dict[int, dict[Passage, Signals]] = defaultdict(dict)
     for passage, evidence in passage_signals(corpus, query, first).items():
         passages[corpus.listing[passage.path].id][passage] = evidence
+        evidence["score"] = weigh(evidence, weights.PASSAGE)
     signals |= _lifted(passages)
     signals["called"] = _called(corpus, passages, belief)
     totals = _totals(signals, _FILE_WEIGHTS, set(first))
@@ -71,7 +73,7 @@ def passage_shares(candidate: Candidate) -> dict[Passage, float]:
     """The file's worth, divided among its passages."""
     worth = candidate.share**_TRUST_IN_FILES
     scores = {
-        passage: _TRUST_IN_PASSAGES * weigh(signals, weights.PASSAGE)
+        passage: _TRUST_IN_PASSAGES * signals["score"]
         for passage, signals in candidate.passages.items()
     }
     return {passage: worth * share for passage, share in shares(scores).items()}
@@ -92,19 +94,17 @@ def rank_targets(candidates: Sequence[Candidate]) -> list[tuple[Definition, floa
 
 def weigh(signals: Mapping[str, float], table: Mapping[str, float]) -> float:
     """The weighted sum of the signals that the table names."""
-    return sum([table[name] * value for name, value in signals.items() if name in table])
+    return math.fsum(map(mul, table.values(), map(signals.get, table, repeat(0))))
 
 
 def _lifted(passages: Mapping[int, Mapping[Passage, Signals]]) -> dict[str, Scores]:
     lifted: dict[str, Scores] = defaultdict(dict)
     for id_, own in passages.items():
-        scores = sorted(
-            (weigh(s, weights.PASSAGE) / _PASSAGE_SCALE for s in own.values()), reverse=True
-        )
+        scores = sorted((s["score"] / _PASSAGE_SCALE for s in own.values()), reverse=True)
         lifted["best_passage"][id_] = scores[0]
         lifted["second_passage"][id_] = scores[:2][-1]
         for name in _LIFTED:
-            lifted[f"best_{name}"][id_] = max(signals.get(name, 0) for signals in own.values())
+            lifted[f"best_{name}"][id_] = max([signals.get(name, 0) for signals in own.values()])
     return lifted
 
 
@@ -115,7 +115,7 @@ def _called(
     scores = {}
     for id_, own in passages.items():
         if symbol := max(own, key=lambda passage: own[passage]["words"]).symbol:
-            callers = [row[0] for row in corpus.postings(Field.USES + symbol.name) if row[0] != id_]
+            callers = corpus.postings(Field.USES + symbol.name).keys() - {id_}
             namesakes = len(corpus.postings(Field.DEFINES + symbol.name)) or 1
             scores[id_] = math.fsum(belief.get(caller, 0) for caller in callers) / namesakes
     return scores

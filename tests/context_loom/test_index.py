@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -53,7 +54,13 @@ def test_an_updated_index_packs_like_a_new_one(loom, loom_of, root):
 
 @pytest.mark.parametrize(
     "statement",
-    ["PRAGMA user_version = 99", "DROP TABLE postings", "UPDATE details SET imports = '{'", None],
+    [
+        "PRAGMA user_version = 99",
+        "DROP TABLE postings",
+        "UPDATE details SET imports = '{'",
+        "UPDATE listing SET folders = substr(folders, 1, 30)",
+        None,
+    ],
 )
 def test_a_damaged_or_old_index_rebuilds_itself(loom_of, indexes, statement):
     loom = loom_of(LIBRARY, indexes)
@@ -67,6 +74,29 @@ def test_a_damaged_or_old_index_rebuilds_itself(loom_of, indexes, statement):
     else:
         file.write_bytes(b"not a database" * 100)
     assert loom.pack("late fee") == expected
+
+
+def test_a_stored_listing_hides_no_change_from_the_next_process(loom_of, indexes):
+    first = loom_of({".gitignore": "b.py", "x/a.py": "A = 1", "x/b.py": "B = 1"}, indexes)
+    time.sleep(0.05)
+    assert names(first) == ["A"]
+    assert names(loom_of({}, indexes, secrets=SecretsRule(("a.py",)))) == []
+    assert names(loom_of({".gitignore": "a.py"}, indexes)) == ["B"]
+    assert names(loom_of({"x/y/c.py": "C = 1"}, indexes)) == ["B", "C"]
+
+
+@pytest.mark.parametrize("interpreter", [sys.executable, shutil.which("true"), "/missing"])
+def test_a_large_project_is_read_whole_even_if_no_reader_starts(loom_of, monkeypatch, interpreter):
+    monkeypatch.setattr(sys, "executable", interpreter)
+    files = {f"m{number:03}.py": f"N{number} = 1\n" for number in range(320)}
+    assert names(loom_of(files)) == [f"N{number}" for number in range(320)]
+
+
+def test_readers_import_nothing_from_the_working_directory(loom_of, root, monkeypatch):
+    monkeypatch.chdir(root)
+    files = {f"m{number}.txt": "text" for number in range(320)}
+    loom_of({**files, "pickle.py": "open('ran', 'w')"}).refresh()
+    assert not (root / "ran").exists()
 
 
 def test_processes_share_one_index(root, indexes):
