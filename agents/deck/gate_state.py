@@ -10,8 +10,9 @@ from agents.core.outcome import CheckResult
 from agents.core.records import Mutable
 from agents.core.run import Run
 from agents.core.state import FileChange
-from agents.workspace.changes import ChangeSet, parse_diff
+from agents.workspace.changes import ChangeSet
 from agents.workspace.checks import Baselines
+from agents.workspace.diffs import parse_diff
 from agents.workspace.disk import read_bytes
 
 _KEY = "gate"

@@ -98,9 +98,8 @@ class Editing:
         return await self._stage(lambda draft: delete_symbol(draft, call.path, call.symbol))
 
     async def _stage(self, change: Callable[[Workspace], str | None]) -> str:
-        """Work on a copy: a thread outlives a cancelled run, and must not stage after it."""
-        workspace = self._workspace
-        draft = Workspace(workspace.root, workspace.secrets, dict(workspace.staged))
+        """Work on a draft: a change can fail halfway, and its thread outlives a cancelled run."""
+        workspace, draft = self._workspace, self._workspace.draft()
 
         def work() -> str:
             note = change(draft)

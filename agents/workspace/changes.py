@@ -10,12 +10,10 @@ from agents.core.errors import ToolError
 from agents.core.outcome import FileStat
 from agents.core.state import FileChange
 from agents.workspace.alignment import merge
-from agents.workspace.diffs import DiffFile, FileDiff, Hunk, parse_diff
+from agents.workspace.diffs import FileDiff
 from agents.workspace.disk import replaceable_bytes
 from agents.workspace.paths import CONFIG_FOLDER, has_part
 from agents.workspace.text import is_binary
-
-__all__ = ["ChangeSet", "DiffFile", "Hunk", "parse_diff", "rebase"]
 
 
 @dataclass(frozen=True)

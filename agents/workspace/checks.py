@@ -88,9 +88,13 @@ class Verifier:
             emit(Progress(phase="checking", detail=f"{check.command} (rehearsal)"))
             with sandbox(self.root, changes, hidden) as prefix:
                 finished = await self.run(check.command, emit, prefix)
-            if finished.code != 0 and not await self._faithful(check, hidden, baselines, emit):
+            # With a warm cache, only the changed project has to write outside itself.
+            if finished.code != 0 and (
+                "read-only file system" in finished.output.lower()
+                or not await self._faithful(check, hidden, baselines, emit)
+            ):
                 self.rehearses = False
-                why = f"`{check.command}` does not work in the sandbox, even without the change"
+                why = f"`{check.command}` does not work in the sandbox"
                 emit(Notice(text=f"{why}, so the checks will run after approval."))
                 return []
             results.append(_judge(check, finished, baselines, True))

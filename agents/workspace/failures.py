@@ -8,16 +8,14 @@ from agents.workspace.commands import Finished
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _NUMBER = re.compile(r"0x[0-9a-f]+|\d+(\.\d+)?")
 _NAMED_FAILURE = re.compile(
-    r"""^\s*(?:
-        (?:FAILED|ERROR)\ ([^\s(].*?)(?:\ -\ .*)?       # pytest
-      | (?:FAIL|ERROR):\ (.+)                           # unittest
-      | ---\ FAIL:\ (\S+).*                             # go test
-      | FAIL\s+(\S+\ \[\w+\ failed\])                   # go, a package that does not build
-      | test\ (\S+)\ \.\.\.\ FAILED                     # cargo
-      | not\ ok\ \d+\ (.+)                              # TAP
-      | (?:[✕✖×●]|FAIL)\s+(\S.*?)(?:\s+\(?[\d.]+\ ?m?s\)?)?  # jest, vitest, node
-    )\s*$""",
-    re.MULTILINE | re.VERBOSE,
+    r"""(?:FAILED|ERROR)\ ([^\s(].*?)(?:\ -\ .*)?          # pytest
+      | (?:FAIL|ERROR):\ (.+)                              # unittest
+      | ---\ FAIL:\ (\S+).*                                # go test
+      | test\ (.+)\ \.\.\.\ FAILED                         # cargo
+      | not\ ok\ \d+\ (.+)                                 # TAP
+      | (?:[✕✖×●]|FAIL)\ (.+?)(?:\ \(?[\d.]+\ ?m?s\)?)?    # jest, vitest, node, a Go package
+    """,
+    re.VERBOSE,
 )
 
 
@@ -25,9 +23,9 @@ def failures(result: Finished) -> Counter[str]:
     """The failing tests by name. Where the output names none, each of its lines stands for one."""
     if result.code == 0:
         return Counter()
-    output = _COLOUR.sub("", result.output)
-    named = ["".join(groups) for groups in _NAMED_FAILURE.findall(output)]
-    found = named or [_NUMBER.sub("#", line).strip() for line in output.splitlines()]
+    lines = [" ".join(line.split()) for line in _COLOUR.sub("", result.output).splitlines()]
+    named = ["".join(match.groups("")) for match in map(_NAMED_FAILURE.fullmatch, lines) if match]
+    found = named or [_NUMBER.sub("#", line) for line in lines]
     return Counter([*found, f"exit status {result.code}"])
 
 

@@ -1,7 +1,6 @@
 """The project as an agent sees it: the files on disk, under the changes staged so far."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from agents.core.errors import ToolError
@@ -101,9 +100,8 @@ class Workspace:
         self._check_room(target)
         earlier = self._change(source)
         origin = earlier.moved_from if earlier.before is None else source
-        with self.all_or_nothing():
-            self._stage(source, None)
-            self._stage(target, data, mode=earlier.mode, moved_from=origin)
+        self._stage(target, data, mode=earlier.mode, moved_from=origin)
+        self._stage(source, None)
 
     def delete(self, path: str) -> None:
         path = self._unlinked(path)
@@ -113,15 +111,9 @@ class Workspace:
     def change_set(self) -> ChangeSet:
         return ChangeSet.of(self.staged.values())
 
-    @contextmanager
-    def all_or_nothing(self) -> Iterator[None]:
-        """If the block raises, take back whatever it has staged."""
-        earlier = dict(self.staged)
-        try:
-            yield
-        except BaseException:
-            self.restage(earlier)
-            raise
+    def draft(self) -> "Workspace":
+        """A copy on which changes can be tried."""
+        return Workspace(self.root, self.secrets, dict(self.staged))
 
     def restage(self, staged: dict[str, FileChange]) -> None:
         self.staged.clear()

@@ -32,6 +32,8 @@ CREDENTIALS = (
 """Hidden from a rehearsal, in the home folder."""
 INSTALLED = frozenset({".git", "node_modules", "site-packages"})
 """Not searched for secrets: libraries ship certificates and sample keys that they need."""
+GO_CACHE = ".cache/go-build"
+"""In the home folder. Go builds nothing without writing there."""
 
 
 @cache
@@ -67,7 +69,8 @@ def sandbox(
         prefix = ["bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
         prefix += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
         # A read-only mount still lets a socket connect. These two leave the usual ones dead.
-        prefix += ["--tmpfs", "/run", "--overlay-src", "/tmp", "--tmp-overlay", "/tmp"]
+        prefix += ["--tmpfs", "/run", *_throwaway(Path("/tmp"))]
+        prefix += _throwaway(Path.home() / GO_CACHE)
         prefix += ["--overlay-src", str(root), "--overlay-src", scratch, "--tmp-overlay", str(root)]
         for path in sorted({path.resolve() for path in hidden if path.exists()}, reverse=True):
             cover = ["--tmpfs"] if path.is_dir() else ["--dev-bind", os.devnull]
@@ -77,6 +80,10 @@ def sandbox(
         prefix += ["--setenv", "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1"]
         removals = shlex.join(["rm", "-f", "--", *_removed(changes)])
         yield [*prefix, "sh", "-c", f'{removals} && exec "$@"', "sh"]
+
+
+def _throwaway(folder: Path) -> list[str]:
+    return ["--overlay-src", str(folder), "--tmp-overlay", str(folder)] if folder.is_dir() else []
 
 
 def _removed(changes: Sequence[FileChange]) -> list[str]:

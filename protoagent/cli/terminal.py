@@ -7,7 +7,7 @@ import termios
 from dataclasses import dataclass
 
 from agents.core.actions import DIFF, ApprovalDecision, RunAction
-from agents.workspace.changes import parse_diff
+from agents.workspace.diffs import parse_diff
 from protoagent.cli.styles import say, show_action, show_diff
 
 YES = ("y", "yes")

@@ -165,7 +165,7 @@ class GuidedCoder:
             "new": "\n".join(new[start : blocks[-1].new_end + CONTEXT_LINES]),
         }
         try:
-            draft = self.project.draft()
+            draft = self.project.workspace.draft()
             draft.edit(job.path, **pair)
             if job.text.strip() and draft.read(job.path) == after:
                 return AssistantMessage.calling("edit_file", path=job.path, **pair)

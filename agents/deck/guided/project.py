@@ -61,10 +61,6 @@ class Project:
         own = built_in(f"guided/{name}")["role"]
         return f"{own}\n\n{self.instructions}" if instructed and self.instructions else own
 
-    def draft(self) -> Workspace:
-        """A copy on which an edit can be tried."""
-        return Workspace(self.workspace.root, self.workspace.secrets, dict(self.workspace.staged))
-
     def text(self, path: str) -> str:
         """The file as staged; empty if there is none."""
         try:

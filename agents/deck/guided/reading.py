@@ -82,7 +82,7 @@ def is_complete(job: Job, reply: str, prefill: str) -> bool:
 
 
 def _patched(project: Project, job: Job, pairs: list[tuple[str, str]]) -> str:
-    draft = project.draft()
+    draft = project.workspace.draft()
     try:
         for old, new in pairs:
             draft.edit(job.path, old, new)

@@ -102,6 +102,12 @@ class CompiledNames(ABC):
 
 
 class GoNames(CompiledNames):
+    def means_target(self, mention: Mention) -> Verdict:
+        verdict = super().means_target(mention)
+        holder = inside(mention.node, "field_declaration")
+        # An embedded type also names a field, whose uses turn on the type of each receiver.
+        return None if verdict and holder and not field(holder, "name") else verdict
+
     def _qualified(self, mention: Mention, qualifier: str) -> Verdict:
         if mention.source.bindings(qualifier, mention.node):
             return False

@@ -44,9 +44,8 @@ def delete_symbol(workspace: Workspace, path: str, symbol: str) -> str:
     for part in sorted(find_symbols(path, text, symbol), key=lambda part: -part.start):
         text = _without_definition(path, text, part, dialect)
     texts[path] = _without_idle_imports(path, before, text) if dialect is GO else text
-    with workspace.all_or_nothing():
-        for changed, text in texts.items():
-            workspace.write(changed, text)
+    for changed, text in texts.items():
+        workspace.write(changed, text)
     return note
 
 

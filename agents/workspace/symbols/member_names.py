@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from agents.workspace.symbols.compiled_names import is_associated, is_java_call
 from agents.workspace.symbols.dialects import JAVA, PYTHON, RUST, SCRIPT, C
-from agents.workspace.symbols.hierarchy import Hierarchy
 from agents.workspace.symbols.nodes import field, inside, position, text_of
 from agents.workspace.symbols.project import Target
 from agents.workspace.symbols.python_names import named_by_string
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 _DATA_KEYS = ("pair.key", "field_initializer.field", "field_pattern.name", "field_declaration.name")
 _IN_INTERFACES = ("method_elem.name", "method_signature.name", "function_signature_item.name")
 # An unknown receiver of one of these is as likely a list, a string or a file as the user's class.
-_LIBRARY_MEMBER = re.compile(
+LIBRARY_MEMBER = re.compile(
     """add|append|at|begin|call|catch|clear|clone|close|concat|contains|copy|count|decode|delete
     |empty|encode|end|entries|equals|error|exists|extend|filter|find|first|flush|foreach|format
     |get|has|includes|index|insert|is_?empty|items|iter|join|keys|last|len|length|load|lock|log
@@ -42,13 +41,17 @@ def is_member(token: Mention, symbol: Symbol) -> bool:
     return in_class or symbol.kind in ("method", "field")
 
 
+def in_anonymous_class(mention: Mention) -> bool:
+    body = inside(mention.node, "class_body")
+    return bool(body and position(body) == "object_creation_expression")
+
+
 class MemberNames:
     def __init__(self, target: Target) -> None:
         self._target, self._dialect = target, target.source.dialect
-        self._owner = target.token.owner or target.enclosing
-        hierarchy = Hierarchy(target.project)
-        self.family = hierarchy.family(self._owner)
-        self.relatives = hierarchy.with_bases(self.family)
+        self._owner = target.owner
+        self._family = target.project.hierarchy.family(self._owner)
+        self.relatives = target.project.hierarchy.with_bases(self._family)
         self._namesakes = {
             token
             for source, symbol in target.namesakes
@@ -59,18 +62,8 @@ class MemberNames:
             "" if position(mention.node) == "pair.key" else mention.owner
             for mention in target.mentions
             if mention is not target.token and self._gives_a_member(mention)
-        } - self.family
-        self._receivers = Receivers(target.project, self.family, self._strangers)
-
-    @property
-    def is_dictated(self) -> bool:
-        """Whether the language or a base type decides the member's name."""
-        symbol, token = self._target.symbol, self._target.token
-        head = "\n".join(token.source.text.split("\n")[symbol.start - 1 : token.line])
-        special = re.fullmatch(r"__\w+__|constructor", symbol.name) or symbol.name == self._owner
-        trait = field(inside(token.node, "impl_item"), "trait")
-        implemented = inside(token.node, "trait_item") and self._namesakes
-        return bool(special or trait or implemented or re.search(r"\b[Oo]verride\b", head))
+        } - self._family
+        self._receivers = Receivers(target.project, self._family, self._strangers)
 
     def means_target(self, mention: Mention) -> Verdict:
         if not mention.is_token:
@@ -105,6 +98,8 @@ class MemberNames:
         place = position(mention.node)
         if place in _DATA_KEYS:
             return False
+        if in_anonymous_class(mention):
+            return None
         same_class = mention.source is self._target.source or self._dialect is C
         if mention.owner == self._owner and same_class:
             return True
@@ -121,7 +116,7 @@ class MemberNames:
         # A path names its type outright, and this one has named another.
         if sign == "::" and self._dialect is not JAVA:
             return False
-        return None if _LIBRARY_MEMBER.fullmatch(mention.name) else True
+        return None if LIBRARY_MEMBER.fullmatch(mention.name) else True
 
     def _bare(self, mention: Mention) -> Verdict:
         source, token = mention.source, self._target.token
@@ -146,13 +141,15 @@ class MemberNames:
     def _sets_field(self, mention: Mention) -> bool:
         """`Owner(name=…)` names a field where the class has no `__init__` of its own."""
         callee = text_of(field(inside(mention.node, "call"), "function")).rpartition(".")[2]
-        ours = (mention.owner if callee == "cls" else callee) in self.family
+        ours = (mention.owner if callee == "cls" else callee) in self._family
         init = f"{self._owner}.__init__"
         own_init = any(symbol.qualified.endswith(init) for symbol in self._target.source.symbols)
         return self._target.symbol.kind == "field" and ours and not own_init
 
     def _in_string(self, mention: Mention) -> Verdict:
-        if mention.node.type == "preproc_arg":
+        string = mention.node.parent
+        is_index = string and position(string) == "subscript_expression.index"
+        if mention.node.type == "preproc_arg" or (self._dialect is SCRIPT and is_index):
             return None
         if self._dialect is PYTHON and (holder := named_by_string(mention)):
             return self._received(mention, holder)

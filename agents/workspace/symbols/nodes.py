@@ -34,6 +34,14 @@ def ancestors(node: Node) -> Iterator[Node]:
         yield (node := parent)
 
 
+def descendants(node: Node) -> Iterator[Node]:
+    """The node and all below it, in the order of the text."""
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(node.children)
+
+
 def inside(node: Node, *types: str) -> Node | None:
     """The nearest ancestor of one of these types."""
     return next((ancestor for ancestor in ancestors(node) if ancestor.type in types), None)

@@ -1,7 +1,6 @@
 """Find the definition that a call names, and the files that could refer to it."""
 
 import posixpath
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ from functools import cached_property
 from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
 from agents.workspace.symbols.dialects import JAVA, Dialect, dialect_of
+from agents.workspace.symbols.hierarchy import Hierarchy
 from agents.workspace.symbols.source import Mention, Source
 from context_loom.packing.tags import is_named
 from context_loom.parsing import Symbol, outline
@@ -95,10 +95,14 @@ class Project:
         """Documents, data and other languages' files that have the name in them."""
         return [p for p in self.all_paths if p not in self.paths and self._spells(p, name)]
 
-    def texts(self) -> Iterator[str]:
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
         root, staged = self.workspace.root, self.workspace.staged
-        for path in self.paths:
-            yield self.workspace.read(path) if path in staged else read_text(root / path) or ""
+        texts = (
+            self.workspace.read(path) if path in staged else read_text(root / path) or ""
+            for path in self.paths
+        )
+        return Hierarchy(self.dialect, texts)
 
     def manifests(self, name: str) -> list[tuple[str, str]]:
         """The path and the text of each file of this name, outermost first."""
@@ -135,6 +139,11 @@ class Target:
     @property
     def enclosing(self) -> str:
         return enclosing_name(self.symbol)
+
+    @property
+    def owner(self) -> str:
+        """For a member, the name of its class or type."""
+        return self.token.owner or self.enclosing
 
     def holds(self, source: Source, inner: Symbol | Mention) -> bool:
         """Whether something begins within the target's own lines."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _STAR_IMPORT = re.compile(r"^[ \t]*from +([\w.]+) +import +\*", re.MULTILINE)
 _BY_STRING = ("getattr", "setattr", "hasattr", "delattr", "object")
+_FIXTURE = re.compile(r"@[\w.]*fixture\b")
 _HOLDS_VALUES = re.compile(r"[\w.]*(?:Literal|Annotated)\[")
 
 
@@ -41,6 +42,8 @@ class PythonNames:
         self._target = target
         self._modules = Modules(target.project)
         self._offered: dict[str, Verdict] = {}
+        decorated = text_of(inside(target.token.node, "decorated_definition"))
+        self._is_fixture = bool(_FIXTURE.match(decorated))
 
     def means_target(self, mention: Mention) -> Verdict:
         source, node = mention.source, mention.node
@@ -61,6 +64,9 @@ class PythonNames:
         if statement := import_around(binding.node):
             return self._imported(binding, statement)
         token = self._target.token
+        # pytest hands a fixture to the parameters that have its name.
+        if self._is_fixture and inside(binding.node, "parameters"):
+            return None
         if binding.source.path == f"{token.source.path}i":
             return binding.scope == binding.source.root and token.scope == token.source.root
         return binding.source is token.source and binding.scope == token.scope

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from agents.workspace.symbols.dialects import PYTHON, SCRIPT
+from agents.workspace.symbols.dialects import JAVA, PYTHON, SCRIPT
 from agents.workspace.symbols.nodes import field, position, text_of
 from agents.workspace.symbols.project import Project
 from agents.workspace.symbols.python_modules import Modules
@@ -24,10 +24,11 @@ _CLASS = re.compile(
     r"""[\s:&*(]* (?:(?:new|mut|const|struct)\ +)* ["']? (?:\w+(?:\.|::(?!new\b)))*+ (\w+)""",
     re.VERBOSE,
 )
+_CLASS_NAME = re.compile(r"[A-Z][A-Z\d]*[a-z]\w*")
 _BUILT_IN = re.compile(
     r"""[\[{\d] | [fbr]?["'`] | (?:[\s:&]|new\ |mut\ |std::)*
     (?: dict|list|set|str|string|bytes|tuple|map|vector|vec|Vec|String\w*|Array
-      | (?:Array|Linked|Hash|Tree)?(?:List|Map|Set)|Math|JSON|Object|console|System )\b""",
+      | (?:Array|Linked|Hash|Tree)?(?:List|Map|Set)|JSON|console|Object|System )\b""",
     re.VERBOSE,
 )
 # In `carts[0]` and `Cart().items`, what comes first says nothing of the value.
@@ -61,6 +62,8 @@ class Receivers:
         if self._is_module(source, receiver):
             return False
         descriptions = [_description(node) for node in _declarers(mention, receiver)]
+        if not descriptions and source.dialect in (JAVA, SCRIPT) and _CLASS_NAME.fullmatch(text):
+            return False
         return agreed(map(self._described, descriptions or [text]))
 
     def _is_module(self, source: Source, receiver: Node) -> bool:

@@ -12,6 +12,7 @@ from agents.workspace.symbols.compiled_names import (
 )
 from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, RUST, SCRIPT, C, Dialect
 from agents.workspace.symbols.member_names import MemberNames, is_member
+from agents.workspace.symbols.nodes import ancestors, contains, previous, text_of
 from agents.workspace.symbols.project import Target
 from agents.workspace.symbols.python_names import PythonNames
 from agents.workspace.symbols.script_names import ScriptNames
@@ -43,7 +44,20 @@ def find_references(target: Target) -> References:
     own = {target.source.name_of(symbol) for symbol in target.symbols}
     verdicts = [(m, m in own or names.means_target(m)) for m in target.mentions]
     sure = [mention for mention, verdict in verdicts if verdict]
-    return References(names, sure, [mention for mention, verdict in verdicts if verdict is None])
+    unsure = [mention for mention, verdict in verdicts if verdict is None]
+    return References(names, sure, unsure + _beyond_optional_module(target, sure))
+
+
+def _beyond_optional_module(target: Target, found: list[Mention]) -> list[Mention]:
+    """Under another configuration, a path into a Rust `#[cfg]` module leads elsewhere."""
+    for node in ancestors(target.token.node):
+        before = previous(node) if node.type == "mod_item" else None
+        while before and before.type == "attribute_item":
+            if text_of(before).startswith("#[cfg("):
+                own = {m for m in found if m.source is target.source and contains(node, m.node)}
+                return [mention for mention in found if mention not in own]
+            before = previous(before)
+    return []
 
 
 def left_behind(target: Target, references: References) -> str:

@@ -8,6 +8,7 @@ from itertools import groupby
 from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
 from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, C
+from agents.workspace.symbols.dictated import is_dictated
 from agents.workspace.symbols.member_names import MemberNames
 from agents.workspace.symbols.nodes import position, text_of
 from agents.workspace.symbols.project import Target, find_target, places
@@ -33,8 +34,8 @@ def rename_symbol(workspace: Workspace, path: str, symbol: str, to: str) -> str:
         raise ToolError(f"{path} only adds to `{symbol}`. Name the file that defines it.")
     _check_name(target, to)
     references = find_references(target)
-    if isinstance(references.names, MemberNames) and references.names.is_dictated:
-        raise ToolError(f"`{symbol}` is used implicitly, or through a base type. Use edit_file.")
+    if isinstance(references.names, MemberNames) and is_dictated(target, references.sure):
+        raise ToolError(f"`{symbol}` may be used implicitly, or by a base type. Use edit_file.")
     if references.unsure:
         raise ToolError(
             f"The rename is ambiguous: these may or may not be tied to `{target.symbol.qualified}`."
@@ -43,13 +44,12 @@ def rename_symbol(workspace: Workspace, path: str, symbol: str, to: str) -> str:
     if clashes := _clashes(target, references, to):
         raise ToolError(f"`{to}` is taken. Choose another name.\n{places(clashes)}")
     _check_still_exported(target, references, to)
-    with workspace.all_or_nothing():
-        for source, group in groupby(references.sure, key=lambda mention: mention.source):
-            edits = ((mention.start, mention.end, _spelling(mention, to)) for mention in group)
-            workspace.write(source.path, source.edited(edits))
-        folder, file = posixpath.split(target.source.path)
-        if target.source.dialect is JAVA and file == f"{target.symbol.qualified}.java":
-            workspace.move(target.source.path, posixpath.join(folder, f"{to}.java"))
+    for source, group in groupby(references.sure, key=lambda mention: mention.source):
+        edits = ((mention.start, mention.end, _spelling(mention, to)) for mention in group)
+        workspace.write(source.path, source.edited(edits))
+    folder, file = posixpath.split(target.source.path)
+    if target.source.dialect is JAVA and file == f"{target.symbol.qualified}.java":
+        workspace.move(target.source.path, posixpath.join(folder, f"{to}.java"))
     return left_behind(target, references)
 
 

@@ -93,6 +93,14 @@ async def test_a_failed_call_says_what_is_staged_and_what_is_not(use, workspace)
     assert list(staged_text(workspace)) == ["calc.py"]
 
 
+async def test_one_file_that_cannot_be_changed_stops_the_whole_rename(use, workspace):
+    (workspace.root / "user.py").write_text("from calc import add\n")
+    (workspace.root / "user.py").chmod(0o444)
+    with pytest.raises(ToolError, match="read-only"):
+        await use("rename_symbol", path="calc.py", symbol="add", to="plus")
+    assert not workspace.staged
+
+
 async def test_a_cancelled_call_never_stages(use, workspace):
     call = asyncio.create_task(use("delete_file", path="calc.py"))
     await asyncio.sleep(0)

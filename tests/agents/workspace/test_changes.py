@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from support.workspace import lay_out, on_disk
 
 from agents.core.state import RunState
-from agents.workspace.changes import ChangeSet, parse_diff
+from agents.workspace.changes import ChangeSet
+from agents.workspace.diffs import parse_diff
 from agents.workspace.journal import Journal
 
 NUMBERS = "".join(f"{n}\n" for n in range(30))

@@ -82,6 +82,8 @@ async def test_a_cancel_ends_the_whole_process_group(tmp_path):
         "FAIL: test_{} (tests.A)",
         "--- FAIL: Test_{} (0.00s)",
         "test a::{} ... FAILED",
+        "test src/lib.rs - {} (line 3) ... FAILED",
+        "FAIL\tx.org/{} [build failed]",
         "not ok 3 - {}",
         "  ✕ adds {} (3 ms)",
         "a.py:12: error: {} is not defined",
@@ -94,6 +96,11 @@ def test_new_failures_are_told_from_old_ones(line):
     before = failing("old", "older", seconds=1.5)
     assert only_old_failures(before, failing("old", seconds=2.25))
     assert not only_old_failures(before, failing("old", "new", seconds=1.5))
+
+
+def test_much_blank_output_is_read_without_a_stall():
+    padded = Finished(1, "\n" * KEPT_CHARACTERS + f"FAIL a{' ' * KEPT_CHARACTERS}b", 1)
+    assert only_old_failures(Finished(1, "FAIL a b", 1), padded)
 
 
 @pytest.mark.parametrize("code", [None, 127])
@@ -133,6 +140,13 @@ async def test_a_rehearsal_sees_the_staged_change_and_leaves_no_trace(tmp_path):
     assert result.outcome == "passed"
     assert "fresh" in result.output
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["go.sh", "old.txt", "project"]
+
+
+@needs_sandbox
+async def test_a_change_is_not_blamed_for_what_the_sandbox_will_not_write(tmp_path):
+    changes = [FileChange(path="new", before=None, after=b"")]
+    building = verifier(tmp_path, "test ! -e new || LC_ALL=C touch /usr/cached")
+    assert await building.rehearse(changes, {}, ignore) == []
 
 
 @needs_sandbox

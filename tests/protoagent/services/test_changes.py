@@ -6,8 +6,8 @@ from support.command import protoagent
 from support.workspace import lay_out
 
 from agents.core.errors import ToolError
-from agents.workspace.changes import parse_diff
 from agents.workspace.commits import CommitError
+from agents.workspace.diffs import parse_diff
 from agents.workspace.files import Workspace
 from protoagent.services import changes
 from protoagent.services.loom import open_loom

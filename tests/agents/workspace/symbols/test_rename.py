@@ -53,6 +53,14 @@ PROJECTS = {
         "class Till:\n    def __init__(self):\n        self.cart = Cart()\n"
         "    def f(self):\n        self.cart.§()\n",
     },
+    "python method of a library's subclass": {
+        "a.py": CART.replace("Cart", "Cart(Model)") + "Cart().§()\n",
+    },
+    "python method without a real base": {
+        "a.py": CART.replace("Cart", "Cart(object, metaclass=abc.ABCMeta)"),
+    },
+    "java private method": {"A.java": "class A implements I {\n  private void §() {}\n}\n"},
+    "rust test module": {"a.rs": "#[cfg(test)]\nmod t {\n    fn §() { §() }\n}\n"},
     "python property": {
         "a.py": "class A:\n    @property\n    def §(self): ...\n"
         "    @§.setter\n    def §(self, v): ...\n",
@@ -80,7 +88,7 @@ PROJECTS = {
     "plain scripts": {"a.js": "function §() {}\n", "b.js": "§();\n"},
     "javascript method": {
         "a.js": "class Cart {\n  §() { return this.§(); }\n}\n",
-        "b.js": "const fs = require('fs');\nconst c = new Cart();\nc?.§(fs.total, [].total);\n",
+        "b.js": "const fs = require('fs');\nconst c = new Cart();\nc?.§(fs.total, [].total);\nDate.total();\n",
     },
     "typescript": {
         "a.ts": "export interface § { a: §[] }\n",
@@ -138,6 +146,7 @@ PROJECTS = {
         "A.java": "class Cart {\n  void §() {}\n  class Line {\n    void f() { §(); }\n  }\n}\n",
         "B.java": "class B {\n  void total() {}\n  void f() { total(); }\n}\n",
     },
+    "java library class": {"A.java": "class A {\n  int §() { return Log.total(§()); }\n}\n"},
     "java field": {
         "Cart.java": "class Cart {\n  int §;\n  Cart(int total) { this.§ = total; }\n"
         "  int get() { return § + b.total(); }\n}\n",
@@ -173,6 +182,17 @@ AMBIGUOUS = {
     "go interface": {"a.go": "package p\nfunc (c C) §() {}\ntype I interface {\n\ttotal()\n}\n"},
     "go build variants": {"a.go": "package p\nfunc §() {}\n", "b.go": "package p\nfunc §() {}\n"},
     "two c definitions": {"a.c": "int §() {}\n", "b.c": "int §() {}\n"},
+    "java anonymous class": {
+        "A.java": "class Cart {\n  void §() {}\n}\n",
+        "B.java": "class Bill {\n  Cart c = new Cart() {\n    void total() {}\n  };\n}\n",
+    },
+    "rust optional module": {
+        "a.rs": "#[cfg(old)]\n#[doc(hidden)]\nmod alloc {\n    pub fn §() {}\n}\n",
+        "b.rs": "use crate::alloc::total;\n",
+    },
+    "go embedded type": {"a.go": "package p\ntype § int\ntype B struct {\n\t*§\n}\n"},
+    "pytest fixture": {"a.py": "@pytest.fixture\n" + TOTAL, "b.py": "def test(total): ...\n"},
+    "javascript index": {"a.js": "class A {\n  §() {}\n}\nnew A()['total']();\n"},
     "rust glob": {"a.rs": "fn §() {}\n", "b.rs": "fn §() {}\n", "c.rs": "fn f() { total() }\n"},
 }
 
@@ -237,6 +257,14 @@ def test_what_cannot_be_a_new_name_is_refused(tmp_path, path, to):
         ({"a.py": CART}, "__len__"),
         ({"A.java": "class A {\n  @Override\n  void §() {}\n}\n"}, "go"),
         ({"a.rs": "trait T {\n    fn §();\n}\nimpl T for str {\n    fn §() {}\n}\n"}, "T.go"),
+        ({"A.java": "class A implements I {\n  public void §() { §(); }\n}\n"}, "go"),
+        ({"A.java": "class A {\n  public void §() {}\n}\nclass B extends A implements I {}"}, "go"),
+        ({"A.java": "class A {\n  I i = new I() {\n    public void §() {}\n  };\n}\n"}, "go"),
+        ({"A.java": "class A {\n  public String §() {}\n}\n"}, "toString"),
+        ({"a.py": "class A(B):\n    def §(self):\n        super().§()\nA().§()\n"}, "save"),
+        ({"a.py": "class A(http.Handler):\n    def §(self): ...\n"}, "do_GET"),
+        ({"a.js": "class A extends Component {\n  §() {}\n}\n"}, "render"),
+        ({"a.go": "package p\nfunc (a A) §() {}\n"}, "ServeHTTP"),
         ({"a.rs": "impl Display for A {\n    fn §() {}\n}\n"}, "fmt"),
     ],
 )
@@ -293,14 +321,6 @@ def test_a_rename_sees_staged_files_and_keeps_other_bytes(tmp_path):
         == b"\xef\xbb\xbf# \xfc\r\ndef amount(): '\xfc'; amount()\r\n"
     )
     assert workspace.read("b.py") == "from a import amount\n"
-
-
-def test_one_file_that_cannot_be_changed_stops_the_whole_rename(tmp_path):
-    workspace = lay_out(tmp_path, {"a.py": "def total(): ...\n", "b.py": "from a import total\n"})
-    (tmp_path / "b.py").chmod(0o444)
-    with pytest.raises(ToolError, match="read-only"):
-        rename_symbol(workspace, "a.py", "total", "amount")
-    assert not workspace.staged
 
 
 def test_a_heading_is_not_renamed(tmp_path):

@@ -1,0 +1,44 @@
+"""Whether something outside the project's sight may call a method by its name."""
+
+import re
+
+from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, RUST
+from agents.workspace.symbols.member_names import LIBRARY_MEMBER, in_anonymous_class
+from agents.workspace.symbols.nodes import field, inside, text_of
+from agents.workspace.symbols.project import Target
+from agents.workspace.symbols.source import Mention
+
+_SPECIAL = re.compile(r"__\w+__|constructor")
+_JAVA_SPECIAL = ("equals", "hashCode", "main", "toString")
+
+
+def is_dictated(target: Target, references: list[Mention]) -> bool:
+    """Whether the language or a base type decides the member's name, or may."""
+    token = target.token
+    head = "\n".join(token.source.text.split("\n")[target.symbol.start - 1 : token.line])
+    special = _SPECIAL.fullmatch(target.name) or target.name == target.owner
+    trait = field(inside(token.node, "impl_item"), "trait")
+    implemented = inside(token.node, "trait_item") and target.namesakes
+    extends = any(
+        text_of(use.receiver).partition("(")[0] == "super" and use.owner == target.owner
+        for use in target.mentions
+    )
+    if special or trait or implemented or extends or re.search(r"\b[Oo]verride\b", head):
+        return True
+    return target.symbol.kind == "method" and _may_serve_a_library(target, head, references)
+
+
+def _may_serve_a_library(target: Target, head: str, references: list[Mention]) -> bool:
+    dialect, name = target.source.dialect, target.name
+    is_unused = all(target.holds(use.source, use) for use in references)
+    if dialect is GO:
+        # A Go type does not declare the interfaces that it satisfies.
+        return name[0].isupper() and (is_unused or bool(LIBRARY_MEMBER.fullmatch(name)))
+    if dialect is JAVA and (name in _JAVA_SPECIAL or in_anonymous_class(target.token)):
+        return True
+    if dialect is RUST or not target.project.hierarchy.has_outside_base(target.owner):
+        return False
+    if dialect is JAVA:
+        words = set(head.split())
+        return "static" not in words and not words.isdisjoint(("public", "protected"))
+    return is_unused and not (dialect is PYTHON and name.startswith("_"))
