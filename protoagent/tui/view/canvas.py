@@ -85,6 +85,8 @@ class Canvas:
         plain = [literal(line).plain for line in lines]
         if not plain or max(map(len, plain)) > LONGEST_COLOURED_LINE:
             return [Text(line) for line in plain]
-        code = "\n".join(plain)
-        spans = Syntax(code, language, theme=self.palette.syntax).highlight(code).spans
-        return list(Text(code, spans=spans).split("\n", allow_blank=True))
+        code = Text("\n".join(plain))
+        for span in Syntax("", language, theme=self.palette.syntax).highlight(code.plain).spans:
+            # A lexer adds a last line break, and `stylize` cuts off what lies past the end.
+            code.stylize(span.style, span.start, span.end)
+        return list(code.split("\n", allow_blank=True))

@@ -19,6 +19,7 @@ ALIKE = 0.5
 """Lines less alike than this were replaced whole, and marking their words would be noise."""
 
 _WORD = re.compile(r"\w+|\s+|.")
+_OPENS_A_STRING = re.compile(r"(?:\A|[:=(,\[]|return)\s*[rfb]*\Z")
 _LOOKS = {"+": ("added", "good"), "-": ("removed", "bad")}
 
 
@@ -104,7 +105,7 @@ class Chunk(Entry):
         """Each side is coloured alone, since only each alone is valid code."""
         language = Syntax.guess_lexer(self.part.file.path)
         old, new = (
-            iter(canvas.coloured([ln.text for ln in self._lines if ln.mark != other], language))
+            _side([line for line in self._lines if line.mark != other], language, canvas)
             for other in "+-"
         )
         for line in self._lines:
@@ -140,6 +141,15 @@ def _lines(hunk: Hunk, crlf: bool) -> Iterator[_Line]:
         removed = run if mark == "-" else removed if mark == "\\" else []
         runs.append(run)
     return (line for run in runs for line in run)
+
+
+def _side(lines: list[_Line], language: str, canvas: Canvas) -> Iterator[Text]:
+    """Lines that begin inside a docstring get its opening quotes, or all would swap colours."""
+    texts = [line.text for line in lines]
+    before, quotes, after = "\n".join(texts).partition('"""')
+    closing = quotes and after[:1] in "\n" and not _OPENS_A_STRING.search(before[-200:])
+    opening = ['"""'] if closing and lines[0].number != 1 else []
+    return iter(canvas.coloured([*opening, *texts], language)[len(opening) :])
 
 
 def _changed_words(line: str, counterpart: str | None) -> list[tuple[int, int]]:

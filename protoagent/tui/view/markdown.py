@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from rich import markdown
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
@@ -17,9 +18,10 @@ PIECE_LINES = 30
 
 _FENCE = re.compile(r"(`{3,}|~{3,})\s*([^`\s]*)[^`]*")
 _ITEM = re.compile(r"([-*+]|\d+[.)]) ")
-# Rich drops HTML, which would lose `List<T>`, and an entity could spell a bidi control.
+_IN_A_WORD = re.compile(r"[\w/.)\]]", re.ASCII)
+# HTML would lose `List<T>`, an escape the backslash of `\.`, and an entity could spell a control.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-_PARSER.disable("entity")
+_PARSER.disable(["entity", "escape"])
 
 
 @dataclass
@@ -42,9 +44,21 @@ class _Prose(markdown.Markdown):
         super().__init__("", code_theme=f"ansi_{canvas.palette.name}", hyperlinks=False)
         self.parsed = _PARSER.parse(text)
         for token in self.parsed:
-            for child in token.children or ():
-                if child.type == "softbreak":
-                    child.type = "hardbreak"
+            _keep_as_written(token.children or [])
+
+
+def _keep_as_written(inline: list[Token]) -> None:
+    """Line breaks stay, and so do the marks of unquoted code: `__init__`, `a*b*c`, `src/*.py`."""
+    before, is_code = "", []
+    for token in inline:
+        if token.type == "softbreak":
+            token.type = "hardbreak"
+        elif token.tag in ("em", "strong"):
+            if opens := token.nesting > 0:
+                is_code.append("_" in token.markup or bool(_IN_A_WORD.match(before[-1:])))
+            if is_code[-1] if opens else is_code.pop():
+                token.type, token.tag, token.content = "text", "", token.markup
+        before = token.content
 
 
 def draw_markdown(text: str, canvas: Canvas) -> Iterator[Line]:

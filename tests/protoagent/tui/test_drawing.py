@@ -29,6 +29,22 @@ def test_only_the_changed_words_of_a_line_are_marked():
     assert marked == ["old", "new"]
 
 
+@pytest.mark.parametrize("ending", ['x = """', 'def f():\n    """Text', "x = 'a", "# note", "f'{"])
+def test_a_hunk_may_end_inside_a_string(ending):
+    rows = texts(diff_lines(f"a\n{ending}\n".encode(), f"b\n{ending}\n".encode()))
+    assert rows[-1].endswith(ending.split("\n")[-1])
+
+
+@pytest.mark.parametrize(
+    "above", ['"""Doubles.\n\n    Any\n    number.\n    """', '"""\n    Doubles.\n    """']
+)
+def test_code_below_a_docstring_is_coloured_as_code(above):
+    before = f"def twice(x):\n    {above}\n    return x\n"
+    lines = diff_lines(before.encode(), before.replace("return x", "return 2 * x").encode())
+    colours = {s.style.color.name for line in lines for s in line if s.text == "return"}
+    assert colours == {DARK.violet}
+
+
 def test_a_long_line_is_folded_and_none_of_it_is_hidden():
     line = "".join(f"{number}," for number in range(1_000))
     assert "".join(row[6:] for row in texts(diff_lines(None, f"{line}\n".encode()))[2:]) == line
@@ -69,7 +85,14 @@ def test_what_markdown_would_swallow_is_shown():
     assert rows == ["<div>", "", "[1]: notes.md", "", "one", "two"]
 
 
-PIECES = [*"\n\n\r\t *_`#>|-[]()!<\\a1.界\x1b\x0c\u2028", "```", "    ", "|-|", "![", "&#27;"]
+@pytest.mark.parametrize(
+    "code", ["pkg/__init__.py", "_a_ and __b__", "a*b*c", "src/*.py or lib/*.js", r"[0-9\-_]\."]
+)
+def test_unquoted_code_keeps_its_marks_beside_emphasis(code):
+    assert texts(draw_markdown(f"*See* {code} (**now**)", CANVAS)) == [f"See {code} (now)"]
+
+
+PIECES = [*'\n\n\r\t *_`#>|-[]()!<\\a1."界\x1b\x0c\u2028', "```", "    ", "|-|", "![", "&#27;"]
 odd_text = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
 
 
