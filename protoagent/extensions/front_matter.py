@@ -22,7 +22,7 @@ _PROSE = ("description", "purpose")
 class Document:
     path: Path
     fields: dict[str, Any]
-    """Keys are in lower case. Every scalar is text."""
+    """Keys are in lower case, without - and _. Every scalar is text."""
     body: str
 
     def text(self, *keys: str) -> str:
@@ -49,8 +49,8 @@ def read_document(path: Path) -> Document:
         raise ConfigError(f"{path}: its front matter is over {MAX_HEADER_CHARACTERS:,} characters.")
     header = textwrap.dedent(header.expandtabs(2))
     fields = _mapping(header) or dict(_loose_entries(path, header))
-    body = text[closing.end() :].strip()
-    return Document(path, {key.lower(): value for key, value in fields.items()}, body)
+    fields = {re.sub("[-_]", "", key.lower()): value for key, value in fields.items()}
+    return Document(path, fields, text[closing.end() :].strip())
 
 
 def _loose_entries(path: Path, header: str) -> Iterator[tuple[str, Any]]:

@@ -26,7 +26,7 @@ from protoagent.settings.schema import Mistake, model_spec
 
 PURPOSE_CHARACTERS = 400
 
-_KEYS = ("name", "purpose", "description", "tools", "model")
+_KEYS = ("name", "purpose", "description", "tools", "allowedtools", "disallowedtools", "model")
 # An agent's name becomes the name of one of Architect's tools.
 _TAKEN = {
     *registry(),
@@ -67,8 +67,8 @@ def _read_agent(path: Path, places: Places) -> Role:
 
     document = read_document(path)
     for key in document.fields:
-        # Other tools' keys, such as `color`, pass in silence. A slip in one of ours does not.
-        if key not in _KEYS and difflib.get_close_matches(key, _KEYS, cutoff=0.8):
+        # Other tools' keys, such as `color` and `mode`, pass in silence. A slip in ours does not.
+        if key not in (*_KEYS, "mode") and difflib.get_close_matches(key, _KEYS, cutoff=0.8):
             raise ConfigError(f"{path}: there is no key {key!r}. {suggest(key, _KEYS)}")
     purpose = document.text("purpose", "description")[:PURPOSE_CHARACTERS]
     if not purpose:
@@ -109,7 +109,7 @@ def _model(document: Document, of_project: bool, warn: Warn) -> str | None:
 
 
 def _tools(document: Document, warn: Warn) -> list[str]:
-    wanted = document.fields.get("tools", document.fields.get("allowed-tools", "coding"))
+    wanted = document.fields.get("tools", document.fields.get("allowedtools", "coding"))
     refused = list(_names(document, document.fields.get("disallowedtools", "")))
     if isinstance(wanted, dict):
         # A table switches single tools on or off, starting from all of them.
@@ -121,8 +121,16 @@ def _tools(document: Document, warn: Warn) -> list[str]:
         advice = suggest(unknown[0], [*PRESETS, *TOOL_CAPABILITIES])
         warn(f"left out tools that do not exist here: {', '.join(unknown)}. {advice}")
     tools = dict.fromkeys(tool for name in names for tool in _MEANINGS.get(name, ()))
-    withheld = {tool for name in refused for tool in _MEANINGS.get(name.partition("(")[0], ())}
+    withheld = {tool for name in refused for tool in _withheld_by(name, document)}
     return [tool for tool in tools if tool not in withheld]
+
+
+def _withheld_by(entry: str, document: Document) -> tuple[str, ...]:
+    """A slip here would leave the agent a tool that it was meant to be without."""
+    name = entry.partition("(")[0]
+    if name not in _MEANINGS and difflib.get_close_matches(name, _MEANINGS, cutoff=0.85):
+        raise ConfigError(f"{document.path}: there is no tool {name!r}. {suggest(name, _MEANINGS)}")
+    return _MEANINGS.get(name, ())
 
 
 def _names(document: Document, value: object) -> Iterator[str]:

@@ -37,7 +37,7 @@ def read_skills(places: Places) -> list[Skill]:
 
 def _read_skill(path: Path) -> Skill | None:
     document = read_document(path)
-    if document.text("disable-model-invocation").lower() == "true":
+    if document.text("disablemodelinvocation").lower() == "true":
         return None
     description = document.text("description") or _first_prose(document.body)
     if not description:

@@ -39,12 +39,23 @@ async def test_a_file_adds_a_role_whose_grant_follows_its_tools(own):
         ("tools: {write: false, edit: false, bash: false}", (*READ_ONLY, "list_files")),
         ("tools:\n\twrite: false\n\tedit: false\n\tbash: false", (*READ_ONLY, "list_files")),
         ("disallowedTools: Write, Edit, Bash(rm:*), LS", READ_ONLY),
+        ("disallowed_tools: [write, edit, shell, ls, WebSearch]", READ_ONLY),
+        ("allowedTools: Read, Grep, Glob", READ_ONLY),
+        ("mode: subagent\ntools: Read, Grep, Glob", READ_ONLY),
     ],
 )
 async def test_tools_are_read_in_the_forms_that_people_use(own, line, tools):
     own.user("agents/a.md", agent(line))
     added = await own.additions()
     assert (added.roles[0].tools, added.warnings) == (tools, [])
+
+
+@pytest.mark.parametrize("line", ["disallowedTools: shel", "disalowedTools: shell"])
+async def test_a_slip_never_leaves_an_agent_a_tool_that_was_to_be_taken_out(own, line):
+    own.user("agents/a.md", agent(line))
+    added = await own.additions()
+    assert not added.roles
+    assert "Did you mean" in added.warnings[0]
 
 
 async def test_what_cannot_be_honoured_is_left_out_with_a_warning(own):
