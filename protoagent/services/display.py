@@ -18,7 +18,7 @@ _OUTCOMES = {
     "failed": "FAILED{}",
     "failed_before": "fails{} as it did before",
 }
-_WANTED = {"change": "a change", "answer": "an answer", "open": "a change or an answer"}
+_WANTED = {"change": "a change", "answer": "an answer", "open": "an answer, or a change"}
 
 
 def visible(text: str) -> str:

@@ -1,16 +1,19 @@
-"""The choices that a run was started with, saved so that another process can make the same."""
+"""Which killed run to offer, and the choices it was started with, for another process to make."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Self
 
 from agents.core.actions import CapabilityPolicy
 from agents.core.records import Record
 from agents.core.state import RunState
 from agents.workspace.checks import Check
-from protoagent.services.history import saved_state
+from protoagent.services.history import RunSummary, interrupted_runs, saved_state
 from protoagent.services.options import Options
 from protoagent.services.seats import Seats
+from protoagent.settings.home import write_private
+from protoagent.storage.stores import run_store
 
 
 class Choices(Record):
@@ -37,6 +40,21 @@ class Choices(Record):
     @classmethod
     def saved_in(cls, state: RunState) -> Self:
         return cls.model_validate(state.context.metadata["choices"])
+
+
+def run_to_offer(root: Path) -> RunSummary | None:
+    """The project's latest interrupted run, unless the user has declined it."""
+    latest = next(iter(interrupted_runs(root)), None)
+    return latest if latest and not _declined_mark(latest).exists() else None
+
+
+def decline(run: RunSummary) -> None:
+    """It is not offered again, and can still be resumed by its id."""
+    write_private(_declined_mark(run), "")
+
+
+def _declined_mark(run: RunSummary) -> Path:
+    return run_store().folder(run.run_id).path / "declined"
 
 
 def options_to_resume(run_id: str | None, given: Options) -> tuple[str, Options]:

@@ -1,8 +1,9 @@
-"""What a model picker needs to know before a switch, and what it keeps after one."""
+"""Switching a session's model or project: what must be known first, and what holds after."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from agents.core.errors import ProviderError
+from agents.core.errors import ConfigError, ProviderError
 from agents.deck.additions import Additions
 from agents.deck.assembly import cast_of
 from agents.deck.roles import ARCHITECT
@@ -10,9 +11,13 @@ from protoagent.providers import embedded
 from protoagent.providers.endpoints import find_endpoints, split_spec
 from protoagent.providers.presets import EMBEDDED
 from protoagent.services import models
+from protoagent.services.configuration import Setting, effective_settings
 from protoagent.services.models import Offer, Survey
 from protoagent.services.options import Options
+from protoagent.services.seats import Seats
+from protoagent.services.session import Session
 from protoagent.settings.config import Config, load_config, save_setting
+from protoagent.settings.keys import save_key
 
 
 @dataclass(frozen=True)
@@ -75,3 +80,37 @@ class Switchboard:
     def _addressed(self) -> str:
         spec = self.options.model or self.config.model
         return spec.partition("/")[0].lower() if spec else "compatible"
+
+
+async def use_key(seats: Seats, provider: str, key: str) -> None:
+    save_key(provider, key)
+    in_use = filter(None, [seats.spec, *seats.by_role.values()])
+    if any(split_spec(spec)[0] == provider for spec in in_use):
+        # An open connection would go on sending the old key.
+        await seats.close()
+
+
+async def options_for_project(session: Session, root: Path) -> Options:
+    """The same model in another folder. Raises unless a session can be opened there."""
+    if not root.is_dir():
+        raise ConfigError(f"{root} is not a folder.")
+    same_model = replace(
+        session.options, model=session.models.spec, base_url=session.models.base_url
+    )
+    # A check named on the command line was approved for the first project only.
+    options = replace(same_model, cwd=root, checks=(), latest=False, session_id=None)
+    async with Session(options, lambda event: None, None):
+        return options
+
+
+def settings_in_force(session: Session) -> list[Setting]:
+    """The configured settings, under what the command line and later switches have changed."""
+    seats, options = session.models, session.options
+    now = {"model": seats.spec, "approve": session.policy.mode, "profile": options.profile}
+    now |= {f"models.{role}": spec for role, spec in seats.by_role.items()}
+    now |= {"window": str(options.window or "")}
+    settings = {each.key: each for each in effective_settings(session.root, session.config)}
+    for key, value in now.items():
+        if value and (key not in settings or settings[key].value != value):
+            settings[key] = Setting(key, value, "this session")
+    return list(settings.values())

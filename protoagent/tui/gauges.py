@@ -1,23 +1,52 @@
-"""Turns a run's events into the figures and words of the status rows."""
+"""Turns the session and its events into the figures and words of the status rows."""
 
+import asyncio
 import time
 
 from agents.core import events
-from protoagent.tui.status import Pulse, StatusBar
+from agents.deck.profiles import Profile
+from context_loom.git import branch
+from protoagent.services.session import Session
+from protoagent.tui.status import Facts, Pulse, StatusBar
 
 SHORTEST_SAMPLE = 0.5
 """Seconds of streaming before a speed means anything."""
 
 
 class Gauges:
-    def __init__(self, pulse: Pulse, bar: StatusBar) -> None:
-        self._pulse, self._bar = pulse, bar
+    def __init__(self, session: Session, pulse: Pulse, bar: StatusBar) -> None:
+        self._session, self._pulse, self._bar = session, pulse, bar
+        bar.facts = Facts(session.root.name)
         self._first_token: float | None = None
         self._pieces = 0
+
+    def show_session(self) -> None:
+        session, facts = self._session, self._bar.facts
+        info = session.models.info
+        facts.model, facts.mode = session.models.spec or "no model", session.policy.mode
+        facts.local, facts.window = (info.local, info.window) if info else (None, 0)
+        facts.profile = (session.profile or "") if info else ""
+        self._bar.refresh()
+
+    async def show_branch(self) -> None:
+        name = await asyncio.to_thread(branch, self._session.root)
+        self._bar.facts.branch = name or ""
+        self._bar.refresh()
+
+    async def show_history(self) -> None:
+        """Set the context meter without a request. The small profile sends no history."""
+        if self._session.models.info and self._session.profile is not Profile.SMALL:
+            use = await self._session.window_use()
+            self._bar.facts.tokens = use["Prompt"] + use["Tools"] + use["History"]
+
+    def forget_conversation(self) -> None:
+        self._bar.facts.tokens, self._bar.facts.cost = 0, None
 
     def on_event(self, event: events.RunEvent) -> None:
         pulse, facts, agent = self._pulse, self._bar.facts, event.agent.capitalize() or "The model"
         match event:
+            case events.RunStarted() | events.ActionDecided():
+                self.show_session()
             case events.Progress():
                 self._progress(event, agent)
             case events.ModelRequested():

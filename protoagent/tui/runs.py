@@ -9,6 +9,7 @@ from agents.core.errors import ProtoAgentError
 from agents.core.outcome import Status
 from agents.core.report import RunReport
 from protoagent.services.history import RunSummary
+from protoagent.services.resuming import decline
 from protoagent.tui.commands.conversations import switch_conversation
 from protoagent.tui.commands.models import choose_model
 from protoagent.tui.desk import Desk
@@ -61,11 +62,12 @@ async def shell(desk: Desk, command: str) -> None:
 async def offer_resume(desk: Desk, run: RunSummary) -> None:
     how = "It can go on from its last step. No write or command is repeated."
     content = literal(run.title, "bold"), literal(how, "muted")
-    offer = Choice("A run was interrupted", *content, keys={"y": "resume", "n": "not now"})
+    offer = Choice("A run was interrupted", *content, keys={"y": "resume", "n": "leave it"})
     if await desk.ask(offer, unbidden=True) == "y":
-        desk.start_job(partial(_resume, desk, run), "Resuming")
+        desk.jobs.start(partial(_resume, desk, run), "Resuming")
     else:
-        desk.say(f"To resume it later: protoagent runs resume {run.run_id}")
+        decline(run)
+        desk.say(f"It will not be offered again. To resume it: protoagent runs resume {run.run_id}")
 
 
 async def _resume(desk: Desk, run: RunSummary) -> None:

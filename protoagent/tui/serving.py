@@ -6,8 +6,8 @@ from contextlib import aclosing
 from functools import partial
 
 from agents.core.errors import ProtoAgentError
-from protoagent.services.history import interrupted_runs
 from protoagent.services.prompt_history import earlier_prompts, keep_prompt
+from protoagent.services.resuming import run_to_offer
 from protoagent.tui import runs
 from protoagent.tui.app import ProtoAgentApp
 from protoagent.tui.commands.conversations import show_conversation
@@ -15,7 +15,6 @@ from protoagent.tui.commands.models import choose_model
 from protoagent.tui.commands.table import find_command
 from protoagent.tui.composer.completion import Completion
 from protoagent.tui.desk import Desk
-from protoagent.tui.status import Facts
 from protoagent.tui.transcript.basics import Greeting
 
 # A path such as /etc/hosts may open a request.
@@ -23,12 +22,12 @@ _COMMAND = re.compile(r"(/[a-zA-Z]+)(?:\s+(.*))?", re.DOTALL)
 
 
 async def serve(app: ProtoAgentApp) -> None:
-    desk = Desk(app, app.options)
+    options = app.options
     while True:
-        async with desk.session, aclosing(desk):
+        desk = Desk(app, options)
+        async with desk.session, aclosing(desk.jobs):
             _set_up(desk)
-            desk.start(_listen(desk))
-            desk = await desk.successors.get()
+            options = await desk.next_project.get()
         app.chat.transcript.replace([Greeting()])
 
 
@@ -36,35 +35,35 @@ def _set_up(desk: Desk) -> None:
     session, chat = desk.session, desk.chat
     if theme := session.config.theme:
         desk.app.use_palette(theme)
-    chat.cancel = desk.cancel
+    chat.cancel = desk.jobs.cancel
     chat.composer.completer = Completion(desk).suggest
-    chat.status.facts = Facts(session.root.name)
+    continues = bool(session.options.latest or session.options.session_id)
     desk.show_facts()
-    desk.start(desk.show_branch())
-    desk.start(_load_history(desk))
-    desk.start_job(partial(_open, desk))
+    desk.jobs.spawn(_load_history(desk))
+    desk.jobs.start(partial(_open, desk, continues))
     if session.models.spec:
-        desk.start_job(partial(_connect, desk), "Connecting", alone=False)
+        desk.jobs.start(partial(_connect, desk, continues), "Connecting", alone=False)
+    desk.jobs.spawn(_listen(desk))
 
 
 async def _load_history(desk: Desk) -> None:
     desk.chat.composer.earlier = earlier_prompts(desk.session.root)
 
 
-async def _connect(desk: Desk) -> None:
+async def _connect(desk: Desk, continues: bool) -> None:
     await desk.session.models.connect()
-    if desk.continues:
-        await desk.measure_history()
+    if continues:
+        await desk.gauges.show_history()
 
 
-async def _open(desk: Desk) -> None:
+async def _open(desk: Desk, continues: bool) -> None:
     session = desk.session
-    if desk.continues:
+    if continues:
         await show_conversation(desk)
     if session.models.spec is None:
         await choose_model(desk, "")
-    if interrupted := await asyncio.to_thread(interrupted_runs, session.root):
-        await runs.offer_resume(desk, interrupted[0])
+    if interrupted := await asyncio.to_thread(run_to_offer, session.root):
+        await runs.offer_resume(desk, interrupted)
 
 
 async def _listen(desk: Desk) -> None:
@@ -73,7 +72,7 @@ async def _listen(desk: Desk) -> None:
     while True:
         text = await desk.chat.inbox.get()
         composer.earlier = [*(earlier for earlier in composer.earlier if earlier != text), text]
-        desk.start(asyncio.to_thread(keep_prompt, session.root, session.config, text))
+        desk.jobs.spawn(asyncio.to_thread(keep_prompt, session.root, session.config, text))
         try:
             _dispatch(desk, text)
         except ProtoAgentError as error:
@@ -90,14 +89,14 @@ def _dispatch(desk: Desk, text: str) -> None:
             raise ProtoAgentError(f"{command.name} takes nothing after it.")
         if command.alone:
             _require_idle(desk, command.name)
-        desk.start_job(partial(command.run, desk, argument), command.doing, alone=command.alone)
+        desk.jobs.start(partial(command.run, desk, argument), command.doing, alone=command.alone)
     elif text.startswith("!") and (line := text[1:].strip()):
         _require_idle(desk, "A command")
-        desk.start_job(partial(runs.shell, desk, line), "Running your command")
+        desk.jobs.start(partial(runs.shell, desk, line), "Running your command")
     elif desk.running:
         runs.steer(desk, text)
     else:
-        desk.start_job(partial(runs.request, desk, text), "Starting")
+        desk.jobs.start(partial(runs.request, desk, text), "Starting")
 
 
 def _require_idle(desk: Desk, what: str) -> None:

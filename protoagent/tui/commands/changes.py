@@ -57,4 +57,4 @@ async def _to_its_end(desk: Desk, work: Callable[[], list[str]]) -> None:
     async def tell() -> None:
         desk.say("\n".join(await asyncio.to_thread(work)), "good")
 
-    await asyncio.shield(desk.start(tell()))
+    await asyncio.shield(desk.jobs.spawn(tell()))

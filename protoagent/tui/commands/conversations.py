@@ -77,7 +77,8 @@ async def export(desk: Desk, name: str) -> None:
 
 async def compact(desk: Desk, _: str) -> None:
     if done := await desk.session.compact():
-        now = await desk.measure_history()
+        await desk.gauges.show_history()
+        now = (await desk.session.window_use())["History"]
         desk.say(f"The history went from {done.tokens_before:,} to {now:,} tokens.")
     else:
         desk.say("There is nothing to summarise yet.")
@@ -86,10 +87,10 @@ async def compact(desk: Desk, _: str) -> None:
 async def switch_conversation(desk: Desk, session_id: str | None) -> None:
     desk.session.open_conversation(session_id)
     desk.chat.transcript.replace([Greeting()])
-    desk.chat.status.facts.tokens, desk.chat.status.facts.cost = 0, None
+    desk.gauges.forget_conversation()
     await show_conversation(desk)
-    if session_id and desk.session.models.info:
-        await desk.measure_history()
+    if session_id:
+        await desk.gauges.show_history()
 
 
 async def _turns(desk: Desk, session_id: str) -> list[PastTurn]:
@@ -119,10 +120,8 @@ async def _rename(desk: Desk, listing: Listing) -> None:
 
 async def _delete(desk: Desk, listing: Listing) -> None:
     keys = {"y": "delete for good", "n": "keep"}
-    if (
-        await desk.ask(Choice("Delete this conversation?", literal(listing.title), keys=keys))
-        == "y"
-    ):
+    question = Choice("Delete this conversation?", literal(listing.title), keys=keys)
+    if await desk.ask(question) == "y":
         conversations.delete(desk.session.root, listing.id)
         if listing.id == desk.session.conversation.id:
             await switch_conversation(desk, None)

@@ -2,13 +2,13 @@
 
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from rich.text import Text
 
 from agents.core.actions import ApprovalMode
 from agents.core.errors import ProtoAgentError
+from protoagent.services.switching import options_for_project
 from protoagent.settings.config import save_setting
 from protoagent.tui.clipboard import copy
 from protoagent.tui.desk import Desk
@@ -47,14 +47,8 @@ def typed_path(desk: Desk, text: str) -> Path:
 async def project(desk: Desk, folder: str) -> None:
     question = Question("Project", literal("Which folder?"), str(desk.session.root))
     if typed := folder or await desk.ask(question):
-        root = typed_path(desk, typed)
-        if not root.is_dir():
-            raise ProtoAgentError(f"{root} is not a folder.")
-        seats = desk.session.models
-        same_model = replace(desk.options, model=seats.spec, base_url=seats.base_url)
-        # A check named on the command line was approved for the first project only.
-        options = replace(same_model, cwd=root, checks=(), latest=False, session_id=None)
-        desk.successors.put_nowait(Desk(desk.app, options))
+        options = await options_for_project(desk.session, typed_path(desk, typed))
+        desk.next_project.put_nowait(options)
 
 
 async def copy_answer(desk: Desk, _: str) -> None:

@@ -6,11 +6,13 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from agents.core.errors import ProtoAgentError
+from agents.deck.profiles import Profile
 from protoagent.services import conversations, reports
-from protoagent.services.configuration import effective_settings
 from protoagent.services.display import plural
 from protoagent.services.doctor import diagnose
 from protoagent.services.extensions import check_servers, list_skills
+from protoagent.services.switching import settings_in_force
+from protoagent.settings.home import state_dir
 from protoagent.storage.timeline import Turn
 from protoagent.tui.desk import Desk
 from protoagent.tui.screens.prompts import Page
@@ -19,6 +21,7 @@ from protoagent.tui.transcript.entries import VERDICTS
 from protoagent.tui.view.canvas import grid, literal
 from protoagent.tui.view.entry import Block
 
+NARROW_QUESTIONS = "Where the runtime leads, it asks narrow questions that carry none of this."
 LEVELS = {"ok": ("✓", "good"), "warning": ("!", "warning"), "problem": ("✗", "bad")}
 
 
@@ -36,13 +39,15 @@ async def agents(desk: Desk, _: str) -> None:
 
 async def context(desk: Desk, _: str) -> None:
     use, pack = await desk.session.window_use(), desk.session.last_pack
-    total = sum(use.values())
+    total, info = sum(use.values()), desk.session.models.info
     shares = (
         (name, f"{tokens:>9,}", meter(tokens / total, 30, "muted" if name == "Free" else "accent"))
         for name, tokens in use.items()
     )
-    heading = literal(f"The window: {total:,} tokens", "bold")
+    heading = literal(f"The window: {info.window if info else total:,} tokens", "bold")
     content: list[RenderableType] = [heading, grid(shares, "", "", "")]
+    if desk.session.profile is Profile.SMALL:
+        content.append(literal(NARROW_QUESTIONS, "muted"))
     if pack:
         items = ((f"{item.path}:{item.start}-{item.end}", item.reason) for item in pack.items)
         title = f"The last evidence pack: {plural(pack.tokens, 'token')}"
@@ -67,13 +72,13 @@ async def skills(desk: Desk, _: str) -> None:
         rows = ((skill.name, skill.description) for skill in found)
         await desk.ask(Page("Skills", grid(rows, "accent", "")))
     else:
-        desk.say("There are no skills. Each is a folder with a SKILL.md in ~/.protoagent/skills.")
+        desk.say(f"There are no skills. Each is a folder with a SKILL.md in {state_dir()}/skills.")
 
 
 async def mcp(desk: Desk, _: str) -> None:
     servers = await check_servers(desk.session.root, desk.session.config)
     if not servers:
-        desk.say("There are no MCP servers. Name them in ~/.protoagent/mcp.json.")
+        desk.say(f"There are no MCP servers. Name them in {state_dir()}/mcp.json.")
     for server in servers:
         outcome = (
             server.problem or f"{plural(len(server.tools), 'tool')}: {', '.join(server.tools)}"
@@ -83,17 +88,8 @@ async def mcp(desk: Desk, _: str) -> None:
 
 
 async def config(desk: Desk, _: str) -> None:
-    session = desk.session
-    now = {"model": session.models.spec, "approve": session.policy.mode}
-    now |= {f"models.{role}": spec for role, spec in session.models.by_role.items()}
-    now |= {"profile": desk.options.profile, "window": str(desk.options.window or "")}
-    rows = {
-        s.key: (s.key, s.value, s.source) for s in effective_settings(session.root, session.config)
-    }
-    for key, value in now.items():
-        if value and (key not in rows or rows[key][1] != value):
-            rows[key] = (key, value, "this session")
-    await desk.ask(Page("Settings", grid(rows.values(), "accent", "", "muted")))
+    rows = ((each.key, each.value, each.source) for each in settings_in_force(desk.session))
+    await desk.ask(Page("Settings", grid(rows, "accent", "", "muted")))
 
 
 async def doctor(desk: Desk, _: str) -> None:

@@ -6,8 +6,7 @@ from rich.text import Text
 
 from agents.core.errors import ProtoAgentError
 from protoagent.services.models import Offer, pull
-from protoagent.services.switching import Switchboard
-from protoagent.settings.keys import save_key
+from protoagent.services.switching import Switchboard, use_key
 from protoagent.tui.desk import Desk
 from protoagent.tui.screens.picker import Picked, Picker, Row
 from protoagent.tui.screens.prompts import Choice, Question
@@ -18,7 +17,7 @@ KEYS = {"Enter": "use", "Ctrl+R": "use for one role", "Ctrl+K": "enter a key"}
 
 async def choose_model(desk: Desk, argument: str) -> None:
     """The argument is nothing, `SPEC`, or `ROLE SPEC`."""
-    board = Switchboard(desk.session.config, desk.options)
+    board = Switchboard(desk.session.config, desk.session.options)
     first, _, rest = argument.partition(" ")
     if not argument:
         await _browse(desk, board)
@@ -112,10 +111,7 @@ async def _may_download(desk: Desk, offer: Offer) -> bool:
 async def _enter_key(desk: Desk, provider: str) -> bool:
     where = literal("Paste the key. It is kept in keys.toml, which only you can read.")
     if key := await desk.ask(Question(f"API key for {provider}", where, secret=True)):
-        save_key(provider, key)
-        if (desk.session.models.spec or "").startswith(f"{provider}/"):
-            # An open connection would go on sending the old key.
-            await desk.session.models.close()
+        await use_key(desk.session.models, provider, key)
     return bool(key)
 
 

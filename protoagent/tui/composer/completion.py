@@ -35,9 +35,9 @@ class Completion:
         stale = just_opened or time.monotonic() > self._used_at + FRESH_SECONDS
         self._used_at = time.monotonic()
         if not self._listing or (stale and self._listing.done()):
-            self._listing = self._desk.start(asyncio.to_thread(self._mentions.list_paths))
+            self._listing = self._desk.jobs.spawn(asyncio.to_thread(self._mentions.list_paths))
         if not self._indexing or (stale and self._indexing.done()):
-            self._indexing = self._desk.start(self._add_symbols())
+            self._indexing = self._desk.jobs.spawn(self._add_symbols())
         await asyncio.shield(self._listing)
 
     async def _add_symbols(self) -> None:

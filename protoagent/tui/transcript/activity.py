@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
+from agents.core.loop import ENDED
 from agents.core.messages import ToolCall, ToolResultMessage
 from protoagent.services.display import plural
 from protoagent.tui.transcript.widget import Fold
@@ -24,12 +25,19 @@ class _Step:
         return [(name, str(value)) for name, value in self.call.arguments.items() if value]
 
     @property
+    def failed(self) -> bool:
+        """A call that the run's end cut short has not failed: the closing card says why."""
+        return bool(self.result and self.result.is_error and not self.result.text.startswith(ENDED))
+
+    @property
     def title(self) -> Text:
         first = self.arguments[0][1] if self.arguments else ""
         return Text.assemble(one_line(self.call.name), " ", one_line(first, "muted"))
 
 
 class Activity(Fold):
+    group = "work"
+
     def __init__(self, agent: str, task: str = "") -> None:
         self.agent = agent
         self.text = ""
@@ -57,7 +65,7 @@ class Activity(Fold):
         line = Text.assemble(one_line(self.agent.capitalize(), "agent"), "  ")
         if not self._steps:
             return line + one_line(self._task, "muted")
-        if failed := sum(bool(step.result and step.result.is_error) for step in self._steps):
+        if failed := sum(step.failed for step in self._steps):
             line.append(f"{failed} of {plural(len(self._steps), 'call')} failed · ", "warning")
         elif len(self._steps) > 1:
             line.append(f"{len(self._steps)} calls · ", "muted")

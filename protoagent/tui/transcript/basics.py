@@ -47,6 +47,8 @@ class Request(Fold):
 
 
 class Note(Block):
+    group = "notes"
+
     def __init__(self, text: str | Text, tone: Tone = "muted") -> None:
         content = literal(text, tone) if isinstance(text, str) else text
         super().__init__(content, Text(f"{MARKS[tone]} ", tone))

@@ -62,6 +62,7 @@ class Answer(Entry):
 
 
 class Reasoning(Fold):
+    group = "work"
     text = ""
 
     def headline(self) -> Text:

@@ -38,7 +38,7 @@ class Narrator:
         self._streamed = ""
         self._contract: events.ContractSet | None = None
         self._action: RunAction | None = None
-        self._reviewed = self._after_work = False
+        self._reviewed = False
         self._command = ""
 
     def on_event(self, event: events.RunEvent) -> None:
@@ -48,9 +48,6 @@ class Narrator:
         self._follow_effects(event)
 
     def _add(self, entry: E) -> E:
-        # The lines of the agents' work stand together.
-        is_work = isinstance(entry, Activity | Reasoning)
-        entry.spaced, self._after_work = not (is_work and self._after_work), is_work
         self._add_entry(entry)
         return entry
 
@@ -125,14 +122,14 @@ class Narrator:
     def _follow_effects(self, event: events.RunEvent) -> None:
         match event:
             case events.ActionProposed():
-                self._action = event.action
+                self._action, self.output = event.action, None
             case events.ActionDecided() if self._action:
                 self._decided(self._action, event)
             case events.ChangesApplied():
                 peek = 0 if self._reviewed else DIFF_PEEK
                 self._add(Changes(Text("Wrote", "good"), event.diff, peek))
             case events.Progress(phase="checking"):
-                self._command, self.output = event.detail, None
+                self._command = event.detail
             case events.CommandOutput():
                 self.output = self.output or self._add(Output(one_line(f"$ {self._command}")))
                 self.output.write(event.text)

@@ -65,6 +65,8 @@ class Transcript(SelectableScroller):
     def add(self, entry: Entry) -> None:
         if self._all_open and isinstance(entry, Fold):
             entry.unfold(True)
+        if entry.group and self.entries[-1].group == entry.group:
+            entry.spaced = False
         self.entries.append(entry)
         self.changed()
 

@@ -13,6 +13,8 @@ class Entry:
 
     spaced = True
     """Whether a blank row comes before it."""
+    group = ""
+    """In a transcript, neighbours of one group have no blank row between them."""
     version = 0
 
     def draw(self, canvas: Canvas) -> Iterable[Line]:

@@ -6,6 +6,7 @@ from support.tui import PRICING, change, opened
 from textual import events
 
 from protoagent.settings.config import load_config
+from protoagent.settings.trust import grant
 
 RATE = ("pricing.py", "TAX = 0.2", "TAX = 0.21")
 
@@ -134,6 +135,18 @@ async def test_project_moves_to_another_folder_unless_it_cannot_be_opened(shop, 
         await tui.send(f"/project {shop}")
         await tui.shows("modle", "\n other one")
         assert tui.app.failure is None
+
+
+async def test_project_stays_where_it_is_if_the_other_lacks_the_lead(shop):
+    (shop / ".protoagent/agents").mkdir(parents=True)
+    (shop / ".protoagent/agents/critic.md").write_text("---\npurpose: Reviews.\n---\n")
+    grant(load_config(shop).trust)
+    (shop.parent / "other").mkdir()
+    async with opened(shop, "Still here.", agent="critic") as tui:
+        await tui.send("/project ../other")
+        await tui.shows("no agent named 'critic'")
+        await tui.send("What is here?")
+        await tui.shows("Still here.")
 
 
 @pytest.mark.parametrize(("status", "told"), [(0, "Copied."), (1, "gives no confirmation")])

@@ -1,11 +1,13 @@
 import json
 import shutil
 
+import pytest
 from support.stored import finished_run
 from support.tui import change, opened
 from textual import events
 
 from protoagent.services.conversations import list_conversations
+from protoagent.services.history import saved_state
 from protoagent.tui.transcript.entries import Answer
 
 
@@ -20,6 +22,17 @@ async def test_continue_shows_the_past_turns(shop):
     finished_run(shop, "Fix add", "It **adds** now.")
     async with opened(shop, latest=True) as tui:
         await tui.shows("❯ Fix add", "It adds now.", "✓ Completed. Changed")
+
+
+@pytest.mark.parametrize(("profile", "meter"), [("api", "━━━━━"), ("small", "───── 0%")])
+async def test_the_meter_counts_the_history_only_where_it_is_sent(shop, profile, meter):
+    finished_run(shop, "Fix add", "It adds now. " * 2_000)
+    async with opened(shop, latest=True, profile=profile, window=4_096) as tui:
+        await tui.shows(f"local · {profile}")
+        await tui.idle()
+        await tui.shows(meter)
+        await tui.send("/context")
+        await tui.dialog("The window: 4,096 tokens")
 
 
 async def test_conversations_are_searched_renamed_opened_and_deleted(shop):
@@ -92,19 +105,29 @@ async def test_compact_replaces_the_history_and_new_forgets_it(shop):
     assert "A summary." not in third
 
 
-async def test_an_interrupted_run_is_offered_and_asks_again(shop, home, tmp_path, monkeypatch):
-    *until_the_review, answer = change(("pricing.py", "EUR", "USD"))
-    async with opened(shop, *until_the_review) as tui:
+@pytest.fixture
+async def killed_run(shop, home, tmp_path, monkeypatch):
+    async with opened(shop, *change(("pricing.py", "EUR", "USD"))) as tui:
         await tui.send("Change the currency")
         await tui.dialog("Review")
         as_a_kill_leaves_it = shutil.copytree(home, tmp_path / "killed")
     monkeypatch.setenv("PROTOAGENT_HOME", str(as_a_kill_leaves_it))
+
+
+async def test_a_declined_run_is_not_offered_again_but_can_be_resumed(shop, killed_run):
     async with opened(shop) as tui:
-        await tui.dialog("A run was interrupted", "Change the currency")
+        await tui.dialog("A run was interrupted")
         await tui.press("n")
         await tui.shows("protoagent runs resume")
-    async with opened(shop, answer) as tui:
-        await tui.dialog("A run was interrupted")
+    async with opened(shop, "Twenty percent.") as tui:
+        await tui.send("What is the rate?")
+        await tui.shows("Twenty percent.")
+    assert saved_state(None, shop).request == "Change the currency"
+
+
+async def test_an_interrupted_run_is_offered_and_asks_again(shop, killed_run):
+    async with opened(shop, "Done.") as tui:
+        await tui.dialog("A run was interrupted", "Change the currency")
         await tui.press("y")
         await tui.dialog("Review", "USD")
         await tui.press("y")

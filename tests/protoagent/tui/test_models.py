@@ -138,3 +138,22 @@ async def test_a_new_key_for_the_model_in_use_is_sent_at_once(shop):
         await tui.send("What is the rate?")
         await tui.shows("Welcome.")
         assert tui.server.received[-1].headers["authorization"] == f"Bearer {KEY}"
+
+
+async def test_a_new_key_reaches_a_model_that_a_role_has_already_connected(shop, home):
+    with ModelServer("At pricing.py:1.") as other:
+        configure(home, vllm=other.url)
+        async with opened(shop) as tui:
+            await tui.send("/model explorer vllm/model")
+            await tui.shows("Explorer now uses")
+            await tui.send("/model")
+            await tui.dialog("vllm/model")
+            await tui.type("vllm")
+            await tui.press("ctrl+k")
+            await tui.dialog("API key for vllm")
+            await tui.paste(KEY)
+            await tui.press("enter")
+            await tui.shows("Now using vllm/model")
+            await tui.send("What is the rate?")
+            await tui.shows("At pricing.py:1.")
+    assert other.received[-1].headers["authorization"] == f"Bearer {KEY}"

@@ -8,10 +8,12 @@ from support.server import Raw, failure
 from support.tui import PRICING, call, change, opened
 
 from agents.core.errors import ConfigError
-from agents.core.events import ModelRequested, Progress, RunFinished
+from agents.core.events import CheckFinished, CommandOutput, ModelRequested, Progress, RunFinished
 from agents.core.messages import AssistantMessage, TextBlock, ThinkingBlock
-from agents.core.outcome import Receipt, Spend
+from agents.core.outcome import CheckResult, Receipt, Spend
+from protoagent.services.session import Session
 from protoagent.tui.gauges import Gauges
+from protoagent.tui.transcript.narrator import Narrator
 
 RATE = ("pricing.py", "TAX = 0.2", "TAX = 0.21")
 SLEEP = "sh -c 'echo $$ > pid; echo started; exec sleep 600'"
@@ -225,7 +227,8 @@ async def test_a_slow_model_shows_what_it_is_doing_and_a_priced_one_its_cost(sho
     async with opened(shop, size=(120, 24)) as tui:
         await tui.shows("model local")
         await tui.idle()
-        gauges = Gauges(tui.app.chat.pulse, tui.app.chat.status)
+        session = Session(tui.app.options, print, None)
+        gauges = Gauges(session, tui.app.chat.pulse, tui.app.chat.status)
         tui.app.chat.pulse.start("Starting")
         for event, shown in [
             (Progress(phase="loading", detail="tiny"), "Loading tiny"),
@@ -238,3 +241,24 @@ async def test_a_slow_model_shows_what_it_is_doing_and_a_priced_one_its_cost(sho
             await tui.shows(shown)
         writing = Progress(phase="writing", done=9)
         await tui.until(lambda: gauges.on_event(writing) or "tok/s" in tui.text)
+
+
+def test_a_failed_rehearsal_shows_its_output_once():
+    entries = []
+    narrator = Narrator(entries.append)
+    for event in (
+        Progress(phase="checking", detail="make (rehearsal)"),
+        CommandOutput(text="It broke.\n"),
+        Progress(phase="checking", detail="make (without the change)"),
+        CheckFinished(check=CheckResult(command="make", outcome="failed", output="It broke.")),
+    ):
+        narrator.on_event(event)
+    assert [entry.headline().plain for entry in entries] == ["✗ Check FAILED: make"]
+
+
+async def test_a_cancelled_delegation_is_no_failed_call(shop):
+    async with opened(shop, *change(RATE)) as tui:
+        await tui.send("Raise the tax")
+        await tui.dialog("Review")
+        await tui.press("escape")
+        await tui.shows("■ Cancelled", "Architect  coder")
