@@ -9,6 +9,7 @@ from agents.core.errors import ToolError
 from agents.core.events import PackBuilt, PackItem, Progress
 from agents.core.messages import ToolResultMessage
 from agents.core.run import Run
+from agents.deck.places import Place
 from agents.workspace.files import Workspace
 from context_loom import Loom, LoomError, Pack
 from context_loom.parsing import outline
@@ -18,8 +19,7 @@ BRIEF_SHARE = 0.4
 BRIEF_TOKENS = 24_000
 CITED_MARGIN = 8
 MOST_CITATIONS = 20
-_CITATION = re.compile(r"(?<![\w./-])([\w./-]+):(\d+)(?:\s?[-–]\s?(\d+))?")
-_PLACE = re.compile(r"@?(.+?)(?:::(.+)|:(\d+)(?:-(\d+))?)?", re.DOTALL)
+_CITATION = re.compile(r"(?<![\w./-])([\w./-]+):(\d{1,9})(?:\s?[-–]\s?(\d{1,9}))?")
 
 EarlyPack = Callable[[int], Pack | None]
 """Given a budget, the request's pack, if someone has made it already."""
@@ -47,17 +47,17 @@ class Evidence:
     async def for_worker(self, run: Run, worker: str, task: str, files: Sequence[str]) -> str:
         """The named files and the spans cited so far; failing those, a pack for the task."""
         room = min(int(run.agents[worker].model.info.window * BRIEF_SHARE), BRIEF_TOKENS)
-        parts, whole = [], set()
-        for place in dict.fromkeys([*files, *self._cited(run, task)]):
-            path, text = self._excerpt(place)
-            if path in whole:
+        parts, shown = [], set()
+        for place in dict.fromkeys([*map(Place.parse, files), *self._cited(run, task)]):
+            if Place(place.path) in shown:
                 continue
+            text = self._excerpt(place)
             if estimate_tokens(text) > room:
                 text = f"{place} is too long to show here. Read the lines that you need."
-                parts += [text, *self._outline(path, room // 4)]
+                parts += [text, *self._outline(place.path, room // 4)]
             else:
                 parts.append(text)
-                whole |= {path} & {place}
+                shown.add(place)
             room -= estimate_tokens(parts[-1])
         if not parts:
             return (await self._pack(run, task, _pack_budget(run, worker) // 2)).text
@@ -76,28 +76,25 @@ class Evidence:
         except LoomError as error:
             raise ToolError(str(error)) from error
 
-    def _cited(self, run: Run, task: str) -> Iterator[str]:
+    def _cited(self, run: Run, task: str) -> Iterator[Place]:
         results = [m.text for m in run.frame.turn if isinstance(m, ToolResultMessage)]
         citations = dict.fromkeys(_CITATION.findall("\n".join([task, *reversed(results)])))
         for path, start, end in list(citations)[:MOST_CITATIONS]:
             if self.workspace.exists(path):
                 first, last = int(start) - CITED_MARGIN, int(end or start) + CITED_MARGIN
-                yield f"{path}:{max(first, 1)}-{last}"
+                yield Place(path, lines=(max(first, 1), last))
 
-    def _excerpt(self, place: str) -> tuple[str, str]:
-        """Read `path`, `path:10-40` or `path::symbol`."""
-        match = _PLACE.fullmatch(place)
-        path, symbol, first, last = match.groups() if match else (place, None, None, None)
-        start, end = (int(first), int(last or first)) if first else (None, None)
+    def _excerpt(self, place: Place) -> str:
+        path, (start, end) = place.path, place.lines or (None, None)
         try:
             if not self.workspace.exists(self.workspace.locate(path)):
-                return path, f"{path} does not exist yet."
-            for found in outline(path, self.workspace.read(path)).symbols if symbol else ():
-                if symbol in (found.name, found.qualified):
+                return f"{path} does not exist yet."
+            for found in outline(path, self.workspace.read(path)).symbols if place.symbol else ():
+                if place.symbol in (found.name, found.qualified):
                     start, end = found.start, found.end
-            return path, f"{path}\n{self.workspace.numbered(path, start, end)}"
+            return f"{path}\n{self.workspace.numbered(path, start, end)}"
         except ToolError as error:
-            return path, str(error)
+            return str(error)
 
     def _outline(self, path: str, room: int) -> list[str]:
         if room <= 0:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
-from agents.workspace.alignment import Block, differences
+from agents.workspace.alignment import differences
 from context_loom.parsing import language_of, syntax_errors
 
 _ELISION = re.compile(
@@ -32,31 +32,32 @@ class _Fault(NamedTuple):
 def objection(path: str, before: str, after: str) -> str | None:
     """Why the text must not become `after`, if there is a reason."""
     old, new = before.split("\n"), after.split("\n")
-    blocks = differences(old, new)
-    if comment := _elision(old, new, blocks):
-        return f"The comment `{comment}` stands in for code in {path}. Write that code out."
-    if fault := _new_fault(path, before, after, blocks):
+    if reason := elision(path, old, new):
+        return reason
+    if fault := _new_fault(path, before, after):
         line = min(fault.line, len(new))
         shown = new[line - 1].strip()[:200]
         return f"That would break the syntax of {path} at line {line}: {fault.message}\n{shown}"
     return None
 
 
-def _elision(old: list[str], new: list[str], blocks: list[Block]) -> str | None:
+def elision(path: str, old: list[str], new: list[str]) -> str | None:
+    """The objection to a new comment that takes the place of code, if there is one."""
+
     def size(lines: list[str]) -> int:
         return sum(1 for line in lines if line.strip() and not _ELISION.match(line))
 
     known = {line.strip() for line in old}
-    for block in blocks:
+    for block in differences(old, new):
         added = new[block.new_start : block.new_end]
         comments = (line.strip() for line in added if _ELISION.match(line))
         comment = next((comment for comment in comments if comment not in known), None)
         if comment and (size(added) < size(old[block.start : block.end]) or size(new) < size(old)):
-            return comment
+            return f"The comment `{comment}` stands in for code in {path}. Write that code out."
     return None
 
 
-def _new_fault(path: str, before: str, after: str, blocks: list[Block]) -> _Fault | None:
+def _new_fault(path: str, before: str, after: str) -> _Fault | None:
     parse = _PARSERS.get(language_of(path) or path.rpartition(".")[2].lower())
     if parse and after.strip():
         fault = _attempt(parse, path, after)
@@ -66,6 +67,7 @@ def _new_fault(path: str, before: str, after: str, blocks: list[Block]) -> _Faul
     lines = syntax_errors(path, after)
     known = syntax_errors(path, before) if lines else []
     if known:
+        blocks = differences(before.split("\n"), after.split("\n"))
         edited = (n for n in lines if any(b.new_start < n <= b.new_end for b in blocks))
         lines = list(edited) if len(lines) > len(known) else []
     return _Fault(lines[0], "invalid syntax") if lines else None

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from agents.core.asking import ask
@@ -76,7 +76,7 @@ def _evidence(project: Project, wording: Wording) -> list[Line]:
     found = [d for mention in named for d in mention.definitions[:2]]
     lines = [line for definition in found for line in _lines(project, definition)]
     if named and wording.hints(r"call|used?\b|uses\b|refer|depend"):
-        lines = [*lines[:1], *list(_uses(project, named[0].name.last))[:MOST_USES], *lines]
+        lines = [*lines[:1], *islice(_uses(project, named[0].name.last), MOST_USES), *lines]
     if not certain or any(tag.start for tag in pack.tags):
         files = [file for file in pack.files if not is_test(file.path)] or pack.files
         at = 0 if certain else len(lines)
@@ -111,8 +111,10 @@ def _uses(project: Project, name: str) -> Iterator[Line]:
     for path in sorted(project.loom.files_mentioning(name), key=is_test)[:MOST_USES]:
         lines, symbols = project.text(path).split("\n"), project.symbols(path)
         for number, text in enumerate(lines, 1):
+            if name not in identifiers(text):
+                continue
             around = [s for s in symbols if s.start <= number <= s.end]
-            if name in identifiers(text) and not any(s.name == name for s in around):
+            if not any(s.name == name for s in around):
                 yield from (Line(path, s.start, lines[s.start - 1]) for s in around[-1:])
                 yield Line(path, number, text)
 
@@ -153,4 +155,5 @@ def _cited(lines: Sequence[Line], question: str, words: str) -> str:
         room -= len(entry) + 1
         if room >= 0 and (shared[line] or len(lines) <= MOST_USES):
             entries[line] = entry
-    return "\n".join(entries[line] for line in lines if line in entries)
+    rows = "".join(f"{entries[line]}\n" for line in lines if line in entries)
+    return rows and f"```\n{rows}```"

@@ -14,8 +14,9 @@ from agents.deck.guided.answers import answer
 from agents.deck.guided.choice import settle
 from agents.deck.guided.locate import Locator, Step
 from agents.deck.guided.names import mentions
-from agents.deck.guided.project import Place, Project, Unclear
+from agents.deck.guided.project import Project, Unclear
 from agents.deck.guided.wording import Wording
+from agents.deck.places import Place
 from context_loom.words import split_words
 
 _POINTING_BACK = r"same (?:for|thing|change|to|in)\b|likewise|\w*selbe|gleiche|mism|même|stess"
@@ -96,6 +97,10 @@ def _conclude(run: Run, frame: Frame) -> AssistantMessage:
     result = ([m for m in results if not m.is_error] or results)[-1]
     if run.state.blocker is None and not run.state.receipt.files:
         raise Stop(Status.INCOMPLETE, f"No change was made. {result.text}")
+    if run.state.receipt.partial:
+        # The account was given before the user left some of it out.
+        paths = ", ".join(file.path for file in run.state.receipt.files)
+        return AssistantMessage.of(f"Made the changes that you kept, in {paths}.")
     return AssistantMessage.of(result.text.partition("\n\n")[0])
 
 

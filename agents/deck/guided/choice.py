@@ -3,9 +3,10 @@
 from agents.core.run import Run
 from agents.deck.guided.locate import Step
 from agents.deck.guided.passages import best_line
-from agents.deck.guided.project import VALUES, Place, Project, Unclear, span
+from agents.deck.guided.project import VALUES, Project, Unclear, span
 from agents.deck.guided.questions import choose
 from agents.deck.guided.wording import Wording
+from agents.deck.places import Place
 
 LONGEST_LINE = 90
 

@@ -16,14 +16,17 @@ from agents.core.run import Run
 from agents.core.state import Frame
 from agents.deck.guided.architect import said
 from agents.deck.guided.choice import settle
-from agents.deck.guided.jobs import Job, plan
+from agents.deck.guided.clauses import check_every_clause
+from agents.deck.guided.jobs import Job
 from agents.deck.guided.locate import Locator
 from agents.deck.guided.mechanical import file_call
-from agents.deck.guided.project import Place, Project, Unclear, is_code
+from agents.deck.guided.planning import plan
+from agents.deck.guided.project import Project, Unclear, is_code
 from agents.deck.guided.questions import read_operation
 from agents.deck.guided.replies import Rejected
 from agents.deck.guided.wording import Wording
 from agents.deck.guided.writing import Writer
+from agents.deck.places import Place
 from agents.workspace.alignment import differences
 from context_loom.parsing import outline
 
@@ -70,7 +73,10 @@ class GuidedCoder:
 
     async def _agenda(self, run: Run, frame: Frame) -> Agenda:
         if "agenda" not in frame.notes:
-            return Agenda(pending=list(map(str, await self._places(run, frame))))
+            # Lines go first, and from the end, so that no edit moves those of the next.
+            places = await self._places(run, frame)
+            places.sort(key=lambda place: place.lines or (0, 0), reverse=True)
+            return Agenda(pending=list(map(str, places)))
         agenda = Agenda.model_validate(frame.notes["agenda"])
         last = next(m for m in reversed(frame.turn) if isinstance(m, ToolResultMessage))
         if last.is_error:
@@ -81,12 +87,12 @@ class GuidedCoder:
         if feedback := frame.notes.get("feedback") or steering:
             # Left empty and not removed: its presence tells the guards that this is a revision.
             frame.notes["feedback"] = ""
-            problem = f"The model could not revise its change. {clip(feedback, FEEDBACK_TOKENS)}"
+            blamed = [entry for entry in agenda.edited if _is_named_in(feedback, entry)]
             return Agenda(
-                pending=agenda.edited,
+                pending=blamed or agenda.edited,
+                edited=[entry for entry in agenda.edited if blamed and entry not in blamed],
                 account=agenda.account,
                 feedback=clip(feedback, FEEDBACK_TOKENS),
-                problem=problem,
             )
         return agenda
 
@@ -114,9 +120,11 @@ class GuidedCoder:
                 agenda.progressed = True
                 return call
         if not agenda.progressed and agenda.feedback:
-            raise Rejected(agenda.problem)
+            raise Rejected("The model could not revise its change. Ask again in other words.")
         if not agenda.progressed:
             return AssistantMessage.calling("report_blocker", reason=agenda.problem)
+        if not agenda.feedback:
+            await asyncio.to_thread(check_every_clause, self.project, wording)
         return AssistantMessage.of(" ".join(dict.fromkeys(agenda.account)))
 
     async def _step(
@@ -127,9 +135,7 @@ class GuidedCoder:
             wording = Wording(f"{wording.text.removesuffix(agenda.feedback)}\n{agenda.feedback}")
         elif wording.is_about_files and place == Place(place.path):
             operation = await read_operation(run, self.project, wording.text)
-            return _noted(
-                agenda, place, file_call(self.project, place.path, wording, operation.action)
-            )
+            return _noted(agenda, place, file_call(self.project, place.path, wording, operation))
         window = run.agent.model.info.window
         job = await asyncio.to_thread(
             plan, self.project, place, wording, window, is_revision=bool(agenda.feedback)
@@ -172,6 +178,11 @@ class GuidedCoder:
         except ToolError:
             pass
         return AssistantMessage.calling("write_file", path=job.path, content=after)
+
+
+def _is_named_in(feedback: str, entry: str) -> bool:
+    symbol = Place.parse(entry).symbol
+    return symbol is not None and symbol.rpartition(".")[2] in feedback
 
 
 def _noted(agenda: Agenda, place: Place, reply: AssistantMessage) -> AssistantMessage:

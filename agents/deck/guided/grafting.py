@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from agents.deck.guided.jobs import Job
 from agents.deck.guided.pieces import Piece, imports_of, pieces_of
@@ -19,7 +20,8 @@ from agents.deck.guided.project import (
 )
 from agents.deck.guided.replies import Code, Rejected
 from agents.deck.guided.restraint import restrained
-from agents.deck.guided.shapes import comment_start, renamed
+from agents.deck.guided.shapes import comment_above, parameters, renamed
+from agents.deck.guided.wording import identifiers
 from agents.workspace.indentation import indent_of
 from context_loom import Symbol
 
@@ -84,7 +86,7 @@ def own_version(job: Job, symbol: Symbol, pieces: Sequence[Piece]) -> Piece | No
         return next((p for p in versions if [x.strip() for x in p.lines] != old), versions[0])
     taken = job.wording.identifiers | {found.name for found in job.outline.symbols}
     alike = [p for p in pieces if (p.kind in FUNCTIONS) == (symbol.kind in FUNCTIONS)]
-    if len(alike) != 1 or alike[0].name in taken:
+    if len(alike) != 1 or alike[0].name in taken or symbol.name in alike[0].uses:
         return None
     if job.is_guess:
         raise Unclear(f"{symbol.qualified} may not be what the request is about. {WAY_OUT}")
@@ -98,9 +100,11 @@ def _fresh(job: Job, pieces: Sequence[Piece], users: Sequence[Piece]) -> list[Pi
     known |= set(re.findall(r"\w+", "\n".join(imports_of(job.path, job.text))))
     known |= {user.name for user in users}
     asked = {name.last for name in job.wording.names if name.is_marked}
-    candidates = {p.name: p for p in pieces if p.name not in known}
-    # An example's variables often share their names with a function's parameters.
-    candidates = {n: p for n, p in candidates.items() if p.kind not in VALUES or n.isupper()}
+    # An example's variables follow the code, and often share their names with its parameters.
+    local = identifiers(job.shown).union(*(parameters(job.path, u.lines) or () for u in users))
+    set_up = {p.name for p in takewhile(lambda piece: piece.kind in VALUES, pieces)} - local
+    wanted = (p for p in pieces if p.kind not in VALUES or p.name.isupper() or p.name in set_up)
+    candidates = {piece.name: piece for piece in wanted if piece.name not in known}
     found = [p for p in candidates.values() if p.name in asked and not _is_copy(job, p)]
     for piece in (reached := [*users, *found]):
         reached += [p for p in candidates.values() if p.name in piece.uses and p not in reached]
@@ -118,22 +122,16 @@ def _is_copy(job: Job, piece: Piece) -> bool:
 
 def _replacement(job: Job, symbol: Symbol, piece: Piece) -> list[Edit]:
     old = job.lines[span(symbol)]
-    new = restrained(job, old, piece.lines)
+    new = restrained(job, old, piece.lines, symbol.name)
     if old[-1].endswith(",") and not new[-1].endswith(","):
         new[-1] = new[-1].removesuffix(";") + ","
-    edits = [(span(symbol), new)]
-    start = comment_start(job.path, job.lines, symbol.start - 1)
     has_place = not is_python(job.path) or job.wording.hints("comment")
-    if job.may_document and piece.comment and has_place:
-        comment = comment_at(piece.comment, indent_of(old[0]))
-        edits.insert(
-            0,
-            (
-                slice(start if start >= job.span.start else symbol.start - 1, symbol.start - 1),
-                comment,
-            ),
-        )
-    return edits
+    if not (job.may_document and piece.comment and has_place):
+        return [(span(symbol), new)]
+    above = comment_above(job.path, job.text, symbol)
+    # A comment that the model was not shown is not the one that it has rewritten.
+    above = above if above.start >= job.span.start else slice(above.stop, above.stop)
+    return [(above, comment_at(piece.comment, indent_of(old[0]))), (span(symbol), new)]
 
 
 def _class_edits(job: Job, container: Symbol, pieces: Sequence[Piece]) -> list[Edit]:
@@ -149,7 +147,7 @@ def _class_edits(job: Job, container: Symbol, pieces: Sequence[Piece]) -> list[E
         if method and method.end <= job.span.stop:
             edits += _replacement(job, method, piece)
     if own and written and any(map(str.strip, own.head[1:])):
-        first = min(method.start for method in methods.values()) - 1
-        head = slice(container.start - 1, comment_start(job.path, job.lines, first))
-        edits.append((head, restrained(job, job.lines[head], own.head)))
+        first = min(methods.values(), key=lambda method: method.start)
+        head = slice(container.start - 1, comment_above(job.path, job.text, first).start)
+        edits.append((head, restrained(job, job.lines[head], own.head, container.name)))
     return edits

@@ -6,21 +6,20 @@ from agents.deck.guided.grafting import own_version
 from agents.deck.guided.jobs import Job
 from agents.deck.guided.pieces import pieces_of
 from agents.deck.guided.placing import comment_at, spliced
-from agents.deck.guided.project import (
-    is_python,
-    span,
-)
+from agents.deck.guided.project import is_python, span
 from agents.deck.guided.replies import Code, Rejected
-from agents.deck.guided.restraint import bare_header
 from agents.deck.guided.shapes import (
+    bare_header,
     docstring,
     fitted,
     header,
-    is_comment,
     parameters,
     unannotated,
 )
 from agents.workspace.indentation import indent_of
+
+COMMENT_LINE = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$))")
+"""Of a brace language. A parser would not know a comment that is still being written."""
 
 
 def documented(job: Job, code: Code) -> str:
@@ -33,7 +32,7 @@ def documented(job: Job, code: Code) -> str:
         assert place
         start, lines = job.symbol.start - 1 + place.start, new[written] if written else []
     else:
-        end = next((n for n, line in enumerate(new) if not is_comment(job.path, line)), len(new))
+        end = next((n for n, line in enumerate(new) if not COMMENT_LINE.match(line)), len(new))
         comment = own.comment if own and own.comment else new[:end]
         start, lines = job.symbol.start - 1, comment_at(comment, indent_of(old[0]))
     if not re.search(r"\w", "".join(lines)):

@@ -5,10 +5,7 @@ from collections.abc import Sequence
 
 from agents.deck.guided.jobs import Job
 from agents.deck.guided.pieces import imports_of
-from agents.deck.guided.project import (
-    VALUES,
-    is_python,
-)
+from agents.deck.guided.project import VALUES, is_python
 from agents.deck.guided.replies import Code
 from context_loom.parsing import outline
 

@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from agents.deck.guided.jobs import Job
+from agents.deck.guided.pairing import KEY, alike, paired
 from agents.deck.guided.project import is_code
 from agents.deck.guided.replies import Code, Rejected
-from agents.deck.guided.restraint import restrained
+from agents.deck.guided.restraint import restrained, with_comment
+from agents.deck.guided.shapes import parted
 from agents.deck.guided.wording import Wording
 from agents.workspace.alignment import differences
 from agents.workspace.indentation import indent_of
-
-ALIKE = 0.6
-MOST_PAIRS = 2_500
-_KEY = re.compile(r"""\s*["']?([\w.-]+)["']?\s*[=:]""")
 
 
 class _Change(NamedTuple):
@@ -24,6 +21,8 @@ class _Change(NamedTuple):
     start: int
     end: int
     new: list[str]
+    is_pair: bool = False
+    """Whether it is one line and its new version."""
 
 
 def merged(job: Job, code: Code) -> str:
@@ -33,17 +32,15 @@ def merged(job: Job, code: Code) -> str:
         result = restrained(job, old, new)
     else:
         result = list(old)
-        for change in reversed(_wanted(job.wording, old, new, code.is_fenced)):
+        for change in reversed(_wanted(job, old, new, code.is_fenced)):
             result[change.start : change.end] = change.new
     return "\n".join([*job.lines[: job.span.start], *result, *job.lines[job.span.stop :]])
 
 
-def _wanted(wording: Wording, old: list[str], new: list[str], is_fenced: bool) -> list[_Change]:
-    changes = list(_changes(old, new))
-    edits = [
-        c for c in changes if c.end - c.start == len(c.new) == 1 and _alike(old[c.start], c.new[0])
-    ]
-    others = [change for change in changes if change not in edits and is_fenced]
+def _wanted(job: Job, old: list[str], new: list[str], is_fenced: bool) -> list[_Change]:
+    wording, changes = job.wording, list(_changes(job, old, new))
+    edits = [change for change in changes if change.is_pair]
+    others = [change for change in changes if not change.is_pair and is_fenced]
     asked = [c for c in edits if wording.relates_to(_words_changed(old[c.start], c.new[0]))]
     asked = asked or [c for c in edits if wording.relates_to(old[c.start])]
     # The opening verb says nothing of the text, and a model's talk repeats it.
@@ -61,47 +58,34 @@ def _wanted(wording: Wording, old: list[str], new: list[str], is_fenced: bool) -
     return kept
 
 
-def _changes(old: list[str], new: list[str]) -> Iterator[_Change]:
-    """Each line's new version where it has one, and the blocks that come and go between them."""
-    for block in differences([line.strip() for line in old], [line.strip() for line in new]):
-        start, pending = block.start, new[block.new_start : block.new_end]
-        for index in range(block.start, block.end):
-            if (block.end - block.start) * len(pending) > MOST_PAIRS:
-                break
-            scores = [_likeness(old[index], line) for line in pending]
-            best = scores.index(max(scores)) if scores else None
-            rivals = old[index + 1 : block.end]
-            if best is None or scores[best] < ALIKE:
-                continue
-            if any(_likeness(rival, pending[best]) > scores[best] for rival in rivals):
-                continue
-            if start < index or best:
-                yield _Change(start, index, pending[:best])
-            yield _Change(index, index + 1, [_in_place_of(old[index], pending[best])])
-            start, pending = index + 1, pending[best + 1 :]
-        if start < block.end or pending:
-            yield _Change(start, block.end, pending)
+def _changes(job: Job, old: list[str], new: list[str]) -> Iterator[_Change]:
+    for block in paired([line.strip() for line in old], [line.strip() for line in new]):
+        lines = new[block.new_start : block.new_end]
+        is_pair = block.end - block.start == len(lines) == 1 and alike(old[block.start], lines[0])
+        if is_pair:
+            lines = [_in_place_of(job, old[block.start], lines[0])]
+        yield _Change(block.start, block.end, lines, is_pair)
 
 
-def _likeness(old: str, new: str) -> float:
-    keys = _KEY.match(old), _KEY.match(new)
-    if keys[0] and keys[1]:
-        return 1.0 if keys[0][1] == keys[1][1] else min(_ratio(keys[0][1], keys[1][1]) - 0.2, 0.9)
-    return _ratio(old.strip(), new.strip())
+def _in_place_of(job: Job, old: str, new: str) -> str:
+    """A line shown alone loses its indentation, its comment and the comma that it needs."""
+    before, after = (parted(job.path, [line.strip()])[0] for line in (old, new))
+    comma = "," if before.code.endswith(",") and KEY.match(old) else ""
+    line = with_comment(job, before, after._replace(code=after.code.removesuffix(comma) + comma))
+    return _only_the_word(job.wording, old, indent_of(old) + line + old[len(old.rstrip()) :])
 
 
-def _ratio(old: str, new: str) -> float:
-    return SequenceMatcher(None, old[:500], new[:500], autojunk=False).ratio()
-
-
-def _alike(old: str, new: str) -> bool:
-    return _likeness(old, new) >= ALIKE
-
-
-def _in_place_of(old: str, new: str) -> str:
-    """A line shown alone loses the indentation and the comma that its neighbours call for."""
-    comma = "," if old.rstrip().endswith(",") and _KEY.match(old) else ""
-    return indent_of(old) + new.strip().removesuffix(comma) + comma + old[len(old.rstrip()) :]
+def _only_the_word(wording: Wording, old: str, new: str) -> str:
+    """Where a request is about one quoted word, the rest of its line stays."""
+    word = next((text for text in wording.sought if text.isalpha() and text in old), None)
+    if not word or wording.adds or not wording.hints("typo|(?:mis)?spel|the word"):
+        return new
+    before, after = (re.findall(r"\w+|\W", line) for line in (old, new))
+    for block in reversed(differences(before, after)):
+        gone = re.findall(r"\w+", "".join(before[block.start : block.end]))
+        if gone and all(word in found for found in gone):
+            before[block.start : block.end] = after[block.new_start : block.new_end]
+    return "".join(before)
 
 
 def _words_changed(old: str, new: str) -> str:
@@ -112,7 +96,7 @@ def _addition(old: list[str], change: _Change) -> _Change:
     """New lines replace nothing. A reply that holds only them belongs after the passage."""
     new = change.new
     if change.start == 0 and change.end == len(old):
-        is_list = _KEY.match(new[0]) or old[-1].lstrip()[:2] == new[0].lstrip()[:2] != "##"
+        is_list = KEY.match(new[0]) or old[-1].lstrip()[:2] == new[0].lstrip()[:2] != "##"
         new = new if is_list or len(old[-1].split()) == len(new[0].split()) == 1 else ["", *new]
     at = change.start or change.end
     return _Change(at, at, new)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from agents.deck.guided.likely import MOST_CANDIDATES, likely
@@ -24,14 +25,14 @@ from agents.deck.guided.project import (
     FUNCTIONS,
     VALUES,
     WAY_OUT,
-    Place,
     Project,
     Unclear,
     is_code,
     members,
     outermost,
 )
-from agents.deck.guided.wording import KINDS, Wording
+from agents.deck.guided.wording import KINDS, Name, Wording
+from agents.deck.places import Place
 from context_loom import Definition, Pack
 from context_loom.words import split_words
 
@@ -53,6 +54,7 @@ class Locator:
 
     def steps(self) -> list[Step]:
         """One step for each place that the request changes. Raises Unclear if it shows none."""
+        self._refuse_unplaceable()
         finders = (
             self._tagged,
             self._whole_file,
@@ -88,6 +90,17 @@ class Locator:
     def _mentions(self) -> list[Mention]:
         return mentions(self.project, self.wording, self._scope)
 
+    def _refuse_unplaceable(self) -> None:
+        """These requests name a definition that is not, or not alone, the place of the edit."""
+        wording = self.wording
+        moved = (n for n in wording.names if n.follows(rf"^move(?: the)?(?: {KINDS})?"))
+        if any(self.project.definitions(name.text) for name in moved) and wording.paths:
+            raise Unclear(
+                "Moving a definition takes two requests: add it, then delete the old one."
+            )
+        if wording.hints(r"^(?:add|write) (?:an? |unit )*tests?\b") and not wording.paths:
+            raise Unclear("Tag the file that the test belongs in, as @path.")
+
     def _tagged(self) -> list[Step]:
         return [
             [Place.of(Definition(tag.path, tag.symbol))]
@@ -105,12 +118,12 @@ class Locator:
         paths = new_files(self.project, self.wording)
         certain = any(mention.is_certain for mention in self._mentions)
         tagged = [path for path in paths if f"@{path}" in self.wording.text]
-        if not self.wording.hints("create|new (?:file|module)") and (tagged or not self._is_new):
+        if not self.wording.creates and (tagged or not self._is_new):
             if tagged or (paths and not certain and not self._files):
                 note = next(iter(self._pack.notes), f"{paths[0]} is not in the project.")
                 raise Unclear(note)
             return []
-        if self._files and not self.wording.hints("create|new (?:file|module)"):
+        if self._files and not self.wording.creates:
             return []
         return [[Place(path)] for path in paths]
 
@@ -123,8 +136,7 @@ class Locator:
         """Where a new definition goes: the named class or file, or beside a named symbol."""
         wording, named = self.wording, [m for m in self._mentions if m.is_certain]
         name = new_name(self.project, wording, self._mentions)
-        unnamed = wording.adds and wording.hints(rf"an?(?: \w+){{0,2}} {KINDS}\b(?! doc)")
-        if not name and (not unnamed or any(m.kind in FUNCTIONS for m in named)):
+        if not name and (not wording.adds_definition or any(m.kind in FUNCTIONS for m in named)):
             return []
         if classes := [m for m in named if m.kind in CONTAINERS and not m.name.follows("uses?")]:
             return [_places(classes[0].definitions)]
@@ -168,12 +180,14 @@ class Locator:
     def _named(self) -> list[Step]:
         certain = [mention for mention in self._mentions if mention.is_certain]
         classes = [d for m in certain if m.kind in CONTAINERS for d in m.definitions]
+        pairs = [pair for pair in pairwise(self._mentions) if _are_listed(*pair)]
+        listed = [mention for pair in pairs for mention in pair]
         named = [
             mention
-            for index, mention in enumerate(self._mentions)
+            for mention in self._mentions
             if mention.is_certain
             or any(is_member(d, c) for d in mention.definitions for c in classes)
-            or (mention.kind in FUNCTIONS and self._stands_out(index))
+            or (mention.kind in FUNCTIONS and (_stands_out(mention.name) or mention in listed))
         ]
         functions = [mention for mention in named if mention.kind in FUNCTIONS]
         values = [mention for mention in named if mention.kind in VALUES]
@@ -188,14 +202,6 @@ class Locator:
         if len(groups) > 1 and not _is_subject(groups[0][0]):
             return [_places([d for group in groups for d in group[0].definitions])]
         return [_places(mention.definitions) for mention in groups[0]]
-
-    def _stands_out(self, index: int) -> bool:
-        """Whether a plain word stands where only a name can: without an article, as a noun."""
-        name = self._mentions[index].name
-        as_object = name.follows(r"in|to|from|of|for|and|make|have|let|fix|rename|call|^\w+")
-        as_subject = not name.before.strip() and name.precedes(r"should|must|is|has|\w+s")
-        ends = name.precedes(r"in|to|so|and|should|\w+s") or not re.match(r" \w", name.after)
-        return as_subject or (as_object and (ends or name.follows("make|have|let|call|^in")))
 
     def _in_class(self, classes: Sequence[Definition]) -> list[Step]:
         """The named class, and those of its methods that the request's words fit."""
@@ -260,10 +266,26 @@ class Locator:
     def _refuse_unknown_names(self) -> None:
         """Editing the nearest thing to a mistyped name would be a guess."""
         for name in self.wording.names:
-            is_topic = name.is_setting or name.follows(r"(?:string|hints?) to|^\w*")
+            is_topic = name.is_setting or name.is_documented or name.follows(r"^\w*")
             looks_defined = re.search(r"[a-z](?:_|[A-Z])", name.last) and name.text[0].islower()
-            if is_topic and looks_defined and not self.project.loom.files_mentioning(name.last):
+            is_file = name.follows("^create(?: an?)?") and name.text[0].isupper()
+            is_unknown = (is_topic and looks_defined) or is_file
+            if is_unknown and not self.project.loom.files_mentioning(name.last):
                 raise Unclear(f"The project has nothing named {name.text}. {WAY_OUT}")
+
+
+def _stands_out(name: Name) -> bool:
+    """Whether a plain word stands where only a name can: without an article, as a noun."""
+    as_object = name.follows(r"in|to|from|of|for|and|make|have|let|fix|rename|call|^\w+")
+    as_subject = not name.before.strip() and name.precedes(r"should|must|is|has|\w+s")
+    ends = name.precedes(r"in|to|so|and|should|\w+s") or not re.match(r" \w", name.after)
+    return as_subject or (as_object and (ends or name.follows("make|have|let|call|^in")))
+
+
+def _are_listed(first: Mention, second: Mention) -> bool:
+    """Two functions' names with only a comma or `and` between them are no ordinary words."""
+    is_next = re.match(rf"(?:,|,? and) {re.escape(second.name.text)}\b", first.name.after)
+    return bool(is_next) and first.kind in FUNCTIONS and second.kind in FUNCTIONS
 
 
 def _lists(named: Sequence[Mention]) -> list[list[Mention]]:

@@ -8,20 +8,15 @@ from agents.deck.guided.jobs import Job
 from agents.deck.guided.names import new_files
 from agents.deck.guided.project import Project, Unclear, is_code
 from agents.deck.guided.questions import Operation
-from agents.deck.guided.shapes import call_statements
-from agents.deck.guided.wording import GLUE, KINDS, Name, Wording, identifiers
+from agents.deck.guided.shapes import call_statements, is_local, renamed
+from agents.deck.guided.wording import GLUE, KINDS, WHOLE, Name, Wording, identifiers
 from agents.workspace.vetting import objection
 from context_loom import Symbol
 from context_loom.words import split_words
 
 TERSE = 3
+_PART = r"doc\w*|comment|param\w*|arg\w*|calls?|import|decorator"
 _NAMING = "call|name|known as"
-_WHOLE = GLUE | set(
-    split_words("""
-    function method helper class constant variable setting definition code def func fn struct
-    whole entire unused old dead obsolete deprecated file module
-    """)
-)
 
 
 def may_be_mechanical(job: Job) -> bool:
@@ -55,20 +50,41 @@ def mechanical_call(job: Job, operation: Operation) -> AssistantMessage | None:
         return AssistantMessage.calling("delete_symbol", **place)
     if operation.action == "rename" and (to := _new_name(job, symbol, operation)):
         name = _name_of(symbol, wording)
+        is_inside = name and name.is_setting and not name.follows(f"name of(?: the)?(?: {KINDS})?")
         inner = identifiers(operation.what) & identifiers(job.shown) - {symbol.name}
-        if not (
-            name and name.is_setting and not name.follows(f"name of(?: the)?(?: {KINDS})?")
-        ) and (not inner or symbol.name in identifiers(f"{operation.what} {operation.to}")):
+        is_meant = not inner or symbol.name in identifiers(f"{operation.what} {operation.to}")
+        if is_meant and not is_inside and not (name and name.precedes(_PART)):
             return AssistantMessage.calling("rename_symbol", **place, to=to)
     return None
 
 
+def with_local_renamed(job: Job, operation: Operation) -> str | None:
+    """The file with a parameter or variable of the job's function renamed."""
+    if operation.action != "rename" or job.kind != "rewrite" or not job.symbol:
+        return None
+    meant = identifiers(operation.what) & job.wording.identifiers - {job.symbol.name}
+    names = [name for name in meant if is_local(job.path, job.text, job.symbol, name)]
+    to = _new_name(job, job.symbol, operation)
+    if len(names) != 1 or not to or not job.wording.hints(f"renam|{_NAMING}"):
+        return None
+    lines = list(job.lines)
+    lines[job.span] = renamed(job.path, lines[job.span], names[0], to)
+    return None if objection(job.path, job.text, after := "\n".join(lines)) else after
+
+
 def without_calls(job: Job, operation: Operation) -> str | None:
     """The file without the statements that only make the call named, such as a print."""
-    named = Wording(operation.what).words & job.wording.words
-    named -= set(split_words(" ".join(n.text for n in job.wording.names if n.is_setting)))
-    if operation.action != "delete" or job.kind != "rewrite":
+    wording = job.wording
+    is_asked = wording.removes or wording.hints(r"(?:not?|\w+n't|stop|never|without)\b")
+    if (
+        operation.action != "delete"
+        or job.kind != "rewrite"
+        or not is_asked
+        or wording.has_condition
+    ):
         return None
+    named = Wording(operation.what).words & wording.words
+    named -= set(split_words(" ".join(n.text for n in wording.names if n.is_setting)))
     old = job.lines[job.span]
     fits = {
         (lines.start, lines.stop): len(named.intersection(split_words("".join(old[lines]))))
@@ -83,16 +99,19 @@ def without_calls(job: Job, operation: Operation) -> str | None:
     return None if objection(job.path, job.text, after) else after
 
 
-def file_call(project: Project, path: str, wording: Wording, action: str) -> AssistantMessage:
+def file_call(
+    project: Project, path: str, wording: Wording, operation: Operation
+) -> AssistantMessage:
     """The call that deletes or moves a whole file. Raises Unclear while other code needs it."""
     stem = PurePosixPath(path).stem
     users = project.loom.files_mentioning(stem) if is_code(path) else []
     if users := [user for user in users if user != path and is_code(user)]:
         raise Unclear(f"{path} may still be needed: see {', '.join(users[:5])}.")
     targets = new_files(project, wording)
-    if action == "delete" and not targets:
+    is_whole = set(split_words(operation.what)) <= WHOLE.union(split_words(path))
+    if operation.action == "delete" and is_whole and not targets:
         return AssistantMessage.calling("delete_file", path=path)
-    if action == "rename" and len(targets) == 1:
+    if operation.action == "rename" and len(targets) == 1:
         to = targets[0] if "/" in targets[0] else str(PurePosixPath(path).with_name(targets[0]))
         return AssistantMessage.calling("move_file", path=path, to=to)
     raise Unclear(f"It is not clear what is to become of {path}. Say so in other words.")
@@ -112,12 +131,13 @@ def _is_whole(job: Job, symbol: Symbol, what: str) -> bool:
     """Whether what is to go is the symbol itself, and no part of it."""
     if not job.wording.removes and not _is_terse(job):
         return False
-    words = set(split_words(what)) - _WHOLE
+    words = set(split_words(what)) - WHOLE
     if name := _name_of(symbol, job.wording):
         own = set(split_words(f"{symbol.qualified} {job.path}"))
         listed = set(split_words(" ".join(job.elsewhere)))
         acts = name.precedes(r"(?:should|must|to)(?! be\b| go\b)|(?:drop|remove|delete)s|doesn't")
-        return not name.is_setting and not acts and bool(words) and words <= own | listed
+        is_partial = name.is_setting or name.precedes(f"{_PART}|(?:has|contains) an?")
+        return not is_partial and not acts and bool(words) and words <= own | listed
     labelled = re.search(
         rf"(?:^\W*\w+|\bof|\bout) the(?: \S+){{0,4}}? {KINDS}\b", job.wording.prose
     )

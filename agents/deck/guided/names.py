@@ -159,7 +159,7 @@ def new_files(project: Project, wording: Wording) -> list[str]:
         for typed in wording.paths
         if ("/" in typed or is_code(typed) or PurePosixPath(typed).suffix in suffixes)
         and not any(_ends_with(path, typed) for path in project.paths)
-        and (typed not in quoted or wording.hints("create|new (?:file|module)"))
+        and (typed not in quoted or wording.creates)
     ]
 
 

@@ -20,13 +20,12 @@ BLOCK = 24
 
 
 def passages(path: str, text: str, wording: Wording) -> list[Lines]:
-    """Each line with a quoted text, else the passage that fits best. The last comes first."""
+    """Each line with a quoted text, else the passage that fits best."""
     lines = text.removesuffix("\n").split("\n")
     for literal in wording.sought:
         hits = [number for number, line in enumerate(lines, 1) if literal in line]
         if hits and not wording.adds:
-            # From the end, so that no edit moves the lines of the next.
-            return [(number, number) for number in reversed(hits)]
+            return [(number, number) for number in hits]
     sections = () if is_code(path) else outline(path, text).symbols
     if sections and sections[0].kind == "heading" and wording.hints(r"the title\b(?! .*section)"):
         return [(sections[0].start, sections[0].start)]

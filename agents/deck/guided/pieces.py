@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agents.deck.guided.project import CONTAINERS, FUNCTIONS, is_python, members, outermost, span
-from agents.deck.guided.shapes import comment_start, dedented
+from agents.deck.guided.shapes import comment_above, dedented
 from agents.deck.guided.wording import identifiers
 from context_loom import Symbol
 from context_loom.parsing import outline, syntax_errors
@@ -48,7 +48,7 @@ def _pieces(path: str, text: str) -> list[Piece]:
     symbols = tuple(s for s in outline(path, text).symbols if s.name != _WRAPPER)
 
     def piece(symbol: Symbol) -> Piece:
-        above = lines[comment_start(path, lines, symbol.start - 1) : symbol.start - 1]
+        above = lines[comment_above(path, text, symbol)]
         inner = members(symbol, symbols) if symbol.kind in CONTAINERS else []
         return Piece(symbol.name, symbol.kind, lines[span(symbol)], above, tuple(map(piece, inner)))
 

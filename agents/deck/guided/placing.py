@@ -4,15 +4,8 @@ from collections.abc import Sequence
 
 from agents.deck.guided.jobs import Job
 from agents.deck.guided.pieces import Piece
-from agents.deck.guided.project import (
-    VALUES,
-    holds,
-    is_python,
-    members,
-    outermost,
-    span,
-)
-from agents.deck.guided.shapes import comment_start, fitted
+from agents.deck.guided.project import VALUES, holds, is_python, members, outermost, span
+from agents.deck.guided.shapes import comment_above, fitted
 from agents.workspace.indentation import indent_of
 from context_loom import Symbol
 
@@ -39,7 +32,7 @@ def insertion(job: Job, piece: Piece, anchor: Symbol | None) -> Edit:
         first = next((s for s in outer if s.kind not in VALUES), None)
         values = [s for s in outer if s.kind in VALUES and (not first or s.end < first.start)]
         if first and not values:
-            at = comment_start(job.path, lines, first.start - 1)
+            at = comment_above(job.path, job.text, first).start
             return slice(at, at), [*piece.lines, *[""] * (1 + is_python(job.path))]
         anchor = values[-1] if values else None
     elif anchor is None or inside or (anchor.kind == "method" and not _is_member(job, piece)):

@@ -1,6 +1,5 @@
 """What the guided drivers work on, and the places in it."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,35 +14,10 @@ FUNCTIONS = ("function", "method")
 CONTAINERS = ("class", "impl", "module", "type")
 VALUES = ("constant", "variable", "field")
 WAY_OUT = "Name the function, or tag the place as @path::name or @path:10-20."
-_ENTRY = re.compile(r"@?(.+?)(?:::(.+)|:(\d{1,9})(?:-(\d{1,9}))?)?", re.DOTALL)
 
 
 class Unclear(Exception):
     """The request does not show where or what to change. The message tells the user why."""
-
-
-@dataclass(frozen=True)
-class Place:
-    """A file, some lines of it, or a symbol in it: an entry of Coder's `files`."""
-
-    path: str
-    symbol: str | None = None
-    lines: tuple[int, int] | None = None
-
-    @classmethod
-    def parse(cls, entry: str) -> "Place":
-        match = _ENTRY.fullmatch(entry)
-        path, symbol, first, last = match.groups() if match else (entry, None, None, None)
-        return cls(path, symbol, (int(first), int(last or first)) if first else None)
-
-    @classmethod
-    def of(cls, definition: Definition) -> "Place":
-        return cls(definition.path, definition.symbol.qualified)
-
-    def __str__(self) -> str:
-        if self.lines:
-            return f"{self.path}:{self.lines[0]}-{self.lines[1]}"
-        return f"{self.path}::{self.symbol}" if self.symbol else self.path
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Find the code in a reply, and the point where the rest of a reply is of no use."""
+"""Find the code in a reply."""
 
 import re
 from typing import NamedTuple

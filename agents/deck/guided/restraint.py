@@ -1,59 +1,43 @@
-"""Take out of a rewritten definition whatever the request did not ask for."""
+"""Take out of rewritten code whatever the request did not ask for."""
 
-import ast
 import re
 from collections.abc import Sequence
 
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.project import is_python
+from agents.deck.guided.pairing import alike, paired
 from agents.deck.guided.replies import Rejected
-from agents.deck.guided.shapes import (
-    TRAILING_COMMENT,
-    docstring,
-    fitted,
-    header,
-    is_comment,
-    parameters,
-    renamed,
-)
-from agents.deck.guided.wording import identifiers
+from agents.deck.guided.shapes import Line, docstring, fitted, parted
+from agents.deck.guided.signatures import with_old_signature
 from agents.workspace.alignment import differences
-from agents.workspace.vetting import objection
+from agents.workspace.indentation import indent_of
+from agents.workspace.vetting import elision
 
 DROPPED_LINES = 2
 """So many lines of code may go unnamed, as a rewrite often makes a line or two needless."""
 _EMPTY_BODY = re.compile(r"\s*(?:pass|\.\.\.|[{}\s;]*)")
 
 
-def restrained(job: Job, old: list[str], written: Sequence[str]) -> list[str]:
-    """The new lines of a definition. Those that mean what an old line did keep its bytes."""
+def restrained(job: Job, old: list[str], written: Sequence[str], name: str = "") -> list[str]:
+    """The new lines of some statements, or of the definition `name`.
+
+    Those that mean what an old line did keep its bytes.
+    """
     new = fitted(written, old, job.text)
-    reason = objection(job.path, "\n".join(old), "\n".join(new))
-    if reason and "stands in for code" in reason:
+    if reason := elision(job.path, old, new):
         raise Rejected("It left code out.", reason)
-    new = _old_parameters(job, old, new)
-    if is_python(job.path):
-        new = _old_header(job, old, _old_docstring(job, old, new))
+    if name:
+        new = with_old_signature(job, name, old, _old_docstring(job, old, new))
     if _is_gutted(job.path, new) and not _is_gutted(job.path, old):
         raise Rejected("It had no body.", "The body is missing. Keep the rest of the code.")
     return _old_lines(job, old, new)
 
 
-def _old_parameters(job: Job, old: list[str], new: list[str]) -> list[str]:
-    """Callers depend on a parameter's name and place."""
-    before, after = parameters(job.path, old), parameters(job.path, new)
-    if before is None or after is None:
-        return new
-    asked, used = job.wording.identifiers, identifiers("\n".join(old))
-    for was, now in zip(before, after, strict=True) if len(before) == len(after) else ():
-        if now not in before and now not in asked - used and was not in after:
-            new = renamed(job.path, new, now, was)
-    differing = set(before) ^ set(parameters(job.path, new) or ())
-    unasked = [name for name in differing if not job.wording.relates_to(name) and name not in asked]
-    if unasked and not job.wording.hints("param|arg|option|flag|accept|static"):
-        advice = f"Keep the parameters as they are: ({', '.join(before)})."
-        raise Rejected("It changed parameters unasked.", advice)
-    return new
+def with_comment(job: Job, old: Line, new: Line) -> str:
+    """A changed line keeps its comment, unless the reply or the request updates it."""
+    is_asked = job.may_document and (new.comment or job.wording.removes)
+    is_updated = new.comment and (old.code == new.code or alike(old.comment, new.comment))
+    has_room = old.code and new.code and not new.in_string and not new.code.endswith("\\")
+    return new.code + (old.comment if has_room and not (is_asked or is_updated) else new.comment)
 
 
 def _old_docstring(job: Job, old: list[str], new: list[str]) -> list[str]:
@@ -65,75 +49,49 @@ def _old_docstring(job: Job, old: list[str], new: list[str]) -> list[str]:
     return [*new[: after.start], *old[before], *new[after.stop :]]
 
 
-def _old_header(job: Job, old: list[str], new: list[str]) -> list[str]:
-    """Put back the decorators, and a signature that differs only in unasked annotations."""
-    named = job.wording.identifiers
-    decorators = [line for line in old[: _decorated(old)] if not named & identifiers(line)]
-    if not _decorated(new) and not job.wording.hints("decorator"):
-        new = [*decorators, *new]
-    before, after = header(old), header(new)
-    if before is None or after is None or job.wording.touches_types:
-        return new
-    is_same = bare_header(old) == bare_header(new)
-    return [*old[: before[1]], *new[after[1] :]] if is_same else new
-
-
-def _decorated(lines: list[str]) -> int:
-    """How many lines come before `def` or `class`."""
-    starts = (n for n, line in enumerate(lines) if re.match(r"\s*(?:async|def|class)\b", line))
-    return next(starts, 0)
-
-
-def bare_header(lines: list[str]) -> str:
-    """A function's header without its annotations, in a form that can be compared."""
-    found = header(lines)
-    if found is None:
-        return ""
-    found[0].returns = None
-    for node in ast.walk(found[0]):
-        if isinstance(node, ast.arg):
-            node.annotation = None
-    return ast.dump(found[0])
-
-
 def _is_gutted(path: str, lines: list[str]) -> bool:
     doc = docstring(path, lines)
-    body = lines[doc.stop if doc else 1 :]
-    return len(lines) > 1 and all(_EMPTY_BODY.fullmatch(x) or is_comment(path, x) for x in body)
+    body = parted(path, lines)[doc.stop if doc else 1 :]
+    return len(lines) > 1 and all(_EMPTY_BODY.fullmatch(line.code) for line in body)
 
 
 def _old_lines(job: Job, old: list[str], new: list[str]) -> list[str]:
     """Keep the old spelling, blank lines and comments, and take only changes of code."""
-
-    def is_code(line: str) -> bool:
-        return bool(line.strip()) and (job.may_document or not is_comment(job.path, line))
-
-    ours = [index for index, line in enumerate(old) if is_code(line)]
-    theirs = [line for line in new if is_code(line)]
-    keys = ([_key(job, x) for x in side] for side in ([old[i] for i in ours], theirs))
-    blocks = differences(*keys)
-    result = list(old)
+    before, after = parted(job.path, old), parted(job.path, new)
+    ours, theirs = _keys(job, before), _keys(job, after)
+    rows, new_rows, keys = list(ours), list(theirs), (list(ours.values()), list(theirs.values()))
+    for block in differences(*keys):
+        dropped = [old[row] for row in rows[block.start : block.end]]
+        _check_dropped(job, dropped, block.new_end - block.new_start)
+    result, blocks = list(old), list(paired(*keys))
+    changed = {block.start for block in blocks if block.start < block.end}
     for block in reversed(blocks):
-        added = theirs[block.new_start : block.new_end]
-        if block.start == block.end:
-            start = end = ours[block.start - 1] + 1 if block.start else 0
-        else:
-            start, end = ours[block.start], ours[block.end - 1] + 1
-        dropped = [line for line in old[start:end] if is_code(line)]
-        if not added and all(is_comment(job.path, line) for line in dropped) and len(blocks) > 1:
-            continue
-        _check_dropped(job, dropped, added)
-        result[start:end] = added
+        gone, come = rows[block.start : block.end], new_rows[block.new_start : block.new_end]
+        if not gone:
+            # New lines go above the next line's comment, unless that line changes with them.
+            above = rows[block.start - 1] + 1 if block.start else 0
+            at = rows[block.start] if block.start in changed else above
+            result[at:at] = [new[row] for row in come]
+        elif len(gone) == len(come) == 1:
+            result[gone[0]] = with_comment(job, before[gone[0]], after[come[0]])
+        elif come:
+            where = slice(gone[0], gone[-1] + 1)
+            had, between = {line.strip() for line in old[where]}, range(come[0], come[-1] + 1)
+            result[where] = [
+                new[row] for row in between if row in theirs or new[row].strip() in had
+            ]
+        elif job.wording.removes or any(before[row].code or before[row].in_string for row in gone):
+            del result[gone[0] : gone[-1] + 1]
     return result
 
 
-def _check_dropped(job: Job, dropped: list[str], added: list[str]) -> None:
+def _check_dropped(job: Job, dropped: list[str], added: int) -> None:
     if job.wording.hints(
         r"rewrite|refactor|simplif|shorten|instead|replace|turn|convert|us(?:e|ing)\b"
     ):
         return
     unnamed = [line for line in dropped if not job.wording.relates_to(line)]
-    if len(unnamed) > DROPPED_LINES + 3 * len(added) and (
+    if len(unnamed) > DROPPED_LINES + 3 * added and (
         len(unnamed) == len(dropped) or not job.wording.removes
     ):
         raise Rejected(
@@ -141,12 +99,19 @@ def _check_dropped(job: Job, dropped: list[str], added: list[str]) -> None:
         )
 
 
-def _key(job: Job, line: str) -> str:
-    """A line without the differences that a model makes in passing."""
-    if job.wording.hints("quot|format|style|semicolon|indent"):
-        return line
-    line = line if job.may_document else TRAILING_COMMENT.sub("", line)
+def _keys(job: Job, lines: list[Line]) -> dict[int, str]:
+    """By row, each line that counts, without the differences that a model makes in passing."""
+    is_exact = job.wording.hints("quot|format|style|semicolon|indent")
+    keys = {}
+    for row, line in enumerate(lines):
+        text = line.code + line.comment if job.may_document else line.code
+        if line.in_string or text.strip():
+            keys[row] = text.rstrip() if line.in_string or is_exact else _squeezed(text)
+    return keys
+
+
+def _squeezed(line: str) -> str:
     pieces = re.split(r"""("[^"]*"|'[^']*')""", line.strip().removesuffix(";"))
     pieces[::2] = ["".join(piece.split()) for piece in pieces[::2]]
     pieces[1::2] = [f'"{piece[1:-1]}"' for piece in pieces[1::2]]
-    return f"{len(line) - len(line.lstrip())}:{''.join(pieces)}"
+    return indent_of(line) + "".join(pieces)

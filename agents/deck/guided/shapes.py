@@ -9,10 +9,15 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from agents.deck.guided.project import is_python
 from agents.workspace.indentation import Reindenter, indent_of
+from agents.workspace.symbols.dialects import dialect_of
+from agents.workspace.symbols.nodes import STRINGS, descendants, text_of
+from agents.workspace.symbols.source import Source
+from agents.workspace.symbols.spans import comment_start
+from context_loom import Symbol
 from context_loom.parsing import syntax_tree
 
 if TYPE_CHECKING:
@@ -20,19 +25,45 @@ if TYPE_CHECKING:
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
-TRAILING_COMMENT = re.compile(r"""\s+(?:#|//) [^"']*$""")
-_C_COMMENT = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$))")
+_OPENS_BODY = re.compile(r":\s*(?:#.*)?$")
+_HASH_COMMENT = re.compile(r"""(?<=\S)\s+#\s[^"']*$""")
+_HAS_HASH_COMMENTS = (".cfg", ".conf", ".ini", ".sh", ".toml", ".yaml", ".yml")
 
 
-def is_comment(path: str, line: str) -> bool:
-    return line.lstrip().startswith("#") if is_python(path) else bool(_C_COMMENT.match(line))
+class Line(NamedTuple):
+    code: str
+    comment: str = ""
+    """What ends the line, with the space before it."""
+    in_string: bool = False
+    """Whether it holds a part of a string of several lines."""
 
 
-def comment_start(path: str, lines: Sequence[str], start: int) -> int:
-    """The index at which the comment directly above `lines[start]` begins."""
-    while start > 0 and is_comment(path, lines[start - 1]):
-        start -= 1
-    return start
+def parted(path: str, lines: Sequence[str]) -> list[Line]:
+    """Each line's code and comment. Only a parser tells `a // b` and `"# Title"` from a comment."""
+    tree = syntax_tree(path, "\n".join(lines) + "\n")
+    if tree is None:
+        found = (path.endswith(_HAS_HASH_COMMENTS) and _HASH_COMMENT.search(x) for x in lines)
+        return [
+            Line(line[: match.start()], match[0]) if match else Line(line)
+            for line, match in zip(lines, found, strict=True)
+        ]
+    result = [Line(line) for line in lines]
+    for node in descendants(tree.root_node):
+        (first, column), last = node.start_point, node.end_point[0]
+        if node.type in STRINGS and first < last:
+            result[first : last + 1] = [Line(x, in_string=True) for x in lines[first : last + 1]]
+        elif node.is_extra and node.type.endswith("comment"):
+            *above, ending = text_of(node).rstrip().split("\n")
+            last = first + len(above)
+            for row in range(first, last + 1) if lines[last].rstrip().endswith(ending) else ():
+                code = lines[row].encode()[: column if row == first else 0].decode().rstrip()
+                result[row] = Line(code, lines[row][len(code) :])
+    return result
+
+
+def comment_above(path: str, text: str, symbol: Symbol) -> slice:
+    """The lines of the comment that stands right above a definition."""
+    return slice(comment_start(path, text, symbol.start) - 1, symbol.start - 1)
 
 
 def docstring(path: str, lines: Sequence[str]) -> slice | None:
@@ -53,7 +84,7 @@ def docstring(path: str, lines: Sequence[str]) -> slice | None:
 def header(lines: Sequence[str]) -> tuple[Function, int] | None:
     """The Python function that the lines open, without its body, and the lines that this takes."""
     for end, line in enumerate(lines, 1):
-        if TRAILING_COMMENT.sub("", line).rstrip().endswith(":"):
+        if _OPENS_BODY.search(line):
             with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
                 node = ast.parse(dedented(lines[:end]) + "\n pass").body[0]
                 return (node, end) if isinstance(node, Function) else None
@@ -70,27 +101,40 @@ def unannotated(lines: Sequence[str]) -> list[str]:
     return [name for name in names if name not in ("self", "cls")]
 
 
-def parameters(path: str, lines: Sequence[str]) -> list[str] | None:
-    """The names of a function's parameters; None where they cannot be read."""
+def parameters(path: str, lines: Sequence[str]) -> dict[str, str] | None:
+    """A function's parameters as written, by name; None where they cannot be read."""
     function = _first(path, lines, "parameters")
     listed = function.child_by_field_name("parameters") if function else None
     if listed is None:
         return None
-    names = (next(_identifiers(child), None) for child in listed.named_children)
-    return [(name.text or b"").decode() for name in names if name]
+    named = ((next(_identifiers(child), None), child) for child in listed.named_children)
+    return {text_of(name): text_of(child) for name, child in named if name}
 
 
 def call_statements(path: str, lines: Sequence[str]) -> Iterator[tuple[str, slice]]:
     """Each call that is a statement on lines of its own: what it calls, and where it is."""
     tree = syntax_tree(path, "\n".join(lines) + "\n")
-    for node in _walk(tree.root_node) if tree else ():
+    code = [line.code for line in parted(path, lines)]
+    for node in descendants(tree.root_node) if tree else ():
         if node.type != "expression_statement":
             continue
-        where, text = slice(node.start_point[0], node.end_point[0] + 1), (node.text or b"").decode()
+        where, text = slice(node.start_point[0], node.end_point[0] + 1), text_of(node)
         callee = re.match(r"[\w.:]+(?=!?\()", text)
-        is_alone = TRAILING_COMMENT.sub("", "\n".join(lines[where])).strip() == text
+        is_alone = "\n".join(code[where]).strip() == text
         if callee and is_alone:
             yield callee[0], where
+
+
+def is_local(path: str, text: str, function: Symbol, name: str) -> bool:
+    """Whether the function declares the name, and every use in it is one that `renamed` finds."""
+    dialect = dialect_of(path)
+    found = Source(path, text, dialect).mentions(name) if dialect else []
+    uses = [m for m in found if function.start <= m.line <= function.end and m.is_bare]
+    return bool(uses) and all(
+        use.node.type == "identifier"
+        and any(own in uses for own in use.source.bindings(name, use.node))
+        for use in uses
+    )
 
 
 def renamed(path: str, lines: Sequence[str], old: str, new: str) -> list[str]:
@@ -142,17 +186,21 @@ def _step(lines: Sequence[str]) -> str:
 
 def _first(path: str, lines: Sequence[str], field: str) -> Node | None:
     tree = syntax_tree(path, "\n".join(lines) + "\n")
-    nodes = _walk(tree.root_node) if tree else iter(())
+    nodes = descendants(tree.root_node) if tree else iter(())
     return next((node for node in nodes if node.child_by_field_name(field)), None)
 
 
 def _identifiers(node: Node) -> Iterator[Node]:
-    return (found for found in _walk(node) if found.type == "identifier")
+    return (found for found in descendants(node) if found.type == "identifier")
 
 
-def _walk(node: Node) -> Iterator[Node]:
-    pending = [node]
-    while pending:
-        node = pending.pop()
-        yield node
-        pending += reversed(node.children)
+def bare_header(lines: list[str]) -> str:
+    """A function's header without its annotations, in a form that can be compared."""
+    found = header(lines)
+    if found is None:
+        return ""
+    found[0].returns = None
+    for node in ast.walk(found[0]):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+    return ast.dump(found[0])

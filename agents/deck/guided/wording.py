@@ -21,6 +21,13 @@ GLUE = frozenset(
     up us we what when where which who why will with within would you
     """)
 )
+WHOLE = GLUE | frozenset(
+    split_words("""
+    function method helper class constant variable setting definition code def func fn struct
+    whole entire unused old dead obsolete deprecated file module
+    """)
+)
+"""Words that can stand beside a name without singling out a part of the thing."""
 _SWEEPING = frozenset(
     split_words("""
     add write need missing file function method public doc docstring comment document jsdoc type
@@ -72,6 +79,11 @@ class Name:
         """Whether the request is about something inside it, as with `from total`."""
         inside = self.follows(rf"(?:in|inside|within|from|(?<!rid )of)(?: the)?(?: {KINDS})?")
         return inside or self.after.startswith(("'s", "’s"))
+
+    @property
+    def is_documented(self) -> bool:
+        """As with `add a docstring to total`."""
+        return self.follows("(?:docstring|comment|hint)s? to")
 
 
 @dataclass(frozen=True)
@@ -147,6 +159,14 @@ class Wording:
         )
 
     @property
+    def adds_definition(self) -> bool:
+        return self.adds and self.hints(rf"an?(?: \w+){{0,2}} {KINDS}\b(?! doc)")
+
+    @property
+    def creates(self) -> bool:
+        return self.hints("create|new (?:file|module)")
+
+    @property
     def removes(self) -> bool:
         return self.hints(
             r"delet|remov|drop|rid\b|unused|dead|obsolete|eras|eliminat|scrap"
@@ -156,16 +176,20 @@ class Wording:
         )
 
     @property
+    def has_condition(self) -> bool:
+        return self.hints(r"(?:when|if|unless)\b")
+
+    @property
     def renames(self) -> bool:
         return self.hints("renam")
 
     @property
     def is_about_files(self) -> bool:
-        """Whether it holds paths and little more than a verb that deletes or moves them."""
-        rest = self.words - set(split_words(" ".join([*self.paths, "file module unused old"])))
+        """Whether it holds paths and no more than a verb that deletes or moves them."""
+        rest = self.words - WHOLE - set(split_words(" ".join([*self.paths, "get"])))
         within = re.search(r"\b(?:in|inside|from|(?<!rid )of)\b", self.text, re.I)
         moves = self.renames or self.hints(r"move\b")
-        return bool(self.paths) and (self.removes or moves) and not within and len(rest) <= 2
+        return bool(self.paths) and (self.removes or moves) and not within and len(rest) <= 1
 
     @property
     def touches_docs(self) -> bool:

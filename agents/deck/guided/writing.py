@@ -13,12 +13,14 @@ from agents.deck.guided.mechanical import (
     may_ask_for_docs,
     may_be_mechanical,
     mechanical_call,
+    with_local_renamed,
     without_calls,
 )
 from agents.deck.guided.project import Project
 from agents.deck.guided.questions import read_operation
-from agents.deck.guided.reading import CUT_OFF, UNCHANGED, is_complete, new_text
+from agents.deck.guided.reading import CUT_OFF, UNCHANGED, new_text
 from agents.deck.guided.replies import Rejected
+from agents.deck.guided.stopping import is_complete
 from context_loom.tokens import estimate_tokens
 
 TEMPERATURES = (0.0, 0.2, 0.3, 0.8)
@@ -60,7 +62,8 @@ class Writer:
         if operation.action == "document" and may_ask_for_docs(self.job):
             self.job = replace(self.job, may_document=True)
         if operation.action:
-            return mechanical_call(self.job, operation) or without_calls(self.job, operation)
+            edits = (mechanical_call, with_local_renamed, without_calls)
+            return next(filter(None, (edit(self.job, operation) for edit in edits)), None)
         try:
             # Where the server cannot hold it to the schema, a model may just write the code.
             return await asyncio.to_thread(new_text, self.project, self.job, operation.reply)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+STRINGS = ("string", "template_string", "raw_string_literal", "string_literal")
+
 
 def text_of(node: Node | None) -> str:
     return (node.text or b"").decode() if node else ""

@@ -9,7 +9,7 @@ from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
 from agents.workspace.indentation import Reindenter, indent_of
 from agents.workspace.symbols.dialects import dialect_of
-from agents.workspace.symbols.nodes import inside, position
+from agents.workspace.symbols.nodes import STRINGS, inside, position
 from agents.workspace.symbols.project import defined_twice, find_symbols
 from agents.workspace.symbols.spans import check_own_lines, comment_start
 from agents.workspace.text import encode, plain
@@ -18,7 +18,6 @@ from context_loom.parsing import Symbol, syntax_tree
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_STRINGS = ("string", "template_string", "raw_string_literal", "string_literal")
 _FENCED = re.compile(r"\s*```\w*\n(.*)\n\s*```\s*", re.DOTALL)
 _COMMENT = re.compile(r"\s*(?://|/\*|# )")
 
@@ -75,7 +74,7 @@ def _fitted(path: str, new: list[str], old: list[str], file: str) -> list[str]:
 
 def _string_running_into(root: Node, row: int) -> Node | None:
     node = root.descendant_for_point_range((row, 0), (row, 0))
-    string = node and inside(node, *_STRINGS)
+    string = node and inside(node, *STRINGS)
     return string if string and string.start_point[0] < row else None
 
 

@@ -5,6 +5,7 @@ import sys
 import pytest
 from support.guided import GEOMETRY, fenced
 
+from agents.core.actions import ApprovalDecision
 from agents.core.errors import ToolsUnsupported
 from agents.core.messages import AssistantMessage, ToolCall
 from agents.testing import call
@@ -12,13 +13,14 @@ from agents.testing import call
 PATH = "plots/geometry.py"
 ROUND = "Make area round its result"
 ROUNDED = fenced("def area(w, h):\n    return round(w * h)")
+CITED = fenced("plots/limits.py:1: GATE_WIDTH = 1.2", "")
 MEDIUM = {"parameters": 8_000_000_000, "window": 32_768}
 LARGE = {"parameters": 70_000_000_000, "window": 32_768}
 
 
 async def test_an_answer_stands_beside_real_lines_and_loses_made_up_citations(bench):
     end = await bench.run("What is GATE_WIDTH?", "It is 1.2 (plots/limits.py:80).")
-    assert end.answer == "It is 1.2.\n\nplots/limits.py:1: GATE_WIDTH = 1.2"
+    assert end.answer == f"It is 1.2.\n\n{CITED}"
 
 
 @pytest.mark.parametrize(
@@ -83,6 +85,29 @@ async def test_new_code_is_revised_and_not_added_twice(bench, request_):
     assert (text.count("def cube"), "n**3" in text) == (1, True)
 
 
+async def test_a_revision_goes_only_to_the_function_that_is_blamed(bench):
+    first, second = (fenced(f"def old_acres(metres):\n    return {n}") for n in (1, 2))
+    request = "Make area and old_acres round"
+    end = await bench.run(request, ROUNDED, first, second, approve=("old_acres is wrong", True))
+    assert (end.status, len(bench.prompts)) == ("completed", 3)
+    assert bench[PATH].endswith("return 2\n")
+
+
+async def test_the_answer_does_not_claim_what_the_user_left_out(bench):
+    def first_hunk(action):
+        return ApprovalDecision.approve(action, left_out=[(0, 1)])
+
+    second = fenced("def old_acres(metres):\n    return 1")
+    end = await bench.run("Make area and old_acres round", ROUNDED, second, approve=[first_hunk])
+    assert (end.partial, end.answer) == (True, f"Made the changes that you kept, in {PATH}.")
+
+
+async def test_lines_that_a_file_lacks_are_not_edited(bench):
+    script = (call("coder", task="Add a line", files=["README.md:90-99"]), "No.", *["No."] * 9)
+    await bench.run("Maybe old_acres should beat fence_length", *script, **MEDIUM)
+    assert "There are no lines README.md:90-99" in bench.notices
+
+
 async def test_a_failed_check_that_cannot_be_repaired_is_admitted(bench):
     check = f'{sys.executable} -S -c "from plots.geometry import *; assert area(1.5, 1) == 1.5"'
     end = await bench.run(ROUND, always=ROUNDED, checks=[check])
@@ -136,7 +161,7 @@ async def test_a_small_explorer_answers_with_lines(bench):
     script = (call("explorer", task="What is GATE_WIDTH?"), ToolsUnsupported("no"), "1.2", "1.2")
     end = await bench.run("What is GATE_WIDTH?", *script, **LARGE)
     results = [event.result for event in bench.events if event.type == "agent_finished"]
-    assert (end.status, results) == ("completed", ["1.2\n\nplots/limits.py:1: GATE_WIDTH = 1.2"])
+    assert (end.status, results) == ("completed", [f"1.2\n\n{CITED}"])
 
 
 async def test_an_order_that_the_model_takes_for_curiosity_is_still_carried_out(bench):

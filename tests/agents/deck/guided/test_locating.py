@@ -1,7 +1,7 @@
 """Where a request applies."""
 
 import pytest
-from support.guided import GEOMETRY, fenced
+from support.guided import GEOMETRY, fenced, operation
 
 from agents.deck.guided.locate import Locator
 from agents.deck.guided.project import Project, Unclear
@@ -43,6 +43,7 @@ def locate(bench):
             "Document old_acres, fence_length and Garden.dig",
             ["old_acres", "fence_length", "Garden.dig"],
         ),
+        ("Hm area, widest and old_acres raise", ["area", "widest", "old_acres"]),
         ("Let old_acres call fence_length and area()", ["old_acres"]),
         ("Maybe old_acres needs fence_length", ["old_acres | fence_length"]),
         ("Make the gate width 2", ["GATE_WIDTH"]),
@@ -67,6 +68,10 @@ def test_tags_and_names_give_the_places(locate, request_, steps):
         ("Fix the width in @plots/geomtry.py", "Did you mean"),
         ("Fix the bug in plots/sun.py", "not in the project"),
         ("Annotate every function", "Tag the file"),
+        ("Add a docstring to fence_lenght", "nothing named fence_lenght"),
+        ("Create a Makefile that waters the beds", "nothing named Makefile"),
+        ("Add a test for old_acres", "Tag the file"),
+        ("Move old_acres from plots/geometry.py to plots/limits.py", "two requests"),
     ],
 )
 def test_what_is_not_there_is_not_guessed_at(locate, request_, reason):
@@ -164,3 +169,24 @@ async def test_a_module_docstring_opens_its_file(bench):
     reply = fenced('"""A garden."""\n\nfrom plots.geometry import area')
     await bench.run("Add a module docstring to @plots/garden.py", reply)
     assert bench["plots/garden.py"] == f'"""A garden."""\n{before}'
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["remove the print from widest", "add a docstring to Garden.dig", "mention it in the README"],
+)
+async def test_one_of_two_changes_does_not_pass_for_both(bench, rest):
+    def reply(request):
+        if request.schema:
+            return '{"action": "delete", "what": "old_acres print", "edit": "old_acres"}'
+        return fenced('def old_acres(metres):\n    """Gone."""\n    return 0')
+
+    end = await bench.run(f"Make old_acres round and {rest}", always=reply)
+    assert (end.status, end.changed) == ("incomplete", ())
+
+
+async def test_a_second_clause_is_met_by_what_the_first_brings_along(bench):
+    end = await bench.run(
+        "Rename area to bed_area and update Garden.size", operation("rename", "area", "bed_area")
+    )
+    assert end.status == "completed"

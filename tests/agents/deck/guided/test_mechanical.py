@@ -1,5 +1,7 @@
 """Deleting and renaming: the model names them, and the request has to bear it out."""
 
+import re
+
 import pytest
 from support.guided import GARDEN, GEOMETRY, fenced, operation
 
@@ -42,10 +44,14 @@ async def test_a_function_is_deleted_in_any_wording(bench, request_, what):
         ("old_acres has a division, remove it", operation("delete", "division")),
         ("Remove the acres division", operation("delete", "acres")),
         ("old_acres should call round", operation("rename", "old_acres", "rounded_acres")),
-        (
-            "Rename metres to square_metres in old_acres",
-            operation("rename", "metres", "square_metres"),
-        ),
+        ("Remove the old_acres docstring", operation("delete", "old_acres")),
+        ("old_acres has a useless comment, remove it", operation("delete", "old_acres")),
+        ("Rename the old_acres parameter to size", operation("rename", "old_acres", "size")),
+        ("widest should print the beds sorted", operation("delete", "print")),
+        ("widest should not print when beds is empty", operation("delete", "print")),
+        (f"@{PATH} remove the typo", operation("delete", "typo")),
+        ("@plots/garden.py remove unused imports", operation("delete", "unused imports")),
+        ("@plots/garden.py has unused imports", operation("delete", "imports")),
         ("Make old_acres call to_acres", operation("rename", "old_acres", "to_acres")),
         ("old_acres debe devolver cero sin metros", operation("delete", "old_acres")),
         ("Make old_acres call fence_length", operation("rename", "old_acres", "fence_length")),
@@ -55,7 +61,7 @@ async def test_a_reading_that_the_request_does_not_bear_out_changes_nothing(
     bench, request_, reading
 ):
     end = await bench.run(request_, always=answering(reading))
-    assert (end.status, bench[PATH]) == ("incomplete", GEOMETRY)
+    assert (end.status, end.changed) == ("incomplete", ())
 
 
 @pytest.mark.parametrize(
@@ -72,6 +78,21 @@ async def test_a_rename_reaches_every_file(bench, request_, reading):
     await bench.run(request_, always=answering(reading))
     assert bench[PATH] == GEOMETRY.replace("area", "bed_area")
     assert bench["plots/garden.py"] == GARDEN.replace("area", "bed_area")
+
+
+async def test_a_parameter_is_renamed_without_asking_for_code(bench):
+    reading = operation("rename", "parameter w", "wide")
+    await bench.run("Rename the parameter w to wide in area and fence_length", reading, reading)
+    assert bench[PATH] == re.sub(r"\bw\b", "wide", GEOMETRY)
+
+
+@pytest.mark.parametrize("body", ["return { size };", "{ let size; } return size;"])
+async def test_a_name_that_is_not_simply_local_is_left_to_the_model(bench, body):
+    head = "function boxOf(size)" if "let" not in body else "function boxOf()"
+    bench.write({"box.js": f"{head} {{\n  {body}\n}}\n"})
+    model = answering(operation("rename", "size", "side"))
+    end = await bench.run("Rename size to side in boxOf", always=model)
+    assert (end.status, end.changed) == ("incomplete", ())
 
 
 async def test_a_copy_under_the_new_name_is_taken_for_a_rename(bench):

@@ -1,5 +1,7 @@
 """Prose and configuration."""
 
+import re
+
 import pytest
 from support.guided import README, fenced
 
@@ -70,3 +72,23 @@ async def test_a_long_text_with_no_fitting_line_is_not_guessed_at(bench):
     end = await bench.run("Improve @long.txt")
     assert end.status == "incomplete"
     assert "@long.txt:10-20" in end.reason
+
+
+async def test_a_setting_keeps_its_comment(bench):
+    bench.write({"tool.toml": "retries = 3  # at most\n"})
+    await bench.run("Set retries to 5 in @tool.toml", fenced("retries = 5", "toml"))
+    assert bench["tool.toml"] == "retries = 5  # at most\n"
+
+
+async def test_a_typo_is_all_that_changes_in_its_line(bench):
+    await bench.run("Fix the typo 'gardden'", fenced("Plans for my vegetable garden!", "markdown"))
+    assert bench["README.md"] == README.replace("gardden.", "garden!")
+
+
+async def test_an_edit_does_not_move_the_lines_of_the_next(bench):
+    def doubled(request):
+        return fenced("\n".join([re.search(r"```\w*\n(.*)", request.messages[-1].text)[1]] * 2))
+
+    bench.write({"a.txt": "ash\nelm\noak\n"})
+    await bench.run("Add another ash and oak at @a.txt:1 and @a.txt:3", always=doubled)
+    assert bench["a.txt"] == "ash\nash\nelm\noak\noak\n"

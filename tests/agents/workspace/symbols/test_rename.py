@@ -88,7 +88,8 @@ PROJECTS = {
     "plain scripts": {"a.js": "function §() {}\n", "b.js": "§();\n"},
     "javascript method": {
         "a.js": "class Cart {\n  §() { return this.§(); }\n}\n",
-        "b.js": "const fs = require('fs');\nconst c = new Cart();\nc?.§(fs.total, [].total);\nDate.total();\n",
+        "b.js": "const fs = require('fs');\nconst c = new Cart();\nc?.§(fs.total, [].total);\n",
+        "c.js": "Date.total();\n",
     },
     "typescript": {
         "a.ts": "export interface § { a: §[] }\n",

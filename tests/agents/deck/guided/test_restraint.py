@@ -1,0 +1,131 @@
+"""A rewrite brings all of its change, and takes nothing else away."""
+
+import pytest
+from support.guided import fenced, operation
+
+# The file's name, its text, the reply, and the result where that is not the reply.
+REWRITES = {
+    "floor division": (
+        "a.py",
+        "def half_of(n):\n    return n // 2",
+        "def half_of(n):\n    return n // 3",
+        None,
+    ),
+    "lines of a string": (
+        "a.py",
+        "def half_of(n):\n    return n  # why",
+        'def half_of(n):\n    return """\n# Title\n\nBody\n"""',
+        None,
+    ),
+    "a line that starts with a star": (
+        "a.js",
+        "function half_of(n) {\n  return n;\n}",
+        "function half_of(n) {\n  return (n\n    * 0.5\n  );\n}",
+        None,
+    ),
+    "comments among changed lines": (
+        "a.py",
+        "def half_of(n):\n    a = n + 1\n\n    # why\n    return a / 2  # noqa",
+        "def half_of(n):\n    a = n + 2  # add\n    return a / 3",
+        "def half_of(n):\n    a = n + 2\n\n    # why\n    return a / 3  # noqa",
+    ),
+    "a comment that the reply keeps among new lines": (
+        "a.c",
+        "int half_of(int n) {\n  n++;\n  /* why,\n   * and how */\n  return n;\n}",
+        "int half_of(int n) {\n  check();\n  /* why,\n   * and how */\n  exit(0);\n}",
+        None,
+    ),
+    "a comment that follows its value": (
+        "a.py",
+        "def half_of(n):\n    return n * 0.19  # 19 percent",
+        "def half_of(n):\n    return n * 0.21  # 21 percent",
+        None,
+    ),
+    "export": (
+        "a.js",
+        "export async function half_of(n) {\n  return n;\n}",
+        "function half_of(n) {\n  return n / 2;\n}",
+        "export async function half_of(n) {\n  return n / 2;\n}",
+    ),
+    "an attribute": (
+        "a.rs",
+        "#[inline]\npub fn half_of(n: u8) -> u8 {\n    n\n}",
+        "fn half_of(n: u8) -> u8 {\n    n / 2\n}",
+        "#[inline]\npub fn half_of(n: u8) -> u8 {\n    n / 2\n}",
+    ),
+    "a decorator that shares a word with the request": (
+        "a.py",
+        '@route(\n    "/result"\n)\nasync def half_of(n):\n    return n',
+        "def half_of(n):\n    return n / 2",
+        '@route(\n    "/result"\n)\nasync def half_of(n):\n    return n / 2',
+    ),
+    "a variable that the new code needs": (
+        "a.js",
+        "function half_of(n) {\n  return n;\n}",
+        "const seen = [];\nconst n = 4;\nfunction half_of(n) {\n  return seen[n];\n}",
+        "const seen = [];\n\nfunction half_of(n) {\n  return seen[n];\n}",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", REWRITES)
+async def test_a_rewrite_is_exactly_its_change(bench, case):
+    path, before, reply, after = REWRITES[case]
+    bench.write({path: f"{before}\n"})
+    await bench.run("Fix the result of half_of", fenced(reply, ""))
+    assert bench[path] == f"{after or reply}\n"
+
+
+@pytest.mark.parametrize(
+    ("request_", "before", "after"),
+    [
+        ("Make half_of synchronous", "async def half_of(n):", "def half_of(n):"),
+        ("Remove the decorator from half_of", "@cache\ndef half_of(n):", "def half_of(n):"),
+        (
+            "Remove the comments from half_of",
+            "def half_of(n):\n    # One.\n    n += 1\n    # Two.",
+            "def half_of(n):\n    n += 1",
+        ),
+        (
+            "Improve the docstring of half_of",
+            'def half_of(n):\n    """Halve."""',
+            'def half_of(n):\n    """Halve.\n\n    More.\n    """',
+        ),
+    ],
+)
+async def test_what_is_kept_otherwise_changes_on_request(bench, request_, before, after):
+    bench.write({"a.py": f"{before}\n    return n\n"})
+    await bench.run(request_, fenced(f"{after}\n    return n"))
+    assert bench["a.py"] == f"{after}\n    return n\n"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "def half_of(n, by):\n    return 1",
+        "def half_of(by=2, n=0):\n    return 1",
+        "def try_it(n, by=2):\n    return half_of(n)",
+    ],
+)
+async def test_callers_are_not_broken_in_passing(bench, reply):
+    bench.write({"a.py": "def half_of(n, by=2):\n    return n\n"})
+    end = await bench.run("Fix the result of half_of", always=fenced(reply))
+    assert (end.status, end.changed) == ("incomplete", ())
+
+
+async def test_a_property_means_its_getter(bench):
+    getter = "    @property\n    def size_of(self):\n        return {}\n"
+    setter = "    @size_of.setter\n    def size_of(self, n):\n        print(n)\n        print(n)\n"
+    bench.write({"a.py": f"class Box:\n{getter.format(1)}{setter}"})
+    await bench.run("Make size_of two", fenced(getter.format(2)))
+    assert bench["a.py"] == f"class Box:\n{getter.format(2)}{setter}"
+
+
+@pytest.mark.parametrize(
+    ("asked", "wrong", "right"),
+    [("to 20", "25", "20"), ("from 12 to 20", "13", "20.0"), ("to 20", "200", "0.2")],
+)
+async def test_a_setting_gets_the_very_number(bench, asked, wrong, right):
+    first, second = (fenced(f"MOST_BEDS = {number}") for number in (wrong, right))
+    await bench.run(f"Set MOST_BEDS {asked}", first, operation("edit", "MOST_BEDS"), second)
+    assert bench["plots/limits.py"].endswith(f"MOST_BEDS = {right}\n")
