@@ -17,7 +17,9 @@ from protoagent.services.options import Options
 from protoagent.services.seats import Seats
 from protoagent.services.session import Session
 from protoagent.settings.config import Config, load_config, save_setting
-from protoagent.settings.keys import save_key
+from protoagent.settings.keys import redactor, save_key
+
+_STRICTEST_FIRST = ("none", "ask", "edits", "all")
 
 
 @dataclass(frozen=True)
@@ -94,11 +96,19 @@ async def options_for_project(session: Session, root: Path) -> Options:
     """The same model in another folder. Raises unless a session can be opened there."""
     if not root.is_dir():
         raise ConfigError(f"{root} is not a folder.")
-    same_model = replace(
-        session.options, model=session.models.spec, base_url=session.models.base_url
+    given, seats = session.options, session.models
+    at_the_start = given.approve or session.config.approve
+    options = replace(
+        given,
+        cwd=root,
+        model=seats.spec,
+        base_url=seats.base_url,
+        approve=min(at_the_start, session.policy.mode, key=_STRICTEST_FIRST.index),
+        # A check named on the command line was approved for the first project only.
+        checks=(),
+        latest=False,
+        session_id=None,
     )
-    # A check named on the command line was approved for the first project only.
-    options = replace(same_model, cwd=root, checks=(), latest=False, session_id=None)
     async with Session(options, lambda event: None, None):
         return options
 
@@ -108,9 +118,10 @@ def settings_in_force(session: Session) -> list[Setting]:
     seats, options = session.models, session.options
     now = {"model": seats.spec, "approve": session.policy.mode, "profile": options.profile}
     now |= {f"models.{role}": spec for role, spec in seats.by_role.items()}
-    now |= {"window": str(options.window or "")}
+    now |= {"base_url": seats.base_url, "window": str(options.window or "")}
+    now |= {"checks": ", ".join(session.checks) if options.checks else None}
     settings = {each.key: each for each in effective_settings(session.root, session.config)}
     for key, value in now.items():
         if value and (key not in settings or settings[key].value != value):
-            settings[key] = Setting(key, value, "this session")
+            settings[key] = Setting(key, redactor(session.config)(value), "this session")
     return list(settings.values())

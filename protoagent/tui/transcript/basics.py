@@ -47,8 +47,12 @@ class Request(Fold):
 
 
 class Note(Block):
-    group = "notes"
-
     def __init__(self, text: str | Text, tone: Tone = "muted") -> None:
         content = literal(text, tone) if isinstance(text, str) else text
         super().__init__(content, Text(f"{MARKS[tone]} ", tone))
+
+
+class Remark(Note):
+    """A run's notice. They often come several at a time."""
+
+    group = "remarks"

@@ -8,7 +8,7 @@ from rich.text import Text
 from agents.core import events
 from agents.core.actions import DIFF, Capability, RunAction
 from protoagent.tui.transcript.activity import Activity
-from protoagent.tui.transcript.basics import Note
+from protoagent.tui.transcript.basics import Note, Remark
 from protoagent.tui.transcript.entries import (
     Answer,
     Changes,
@@ -61,7 +61,7 @@ class Narrator:
                 for note in event.notes:
                     self._add(Note(note, "warning"))
             case events.Notice():
-                self._add(Note(event.text))
+                self._add(Remark(event.text))
             case events.RunFinished():
                 if event.answer and event.answer != self._streamed.strip():
                     self._add(Answer(event.answer))

@@ -83,7 +83,7 @@ async def test_the_set_up_can_be_inspected(shop, home):
     async with opened(shop) as tui:
         await page(tui, "/agents", "Profile  api", "Explorer", "read_file", "compatible/model")
         await page(tui, "/context", "9,000 tokens", "No evidence pack")
-        await page(tui, "/config", "window", "9000")
+        await page(tui, "/config", "window", "9000", tui.server.url)
         await page(tui, "/skills", "deploy", "Ship [it]")
         await page(tui, "/doctor", "compatible/model answers")
         await tui.send("/mcp")
@@ -135,6 +135,18 @@ async def test_project_moves_to_another_folder_unless_it_cannot_be_opened(shop, 
         await tui.send(f"/project {shop}")
         await tui.shows("modle", "\n other one")
         assert tui.app.failure is None
+
+
+@pytest.mark.parametrize(
+    ("start", "then", "kept"), [("all", "none", "none"), ("ask", "all", "ask")]
+)
+async def test_another_project_starts_with_the_stricter_approval_mode(shop, start, then, kept):
+    (shop.parent / "other").mkdir()
+    async with opened(shop, approve=start) as tui:
+        await tui.send(f"/approvals {then}")
+        await tui.shows(f"· {then}")
+        await tui.send("/project ../other")
+        await tui.shows("\n other", f"api · {kept}")
 
 
 async def test_project_stays_where_it_is_if_the_other_lacks_the_lead(shop):
