@@ -88,7 +88,9 @@ class ChangeGate:
         given = ApprovalDecision.approve(action) if picked and not failed else None
         decision = await run.authorise(action, given)
         if not decision.approved:
-            return False, self._denied(run, memo, changes, decision.reason, failed)
+            # That hunks which the user picked fail on their own is no fault of the model's.
+            faults = () if picked else failed
+            return False, self._denied(run, memo, changes, decision.reason, faults)
         if decision.left_out:
             self._leave_out(run, memo, changes, decision)
             return True, None

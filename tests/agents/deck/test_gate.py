@@ -136,7 +136,7 @@ async def test_picked_hunks_that_fail_on_their_own_are_asked_about(project):
     script = (DELEGATE, FIX_ADD, FIX_DOUBLE, "Both.")
     report, _, actions = await asking(project, script, leaving_out((0, 0)), False, checks=STRICT)
     assert [action.checks[0].outcome for action in actions] == ["passed", "failed"]
-    assert (report.status, project.read()) == (Status.INCOMPLETE, CALC)
+    assert (report.status, project.read()) == (Status.DENIED, CALC)
 
 
 @both_ways
