@@ -145,4 +145,8 @@ def _embedded_offers(config: Config) -> list[Offer]:
         provider, name = split_spec(spec)
         if provider == EMBEDDED and spec not in offers:
             offers[spec] = Offer(spec, local=True, needs_download=not embedded.is_downloaded(name))
+    ready = {spec.partition(":")[0].lower() for spec, o in offers.items() if not o.needs_download}
+    for spec in (f"{EMBEDDED}/{name}" for name in embedded.downloaded()):
+        if spec.lower() not in ready:
+            offers[spec] = Offer(spec, local=True)
     return list(offers.values())

@@ -1,7 +1,7 @@
 """The embedded engine: llama.cpp's server from a wheel, and the model files that it runs."""
 
 from protoagent.providers.embedded.errors import EngineError, ModelUnavailable
-from protoagent.providers.embedded.models import Progress, is_downloaded, resolve
+from protoagent.providers.embedded.models import Progress, downloaded, is_downloaded, resolve
 from protoagent.providers.embedded.server import Server, serve
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "ModelUnavailable",
     "Progress",
     "Server",
+    "downloaded",
     "is_downloaded",
     "resolve",
     "serve",

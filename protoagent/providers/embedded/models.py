@@ -5,7 +5,7 @@ from pathlib import Path
 
 from protoagent.providers.embedded.child import spawn
 from protoagent.providers.embedded.errors import ModelUnavailable
-from protoagent.providers.embedded.sources import locate
+from protoagent.providers.embedded.sources import hub_cache, locate
 
 Progress = Callable[[str, int, int], None]
 """Receives a label, the bytes done and the bytes in all (0 when that is unknown)."""
@@ -22,6 +22,13 @@ def is_downloaded(name: str) -> bool:
         return locate(name).on_disk() is not None
     except (ModelUnavailable, OSError):
         return False
+
+
+def downloaded() -> list[str]:
+    """The hub's models that can start as they are."""
+    folders = sorted(folder.name for folder in hub_cache().glob("models--*"))
+    names = (name.removeprefix("models--").replace("--", "/", 1) for name in folders)
+    return list(filter(is_downloaded, names))
 
 
 async def resolve(name: str, progress: Progress | None = None) -> Path:

@@ -7,6 +7,13 @@ from protoagent.services.models import discover, models_of, pull, survey
 from protoagent.settings.config import Config, ProviderConfig
 
 
+@pytest.fixture(autouse=True)
+def hub(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "assets"))
+    return tmp_path / "hub"
+
+
 def at(**urls):
     return Config(providers={name: ProviderConfig(base_url=url) for name, url in urls.items()})
 
@@ -59,6 +66,15 @@ def test_the_usual_ports_are_tried_unless_that_is_turned_off(monkeypatch):
     assert servers(config) == {"vllm": True}
     monkeypatch.delenv("PROTOAGENT_PROBE")
     assert servers(config) == {"ollama": False, "llamacpp": False, "lmstudio": False, "vllm": True}
+
+
+async def test_a_model_that_is_ready_in_the_cache_is_listed_once(hub):
+    for repo, file in [("Lab--Tiny", "tiny.gguf"), ("Lab--Raw", "model.safetensors")]:
+        (folder := hub / f"models--{repo}/snapshots/abc").mkdir(parents=True)
+        (folder / file).write_bytes(b"GGUF")
+    for config, spec in [(Config(), "Lab/Tiny"), (Config(model="embedded/lab/tiny"), "lab/tiny")]:
+        offers = await models_of("embedded", config)
+        assert [o.spec for o in offers if not o.needs_download] == [f"embedded/{spec}"]
 
 
 async def test_an_embedded_model_from_the_config_is_listed(tmp_path):
