@@ -102,3 +102,5 @@ def main() -> None:
             raise
         print(f"protoagent: {visible(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, ConfigError) else 1)
+    finally:
+        gc.freeze()  # Spares the interpreter a last search of every object as it exits.
