@@ -41,7 +41,7 @@ class GuidedArchitect:
                 raise Stop(Status.INCOMPLETE, str(unclear)) from None
             frame.notes["relayed"] = True
             return await self.otherwise.next(run, frame)
-        frame.notes["delegated"] = bool(reply.calls)
+        frame.notes["delegated"] = said(frame) if reply.calls else ""
         return reply
 
     async def _open(self, run: Run, frame: Frame) -> AssistantMessage:
@@ -93,6 +93,8 @@ def said(frame: Frame) -> str:
 
 def _conclude(run: Run, frame: Frame) -> AssistantMessage:
     """Coder's own account, which the runtime wrote. The receipt follows it in any case."""
+    if frame.notes.get("delegated") not in (None, "", said(frame)):
+        run.notice("What you added came too late for this change. Send it again.")
     results = [m for m in frame.turn if isinstance(m, ToolResultMessage)]
     result = ([m for m in results if not m.is_error] or results)[-1]
     if run.state.blocker is None and not run.state.receipt.files:

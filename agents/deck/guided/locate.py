@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from pathlib import PurePosixPath
 
 from agents.deck.guided.likely import MOST_CANDIDATES, likely
@@ -31,7 +30,8 @@ from agents.deck.guided.project import (
     members,
     outermost,
 )
-from agents.deck.guided.wording import KINDS, Name, Wording
+from agents.deck.guided.subjects import subjects
+from agents.deck.guided.wording import KINDS, Wording
 from agents.deck.places import Place
 from context_loom import Definition, Pack
 from context_loom.words import split_words
@@ -49,7 +49,7 @@ Step = list[Place]
 class Locator:
     project: Project
     wording: Wording
-    recent: Sequence[Place] = field(default_factory=tuple)
+    recent: Sequence[Place] = ()
     """What the last turn changed."""
 
     def steps(self) -> list[Step]:
@@ -115,22 +115,16 @@ class Locator:
         return [[Place(path)] for path in self._files] if is_meant else []
 
     def _created(self) -> list[Step]:
-        paths = new_files(self.project, self.wording)
-        certain = any(mention.is_certain for mention in self._mentions)
-        tagged = [path for path in paths if f"@{path}" in self.wording.text]
-        if not self.wording.creates and (tagged or not self._is_new):
-            if tagged or (paths and not certain and not self._files):
-                note = next(iter(self._pack.notes), f"{paths[0]} is not in the project.")
-                raise Unclear(note)
-            return []
-        if self._files and not self.wording.creates:
-            return []
-        return [[Place(path)] for path in paths]
-
-    @property
-    def _is_new(self) -> bool:
         wording = self.wording
-        return wording.adds or wording.is_foreign or wording.hints("(?:make|put|start) an? ")
+        paths = new_files(self.project, wording)
+        is_tagged = any(f"@{path}" in wording.text for path in paths)
+        is_new = wording.adds or wording.is_foreign or wording.hints("(?:make|put|start) an? ")
+        if wording.creates or (is_new and not is_tagged and not self._files):
+            return [[Place(path)] for path in paths]
+        has_target = self._files or any(mention.is_certain for mention in self._mentions)
+        if is_tagged or (paths and not has_target):
+            raise Unclear(next(iter(self._pack.notes), f"{paths[0]} is not in the project."))
+        return []
 
     def _added(self) -> list[Step]:
         """Where a new definition goes: the named class or file, or beside a named symbol."""
@@ -145,12 +139,10 @@ class Locator:
         if named:
             beside = named[0].definitions
             return [[Place.of(d) if d.symbol.kind == "method" else Place(d.path) for d in beside]]
-        if wording.hints("method") and (classes_ := self._ranked(CONTAINERS)):
-            return [classes_]
-        stems = [p for p in self.project.paths if PurePosixPath(p).stem in wording.identifiers]
-        paths = stems or [file.path for file in self._pack.files] + [
-            place.path for place in self.recent
-        ]
+        if wording.hints("method") and (ranked := self._ranked(CONTAINERS)):
+            return [ranked]
+        paths = [p for p in self.project.paths if PurePosixPath(p).stem in wording.identifiers]
+        paths = paths or [*(f.path for f in self._pack.files), *(p.path for p in self.recent)]
         code = [p for p in paths or self.project.paths if is_code(p) and not is_test(p)]
         return [[Place(path) for path in dict.fromkeys(code)][:MOST_CANDIDATES]] if code else []
 
@@ -178,30 +170,10 @@ class Locator:
         return [Definition(path, symbol) for symbol in found if symbol.kind in FUNCTIONS]
 
     def _named(self) -> list[Step]:
-        certain = [mention for mention in self._mentions if mention.is_certain]
-        classes = [d for m in certain if m.kind in CONTAINERS for d in m.definitions]
-        pairs = [pair for pair in pairwise(self._mentions) if _are_listed(*pair)]
-        listed = [mention for pair in pairs for mention in pair]
-        named = [
-            mention
-            for mention in self._mentions
-            if mention.is_certain
-            or any(is_member(d, c) for d in mention.definitions for c in classes)
-            or (mention.kind in FUNCTIONS and (_stands_out(mention.name) or mention in listed))
-        ]
-        functions = [mention for mention in named if mention.kind in FUNCTIONS]
-        values = [mention for mention in named if mention.kind in VALUES]
-        if values and not functions and self.wording.hints(r"and\b"):
-            return [_places(mention.definitions) for mention in values]
-        if values and values[0].name.precedes(r"(?:to|=|should be|from) *\W?\d\S*"):
-            return [_places(values[0].definitions)]
-        groups = _lists(functions or values)
-        if not groups:
-            return self._in_class(classes)
-        groups = [group for group in groups if group[0].name.is_setting] or groups
-        if len(groups) > 1 and not _is_subject(groups[0][0]):
-            return [_places([d for group in groups for d in group[0].definitions])]
-        return [_places(mention.definitions) for mention in groups[0]]
+        classes = [m for m in self._mentions if m.is_certain and m.kind in CONTAINERS]
+        owners = [found for mention in classes for found in mention.definitions]
+        targets = subjects(self.wording, self._mentions, owners)
+        return list(map(_places, targets)) or self._in_class(owners)
 
     def _in_class(self, classes: Sequence[Definition]) -> list[Step]:
         """The named class, and those of its methods that the request's words fit."""
@@ -272,39 +244,6 @@ class Locator:
             is_unknown = (is_topic and looks_defined) or is_file
             if is_unknown and not self.project.loom.files_mentioning(name.last):
                 raise Unclear(f"The project has nothing named {name.text}. {WAY_OUT}")
-
-
-def _stands_out(name: Name) -> bool:
-    """Whether a plain word stands where only a name can: without an article, as a noun."""
-    as_object = name.follows(r"in|to|from|of|for|and|make|have|let|fix|rename|call|^\w+")
-    as_subject = not name.before.strip() and name.precedes(r"should|must|is|has|\w+s")
-    ends = name.precedes(r"in|to|so|and|should|\w+s") or not re.match(r" \w", name.after)
-    return as_subject or (as_object and (ends or name.follows("make|have|let|call|^in")))
-
-
-def _are_listed(first: Mention, second: Mention) -> bool:
-    """Two functions' names with only a comma or `and` between them are no ordinary words."""
-    is_next = re.match(rf"(?:,|,? and) {re.escape(second.name.text)}\b", first.name.after)
-    return bool(is_next) and first.kind in FUNCTIONS and second.kind in FUNCTIONS
-
-
-def _lists(named: Sequence[Mention]) -> list[list[Mention]]:
-    """Group the names that are listed together, as in `a, b and c`."""
-    groups: list[list[Mention]] = []
-    for mention in named:
-        name = mention.name
-        if groups and name.follows(r"(?:\w*,|and|&|und|et|y)(?: (?:the|to|in|for|from))?"):
-            opening = name.before.rstrip().endswith(",") and groups[-1][-1].name.follows("^in")
-            if not opening:
-                groups[-1].append(mention)
-                continue
-        groups.append([mention])
-    return groups
-
-
-def _is_subject(mention: Mention) -> bool:
-    name = mention.name
-    return not name.before.strip() or name.follows(r"^\W*(?:make|have|let|change|rewrite|rename)")
 
 
 def _places(definitions: Sequence[Definition]) -> Step:

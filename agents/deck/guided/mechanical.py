@@ -129,7 +129,8 @@ def _name_of(symbol: Symbol, wording: Wording) -> Name | None:
 
 def _is_whole(job: Job, symbol: Symbol, what: str) -> bool:
     """Whether what is to go is the symbol itself, and no part of it."""
-    if not job.wording.removes and not _is_terse(job):
+    # A small model reads `disable` as `delete` too, so its word alone is not enough.
+    if not job.wording.removes:
         return False
     words = set(split_words(what)) - WHOLE
     if name := _name_of(symbol, job.wording):

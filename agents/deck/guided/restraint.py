@@ -14,6 +14,8 @@ from agents.workspace.vetting import elision
 
 DROPPED_LINES = 2
 """So many lines of code may go unnamed, as a rewrite often makes a line or two needless."""
+_REPLACING = r"rewrite|refactor|simplif|shorten|instead|replace|turn|convert|us(?:e|ing)\b"
+_STRING = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`)""")
 _EMPTY_BODY = re.compile(r"\s*(?:pass|\.\.\.|[{}\s;]*)")
 
 
@@ -86,9 +88,7 @@ def _old_lines(job: Job, old: list[str], new: list[str]) -> list[str]:
 
 
 def _check_dropped(job: Job, dropped: list[str], added: int) -> None:
-    if job.wording.hints(
-        r"rewrite|refactor|simplif|shorten|instead|replace|turn|convert|us(?:e|ing)\b"
-    ):
+    if job.wording.hints(_REPLACING):
         return
     unnamed = [line for line in dropped if not job.wording.relates_to(line)]
     if len(unnamed) > DROPPED_LINES + 3 * added and (
@@ -111,7 +111,7 @@ def _keys(job: Job, lines: list[Line]) -> dict[int, str]:
 
 
 def _squeezed(line: str) -> str:
-    pieces = re.split(r"""("[^"]*"|'[^']*')""", line.strip().removesuffix(";"))
+    pieces = _STRING.split(line.strip().removesuffix(";"))
     pieces[::2] = ["".join(piece.split()) for piece in pieces[::2]]
-    pieces[1::2] = [f'"{piece[1:-1]}"' for piece in pieces[1::2]]
+    pieces[1::2] = [f'"{text[1:-1]}"' if text[0] == "'" else text for text in pieces[1::2]]
     return indent_of(line) + "".join(pieces)

@@ -47,6 +47,12 @@ _ENGLISH = re.compile(
     r"\b(?:the|to|is|it|and|of|for|that|should|from|when|with|if|as|has|needs|we|use|make|not"
     r"|fix|have|let|using|or|on|at|by|are|this|now|me|my|our)\b"
 )
+_REMOVAL = (
+    r"delet|remov|drop|rid\b|unused|dead|obsolete|eras|elimin|scrap|kill|ditch|discard|purge|nuke"
+    r"|no longer (?:need|use|call|requir|want)|(?:need|use|call).*any ?more|never (?:used|called)"
+    r"|(?:take|throw|rip|cut|strip)\b.*\b(?:out|away)\b|nobody|can go"
+    r"|(?:must|should|to) go\W*$|lösch|entfern|supprim"
+)
 _NEW_VALUE = re.compile(r"(?:\b(?:to|with|be|as|into|returns?|say|read)|=|->|→)\s*$", re.I)
 
 
@@ -168,12 +174,7 @@ class Wording:
 
     @property
     def removes(self) -> bool:
-        return self.hints(
-            r"delet|remov|drop|rid\b|unused|dead|obsolete|eras|eliminat|scrap"
-            r"|no longer (?:need|use|call|requir|want)|(?:need|use|call).*any ?more"
-            r"|kill|ditch|(?:take|throw|rip|cut|strip)\b.*\b(?:out|away)\b|nobody|can go"
-            "|never (?:used|called)"
-        )
+        return self.hints(_REMOVAL)
 
     @property
     def has_condition(self) -> bool:

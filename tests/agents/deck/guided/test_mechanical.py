@@ -44,6 +44,7 @@ async def test_a_function_is_deleted_in_any_wording(bench, request_, what):
         ("old_acres has a division, remove it", operation("delete", "division")),
         ("Remove the acres division", operation("delete", "acres")),
         ("old_acres should call round", operation("rename", "old_acres", "rounded_acres")),
+        ("Disable old_acres", operation("delete", "old_acres")),
         ("Remove the old_acres docstring", operation("delete", "old_acres")),
         ("old_acres has a useless comment, remove it", operation("delete", "old_acres")),
         ("Rename the old_acres parameter to size", operation("rename", "old_acres", "size")),

@@ -17,6 +17,12 @@ REWRITES = {
         'def half_of(n):\n    return """\n# Title\n\nBody\n"""',
         None,
     ),
+    "a space in a template": (
+        "a.js",
+        "function half_of(n) {\n  return `${n}kg`;\n}",
+        "function half_of(n) {\n  return `${n} kg`;\n}",
+        None,
+    ),
     "a line that starts with a star": (
         "a.js",
         "function half_of(n) {\n  return n;\n}",
