@@ -2,9 +2,10 @@
 
     python benchmarks/loom_fit.py CASES.jsonl... --releases DIR --indexes DIR
 
-A case is a JSON line with `project`, `package` (`registry`, `name`, `version`), `query`,
+A case is a JSON line with `id`, `project`, `package` (`registry`, `name`, `version`), `query`,
 `gold_files` and `gold_lines`. Its release lies unpacked in DIR/REGISTRY-NAME-VERSION.
-A query of several lines is used twice: whole, and cut to its first line.
+A query of several lines is used twice: whole, and cut to its first line. An `id` may come again
+in a later file, on another release. Each use but the first counts for less in the fit.
 """
 
 import argparse
@@ -13,31 +14,33 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from context_loom import Loom
 from context_loom.ranking import weights
-from context_loom.ranking.files import Hints
-from context_loom.ranking.query import parse_query
-from context_loom.ranking.ranker import rank
+
+Vector = NDArray[np.float64]
 
 # Signals are scaled alike, so weights are drawn towards one value. On other projects that holds
 # up better than drawing them towards zero.
 USUAL_WEIGHT = 0.8
 RIDGE = 4.0
 FIRST_LINES = "first lines"
-FIRST_LINE_WEIGHT = 0.4
-MAY_BE_NEGATIVE = ("class_body", "commentary")
+REPEAT_WEIGHT = 0.4
+MAY_BE_NEGATIVE = ("class_body", "commentary", "crowded")
 # Signals overlap so much that leaving out a single one shows little.
 GROUPS = {
-    "words": "words title_words word_pairs",
-    "path": "path title_path path_pairs file_name whole_file_name folder",
-    "names": "defines best_member best_rare_name best_name",
-    "passages": "best_passage second_passage best_words best_title_share",
-    "phrases": "best_phrase",
+    "words": "words title_words word_pairs likelihood",
+    "path": "path path_pairs file_name whole_file_name folder",
+    "names": "defines best_member best_name",
+    "passages": "best_passage second_passage best_title_share",
+    "phrases": "best_phrase title_phrase",
     "places": "frame named",
-    "graph": "imported central called tested",
+    "graph": "imported called tested",
+    "crowding": "crowded",
     "role": "test prose aside data",
 }
 
@@ -48,8 +51,9 @@ class Choice:
 
     project: str
     suite: str
+    weight: float
     options: list[Mapping[str, float]]
-    right: np.ndarray
+    right: NDArray[np.bool_]
 
 
 class Model:
@@ -67,7 +71,7 @@ class Model:
             for choice in choices
         ]
 
-    def fit(self, skip_project: str = "", without: Sequence[str] = ()) -> np.ndarray:
+    def fit(self, skip_project: str = "", without: Sequence[str] = ()) -> Vector:
         """Newton's method. A weight that turns against its signal's meaning is held at zero."""
         used = [
             i for i, c in enumerate(self.choices) if c.project != skip_project and c.right.any()
@@ -76,16 +80,16 @@ class Model:
         right = np.concatenate([self.choices[i].right for i in used])
         sizes = np.array([len(self._rows[i]) for i in used])
         starts = np.cumsum(sizes) - sizes
-        case_weight = np.array(
-            [FIRST_LINE_WEIGHT if self.choices[i].suite == FIRST_LINES else 1 for i in used]
-        )
+        case_weight = np.array([self.choices[i].weight for i in used])
         row_weight = np.repeat(case_weight, sizes)
 
-        def shares(values: np.ndarray) -> np.ndarray:
-            return values / np.repeat(np.add.reduceat(values, starts), sizes)
+        def shares(values: Vector) -> Vector:
+            totals: Vector = np.repeat(np.add.reduceat(values, starts), sizes)
+            return values / totals
 
         kept = np.array([name not in without for name in self.names])
-        fitted, free = self._start * kept, self._free & kept
+        fitted: Vector = self._start * kept
+        free = self._free & kept
         for step in range(9):
             belief = shares(np.exp(rows @ fitted))
             slope = rows.T @ (row_weight * (belief - shares(belief * right)))
@@ -106,7 +110,7 @@ class Model:
         ranks = []
         for choice, rows in zip(self.choices, self._rows, strict=True):
             ordered = choice.right[np.argsort(-rows @ fit(choice.project), kind="stable")]
-            ranks.append(ordered.argmax() + 1 if ordered.any() else np.inf)
+            ranks.append(int(ordered.argmax()) + 1 if ordered.any() else np.inf)
         return ranks
 
     def summary(self, ranks: Sequence[float]) -> str:
@@ -121,32 +125,43 @@ class Model:
         return " | ".join(cells)
 
 
-def collect(case_file: Path, releases: Path, indexes: Path) -> Iterator[tuple[Choice, Choice]]:
+def requests(case_files: Sequence[Path]) -> Iterator[tuple[dict[str, Any], str, float, str]]:
+    """Each use of a case, with its suite, its weight and its text."""
+    seen = set()
+    for file in case_files:
+        for case in map(json.loads, filter(None, file.read_text("utf-8").split("\n"))):
+            is_new = case["id"] not in seen
+            seen.add(case["id"])
+            yield case, file.stem, 1 if is_new else REPEAT_WEIGHT, case["query"]
+            first_line, _, rest = case["query"].strip().partition("\n")
+            if rest and is_new:
+                yield case, FIRST_LINES, REPEAT_WEIGHT, first_line
+
+
+def collect(
+    case_files: Sequence[Path], releases: Path, indexes: Path
+) -> Iterator[tuple[Choice, Choice]]:
     """For each query, the choice among files and the choice among the right files' passages."""
-    cases = [json.loads(line) for line in case_file.read_text("utf-8").split("\n") if line]
-    open_release = cache(lambda folder: Loom(releases / folder, indexes))
-    for case in cases:
-        loom = open_release("{registry}-{name}-{version}".format(**case["package"]))
-        first_line, _, rest = case["query"].strip().partition("\n")
-        texts = {case_file.stem: case["query"]} | ({FIRST_LINES: first_line} if rest else {})
-        for suite, text in texts.items():
-            query = parse_query(text)
-            found = loom._ask(lambda corpus, _, query=query: rank(corpus, query, Hints()))
-            gold = [candidate.file.path in case["gold_files"] for candidate in found]
-            passages = {
-                passage: signals
-                for candidate, is_gold in zip(found, gold, strict=True)
-                if is_gold
-                for passage, signals in candidate.passages.items()
-            }
-            hit = [
-                any(p.start <= line <= p.end for line in case["gold_lines"].get(p.path, ()))
-                for p in passages
-            ]
-            yield (
-                Choice(case["project"], suite, [c.signals for c in found], np.array(gold)),
-                Choice(case["project"], suite, list(passages.values()), np.array(hit)),
-            )
+    open_release = cache(lambda folder: Loom(releases / folder, indexes)._answers())
+    for case, suite, weight, text in requests(case_files):
+        found = open_release("{registry}-{name}-{version}".format(**case["package"])).candidates(
+            text
+        )
+        gold = [candidate.file.path in case["gold_files"] for candidate in found]
+        passages = {
+            passage: signals
+            for candidate, is_gold in zip(found, gold, strict=True)
+            if is_gold
+            for passage, signals in candidate.passages.items()
+        }
+        hit = [
+            any(p.start <= line <= p.end for line in case["gold_lines"].get(p.path, ()))
+            for p in passages
+        ]
+        yield (
+            Choice(case["project"], suite, weight, [c.signals for c in found], np.array(gold)),
+            Choice(case["project"], suite, weight, list(passages.values()), np.array(hit)),
+        )
 
 
 def report(title: str, model: Model) -> None:
@@ -170,7 +185,7 @@ def main() -> None:
     parser.add_argument("--releases", type=Path, required=True)
     parser.add_argument("--indexes", type=Path, required=True)
     args = parser.parse_args()
-    pairs = [pair for file in args.cases for pair in collect(file, args.releases, args.indexes)]
+    pairs = list(collect(args.cases, args.releases, args.indexes))
     files = Model([pair[0] for pair in pairs], list(weights.FILE), weights.FILE_BY_JUDGEMENT)
     passages = Model([pair[1] for pair in pairs if pair[1].options], list(weights.PASSAGE), {})
     report("Files", files)

@@ -83,16 +83,13 @@ class Lister:
         while pending:
             prefix, rules = pending.pop()
             stamp, folder = stamp_of(top + prefix), known.get(prefix)
-            if folder and not folder.stamp == stamp != UNSETTLED:
-                folder = None
-            # Editing an ignore file in place leaves its folder's stamp as it was.
-            entries = None if folder else _entries(top + prefix)
-            if folder.has_ignore_file if folder else ".gitignore" in (entries or ()):
-                rules = rules.joined_by(Path(top, prefix, ".gitignore"), way + prefix)
-            if not folder or folder.rules != rules.digest:
-                entries = entries or _entries(top + prefix)
-                kept = self._sift(entries, prefix, way, rules)
-                folder = Folder(stamp, rules.digest, ".gitignore" in entries, *kept)
+            if not (folder and folder.stamp == stamp != UNSETTLED):
+                folder, rules = self._read(prefix, stamp, way, rules)
+            else:
+                # Editing an ignore file in place leaves its folder's stamp as it was.
+                own = self._with_own(rules, prefix, way) if folder.has_ignore_file else rules
+                same = folder.rules == own.digest
+                folder, rules = (folder, own) if same else self._read(prefix, stamp, way, rules)
             seen[prefix] = folder
             files += folder.files
             for inner in folder.folders:
@@ -105,24 +102,28 @@ class Lister:
         self.known = seen
         return sorted(files)
 
-    def _sift(
-        self, entries: dict[str, os.DirEntry[str]], prefix: str, way: str, rules: _Rules
-    ) -> tuple[list[str], list[str]]:
-        """The paths of the files to list, and of the folders to enter."""
-        files: list[str] = []
-        folders: list[str] = []
+    def _read(self, prefix: str, stamp: int, way: str, above: _Rules) -> tuple[Folder, _Rules]:
+        """A folder as it is now, and the rules that hold inside it."""
+        entries = _entries(f"{self._root}/{prefix}")
+        has_own = ".gitignore" in entries
+        rules = self._with_own(above, prefix, way) if has_own else above
+        # A folder that could not be read must not be remembered as empty.
+        folder = Folder(stamp if entries else UNSETTLED, rules.digest, has_own, [], [])
         if prefix and not _TOOL_FOLDER_MARKS.isdisjoint(entries):
-            return files, folders
+            return folder, rules
         for name, entry in entries.items():
             path = prefix + name
             if entry.is_file(follow_symlinks=False):
                 if not (rules.ignore(way + path) or self._secrets.matches(path)):
-                    files.append(path)
+                    folder.files.append(path)
             elif entry.is_dir(follow_symlinks=False) and not (
                 rules.ignore(f"{way}{path}/") or (self._holds_home and name.startswith("."))
             ):
-                folders.append(f"{path}/")
-        return files, folders
+                folder.folders.append(f"{path}/")
+        return folder, rules
+
+    def _with_own(self, above: _Rules, prefix: str, way: str) -> _Rules:
+        return above.joined_by(self._root / prefix / ".gitignore", way + prefix)
 
 
 def _entries(folder: str) -> dict[str, os.DirEntry[str]]:

@@ -1,8 +1,12 @@
 """What a Loom answers with. Paths are relative to the project; lines count from 1, inclusive."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from context_loom.parsing import Symbol
+
+Progress = Callable[[int, int], None]
+"""Called with the number of files read so far and the number to read."""
 
 
 @dataclass(frozen=True)

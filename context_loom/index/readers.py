@@ -1,5 +1,6 @@
 """Read many files into documents, on several cores where that pays."""
 
+import gc
 import os
 import pickle
 import subprocess
@@ -54,6 +55,8 @@ def _start(root: Path, paths: Sequence[str], stack: ExitStack) -> IO[bytes]:
 
 def serve() -> None:
     """The whole life of a reader process."""
+    # Reading makes no cycles, so the collector would only walk the word caches again and again.
+    gc.disable()
     root, paths = pickle.load(sys.stdin.buffer)
     for path in paths:
         pickle.dump(read_document(root, path), sys.stdout.buffer)

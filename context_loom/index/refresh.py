@@ -1,16 +1,14 @@
 """Bring an index up to date with the files on disk."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from context_loom.index.database import transaction
 from context_loom.index.document import Document
 from context_loom.index.store import Store
+from context_loom.results import Progress
 from context_loom.stamps import UNSETTLED, stamp_of
-
-Progress = Callable[[int, int], None]
-"""Called with the number of files read so far and the number to read."""
 
 _FILES_PER_COMMIT = 10_000
 
@@ -26,7 +24,9 @@ def refresh(store: Store, root: Path, paths: Sequence[str], progress: Progress) 
             p for p in among if p not in stored or not stored[p].stamp == stamps[p] != UNSETTLED
         ]
 
-    def documents(batch: Sequence[str], before: int) -> Iterator[tuple[str, int, Document]]:
+    def documents(
+        batch: Sequence[str], before: int
+    ) -> Generator[tuple[str, int, Document], None, None]:
         from context_loom.index.readers import read_documents
 
         # Another process may have done the work while this one waited for its turn.
@@ -47,5 +47,6 @@ def refresh(store: Store, root: Path, paths: Sequence[str], progress: Progress) 
                 if path not in stamps:
                     store.remove(file)
     for first in range(0, len(changed), _FILES_PER_COMMIT):
-        with transaction(store.db, "IMMEDIATE"):
-            store.add(documents(changed[first : first + _FILES_PER_COMMIT], first))
+        batch = documents(changed[first : first + _FILES_PER_COMMIT], first)
+        with transaction(store.db, "IMMEDIATE"), closing(batch):
+            store.add(batch)

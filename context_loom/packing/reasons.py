@@ -12,7 +12,7 @@ _FOR_FILES = {
     "frame": "in the stack trace",
     "defines": "defines a name in the request",
     "best_phrase": "has a quoted phrase",
-    "title_path": "path matches",
+    "path": "path matches",
     "best_name": "symbol names match",
     "words": "words match",
     "imported": "imported by a match",

@@ -1,6 +1,8 @@
 """The page that a pack is written on. It refuses whatever would take it over its budget."""
 
+from bisect import insort
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,13 +11,16 @@ from context_loom.results import Snippet
 from context_loom.sources import read_text, split_lines
 from context_loom.tokens import estimate_tokens
 
+# A snippet and its rendering.
+_Block = tuple[Snippet, str]
+
 _WIDEST_GAP = 6
 
 
 class _Section(NamedTuple):
     remarks: list[str]
-    blocks: list[tuple[Snippet, str]]
-    """In line order, each with its rendering."""
+    blocks: list[_Block]
+    """In line order."""
 
 
 class Sheet:
@@ -56,7 +61,8 @@ class Sheet:
         if not self._spend(self._cost(excerpt.path, blocks), limit):
             return False
         shown = self._section(excerpt.path).blocks
-        shown[:] = sorted(shown + blocks, key=lambda block: block[0].start)
+        for block in blocks:
+            self._insert(shown, block)
         self._spans[excerpt.path] = [(snippet.start, snippet.end) for snippet, _ in shown]
         return True
 
@@ -103,17 +109,26 @@ class Sheet:
     def _section(self, path: str) -> _Section:
         return self._sections.setdefault(path, _Section([], []))
 
-    def _cost(self, path: str, blocks: Iterable[tuple[Snippet, str]]) -> int:
+    def _insert(self, shown: list[_Block], block: _Block) -> None:
+        """Parts of one definition that touch become one block, and give their labels' room back."""
+        for other in [other for other in shown if _touch(other[0], block[0])]:
+            shown.remove(other)
+            first, last = sorted((other[0], block[0]), key=lambda snippet: snippet.start)
+            text = f"{first.text}\n{last.text}"
+            joined = _block(replace(other[0], start=first.start, end=last.end, text=text))
+            self.room += (len(other[1]) + len(block[1]) - len(joined[1])) // 4
+            block = joined
+        insort(shown, block, key=lambda each: each[0].start)
+
+    def _cost(self, path: str, blocks: Iterable[_Block]) -> int:
         return estimate_tokens(self._heading(path) + "".join(text for _, text in blocks))
 
-    def _blocks(self, excerpt: Excerpt) -> list[tuple[Snippet, str]]:
-        blocks = []
-        for start, end in self._unshown(excerpt):
-            part = self.lines(excerpt.path)[start - 1 : end]
-            snippet = Snippet(start, end, "\n".join(part), excerpt.reason, excerpt.symbol)
-            numbered = "".join([f"{n}|{line}\n" for n, line in enumerate(part, start)])
-            blocks.append((snippet, f"[{_label(snippet)}]\n{numbered}"))
-        return blocks
+    def _blocks(self, excerpt: Excerpt) -> list[_Block]:
+        lines = self.lines(excerpt.path)
+        return [
+            _block(Snippet(a, b, "\n".join(lines[a - 1 : b]), excerpt.reason, excerpt.symbol))
+            for a, b in self._unshown(excerpt)
+        ]
 
     def _unshown(self, excerpt: Excerpt) -> Iterator[tuple[int, int]]:
         """The first and last line of each stretch of the excerpt that is not on the page yet."""
@@ -131,6 +146,16 @@ class Sheet:
             if start <= end and any(lines[start - 1 : end]):
                 yield start, end
             start = max(start, shown_end + 1)
+
+
+def _block(snippet: Snippet) -> _Block:
+    lines = enumerate(snippet.text.split("\n"), snippet.start)
+    return snippet, f"[{_label(snippet)}]\n" + "".join([f"{n}|{line}\n" for n, line in lines])
+
+
+def _touch(one: Snippet, other: Snippet) -> bool:
+    in_a_row = one.end + 1 == other.start or other.end + 1 == one.start
+    return in_a_row and one.symbol is not None and one.symbol == other.symbol
 
 
 def _label(snippet: Snippet) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from context_loom.errors import LoomError
-from context_loom.parsing import Symbol, language_of, outline
+from context_loom.parsing import Symbol, is_named, language_of, outline
 from context_loom.results import Tag
 from context_loom.secrets import SecretsRule
 from context_loom.sources import MAX_FILE_BYTES, read_text, split_lines
@@ -38,11 +38,6 @@ def without_tags(request: str, tags: Iterable[Tag]) -> str:
     for tag in sorted(tags, key=lambda tag: -len(tag.text)):
         request = request.replace(tag.text, " ")
     return request
-
-
-def is_named(symbol: Symbol, name: str) -> bool:
-    """Whether `name`, such as `total`, `Cart.total` or `Cart::total`, fits the symbol."""
-    return symbol.name == name or f".{symbol.qualified}".endswith("." + name.replace("::", "."))
 
 
 class TagReader:

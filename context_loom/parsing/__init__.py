@@ -3,12 +3,13 @@
 from context_loom.parsing.code import code_outline, syntax_errors, syntax_tree
 from context_loom.parsing.languages import GRAMMARS, language_of
 from context_loom.parsing.sections import SECTION_FINDERS, section_outline
-from context_loom.parsing.structure import Import, Outline, Symbol
+from context_loom.parsing.structure import Import, Outline, Symbol, is_named
 
 __all__ = [
     "Import",
     "Outline",
     "Symbol",
+    "is_named",
     "language_of",
     "outline",
     "syntax_errors",

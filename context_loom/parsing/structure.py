@@ -19,6 +19,11 @@ class Symbol:
     signature: str
 
 
+def is_named(symbol: Symbol, name: str) -> bool:
+    """Whether `name`, such as `total`, `Cart.total` or `Cart::total`, fits the symbol."""
+    return symbol.name == name or f".{symbol.qualified}".endswith("." + name.replace("::", "."))
+
+
 @dataclass(frozen=True)
 class Import:
     """A top-level or nested import of one module, spelt as in the source without quotes."""

@@ -4,7 +4,7 @@ import math
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import StrEnum
 from functools import cache, lru_cache
 from typing import TypeVar
@@ -20,13 +20,15 @@ _Key = TypeVar("_Key")
 _FILE_SATURATION = 3.0
 _LABEL_SATURATION = 1.2
 _LENGTH_EFFECT = 0.9
+_PRIOR_WORDS = 500
 _MOST_NAMESAKES = 5
 _TEST_FOLDERS = frozenset({"tests", "testing", "__tests__", "spec", "e2e", "testdata", "fixtures"})
 _TEST_NAME = re.compile(r"test_.*|tests\.py|conftest\.py|.*(?:[._-](?:test|spec)|[a-z]Tests?)\.\w+")
 _TEST_AFFIX = re.compile(r"(?<![^/])test_|[._-](?:test|spec)$|Tests?$")
-_ASIDE_FOLDERS = frozenset(
-    {"vendor", "_vendor", "third_party", "externals", "examples", "samples", "benchmarks", "dist"}
-)
+_COPIES = "vendor _vendor vendored third_party third-party 3rdparty extern externals"
+_ASIDE_FOLDERS = frozenset({*_COPIES.split(), "examples", "samples", "benchmarks", "dist"})
+# A version in a file's name, as in `chart-4.4.1.js`, marks a copy of someone else's library.
+_COPIED = re.compile(r"[-.@]v?\d+\.\d+(?:\.\d+)?(?:\.[a-z]+)?\.(?:[cm]?js|css)$")
 _OTHER_CODE_SUFFIXES = (".rb", ".php", ".cs", ".kt", ".swift", ".scala", ".dart", ".vue", ".svelte")
 _PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 
@@ -50,7 +52,8 @@ def role_of(path: str) -> Role:
         return Role.TEST
     if name.lower().endswith(_PROSE_SUFFIXES) or name.isupper():
         return Role.PROSE
-    if path.startswith(("doc/", "docs/", "build/")) or not _ASIDE_FOLDERS.isdisjoint(folders):
+    kept_beside = path.startswith(("doc/", "docs/", "build/")) or _COPIED.search(name)
+    if kept_beside or not _ASIDE_FOLDERS.isdisjoint(folders):
         return Role.ASIDE
     is_code = language_of(name) in GRAMMARS or name.endswith(_OTHER_CODE_SUFFIXES)
     return Role.CODE if is_code else Role.DATA
@@ -70,7 +73,8 @@ class Corpus:
         self.rarity = cache(self._rarity)
         self.files_at = lru_cache(maxsize=4096)(self._files_at)
         self.imports_of = lru_cache(maxsize=4096)(self._imports_of)
-        mean = sum(file.length for file in self.files.values()) / max(len(self.files), 1) or 1
+        self._length = sum(file.length for file in self.files.values())
+        mean = self._length / max(len(self.files), 1) or 1
         self._damping = {
             file.id: _FILE_SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * file.length / mean)
             for file in self.listing.values()
@@ -101,6 +105,24 @@ class Corpus:
                 for file, count in zip(postings, map(len, postings.values()), strict=True):
                     scores[file] += weight * count / (count + damping[file])
         return scores
+
+    def likelihood(self, terms: Mapping[str, float], files: Iterable[int]) -> Scores:
+        """How much likelier each file makes the terms than the project does, as a logarithm.
+
+        Unlike BM25, this holds it against a long file that it lacks a term.
+        """
+        scores = dict.fromkeys(files, 0.0)
+        known = {term: weight for term, weight in terms.items() if self.postings(term)}
+        total = sum(known.values())
+        for term, weight in known.items():
+            postings = self.postings(term)
+            expected = _PRIOR_WORDS * sum(map(len, postings.values())) / self._length
+            for id_ in scores.keys() & postings.keys():
+                scores[id_] += weight / total * math.log1p(len(postings[id_]) / expected)
+        return {
+            id_: score - math.log1p(self.files[id_].length / _PRIOR_WORDS)
+            for id_, score in scores.items()
+        }
 
     def _files_at(self, module: str) -> tuple[list[File], int]:
         """The files whose module path shares the longest ending with this one, and its length."""

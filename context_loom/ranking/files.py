@@ -3,8 +3,8 @@
 import math
 import posixpath
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from context_loom.activity import Commit
@@ -12,7 +12,7 @@ from context_loom.index.document import Field, module_path
 from context_loom.index.store import File
 from context_loom.ranking.corpus import Corpus, Role, Scores, normalised
 from context_loom.ranking.query import Query
-from context_loom.words import compounds, split_words
+from context_loom.words import compounds, split_words, words_of_name
 
 _ASKED_FOR_BY = {
     Role.TEST: split_words("test spec fixture"),
@@ -68,28 +68,15 @@ def role_signals(corpus: Corpus, query: Query, named: Scores) -> dict[str, Score
 
 
 def refining_signals(
-    corpus: Corpus, query: Query, hints: Hints, candidates: Scores
+    corpus: Corpus, query: Query, hints: Hints, candidates: Collection[int]
 ) -> dict[str, Scores]:
-    """The signals that reorder the candidates, given each one's share of belief so far."""
-    imported: Scores = defaultdict(float)
-    importers: Counter[int] = Counter()
-    tested: Scores = defaultdict(float)
-    for id_, share in candidates.items():
-        file = corpus.files[id_]
-        for other in corpus.imports_of(file):
-            imported[other.id] += share
-            importers[other.id] += corpus.roles[id_] is Role.CODE
-        if corpus.roles[id_] is Role.TEST:
-            for subject in corpus.subjects_of(file):
-                tested[subject.id] = 1.0
-                tested[id_] += candidates.get(subject.id, 0)
+    """The signals that are worked out for the candidates alone."""
+    modules = {id_: corpus.modules[id_] for id_ in candidates}
     return {
-        "file_name": {id_: _spelt(corpus, query, corpus.modules[id_]) for id_ in candidates},
-        "whole_file_name": {id_: _in_title(query, corpus.modules[id_]) for id_ in candidates},
-        "folder": {id_: _in_folder(corpus, query, corpus.modules[id_]) for id_ in candidates},
-        "imported": imported,
-        "central": {id_: math.log1p(count) / 2 for id_, count in importers.items()},
-        "tested": tested,
+        "likelihood": corpus.likelihood(query.terms, candidates),
+        "file_name": {id_: _spelt(corpus, query, module) for id_, module in modules.items()},
+        "whole_file_name": {id_: _in_title(query, module) for id_, module in modules.items()},
+        "folder": {id_: _in_folder(corpus, query, module) for id_, module in modules.items()},
         "uncommitted": _flags(corpus, hints.uncommitted),
         "history": _history(corpus, query, hints),
     }
@@ -169,13 +156,13 @@ def _spelt(corpus: Corpus, query: Query, module: str) -> float:
 
 def _in_title(query: Query, module: str) -> bool:
     """Whether the title has every word of a file's name."""
-    words = split_words(posixpath.basename(module))
+    words = words_of_name(posixpath.basename(module))
     return bool(words) and all(_heard(word, query) for word in words)
 
 
 def _in_folder(corpus: Corpus, query: Query, module: str) -> float:
     """The title's words in a file's folders tell namesakes such as `mysql/client` apart."""
-    words = dict.fromkeys(split_words(posixpath.dirname(module)))
+    words = dict.fromkeys(words_of_name(posixpath.dirname(module)))
     return sum(corpus.rarity(Field.PATH + word) for word in words if _heard(word, query))
 
 

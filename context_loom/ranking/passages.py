@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, pairwise
 
 from context_loom.index.document import Field
 from context_loom.index.store import Passage
@@ -56,6 +57,19 @@ def passage_signals(corpus: Corpus, query: Query, candidates: Scores) -> dict[Pa
             signals |= _naming(corpus, query, passage.symbol)
             signals["uses_named"] = _uses_another_name(passage.words, passage.symbol, query)
     return found
+
+
+def title_phrase_scores(query: Query, passages: Mapping[int, Iterable[Passage]]) -> Scores:
+    """Files in which the title's words stand side by side too; the fewer such files, the better."""
+    echoed = {
+        id_: query.title_phrases.intersection(chain(*(pairwise(p.words) for p in own)))
+        for id_, own in passages.items()
+    }
+    spread = Counter(chain(*echoed.values()))
+    return {
+        id_: math.log1p(math.fsum(1 / spread[phrase] for phrase in own)) / 2
+        for id_, own in echoed.items()
+    }
 
 
 def _word_matches(
@@ -114,8 +128,11 @@ def _shortlist(matches: Mapping[str, Mapping[_Place, float]], candidates: Scores
 
 
 def _share_of(terms: Mapping[str, float], passage: Passage) -> float:
-    """How much of the terms' weight the passage holds, however often it repeats them."""
-    held = sum([weight for term, weight in terms.items() if term in passage.words])
+    """How much of the terms' weight is in the passage, its symbol's name or its path."""
+    place = words_of_name(passage.path)
+    name = words_of_name(passage.symbol.qualified) if passage.symbol else ()
+    words = {*passage.words, *place, *name}
+    held = sum([weight for term, weight in terms.items() if term in words])
     return held and held / sum(terms.values())
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from context_loom.words import compounds, neighbours, split_words
@@ -34,7 +35,7 @@ _FORM = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_LABEL = re.compile(r"^\W*(?:fix|feat|bug|chore)\b", re.IGNORECASE)
+_LABEL = re.compile(r"^\W*(?:fix|feat|bug|chore)(?![./-]?\w)[]:\s]*", re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d]\w*")
 _CODE_LIKE = re.compile(r"_|.[A-Z]|\d")
 _PLACE = re.compile(r"(?<![\w-])(?:[\w-]+(?:(?:[./]|::)\.?[\w-]+)+|(?<=`)\w+-[\w-]+(?=`))")
@@ -66,6 +67,8 @@ class Query(NamedTuple):
     frames: tuple[Frame, ...]
     """Innermost first."""
     phrases: frozenset[tuple[str, ...]]
+    title_phrases: frozenset[tuple[str, str]]
+    """Each two words of the title that only filler parts, in either order."""
 
 
 def parse_query(text: str) -> Query:
@@ -77,6 +80,7 @@ def parse_query(text: str) -> Query:
     text = _LABEL.sub("", text) or text
     title = text.partition("\n")[0][:300]
     title_terms, title_names = _terms(title), _names(title)
+    said = [word for word in split_words(title) if word not in FILLER]
     terms = _terms(text)
     terms |= {term: terms.get(term, 1) + 1 for term in title_terms}
     return Query(
@@ -90,6 +94,7 @@ def parse_query(text: str) -> Query:
         places=tuple(dict.fromkeys(_PLACE.findall(text.replace("\\", "/")))),
         frames=tuple(_frames(text))[:MAX_TERMS],
         phrases=frozenset(phrases(split_words(text))),
+        title_phrases=frozenset([*pairwise(said), *pairwise(reversed(said))]),
     )
 
 

@@ -7,7 +7,6 @@ from itertools import repeat
 from operator import mul
 from typing import NamedTuple
 
-from context_loom.index.document import Field
 from context_loom.index.store import File, Passage
 from context_loom.ranking import weights
 from context_loom.ranking.corpus import Corpus, Scores, shares
@@ -18,14 +17,15 @@ from context_loom.ranking.files import (
     refining_signals,
     role_signals,
 )
-from context_loom.ranking.passages import Signals, passage_signals
+from context_loom.ranking.links import link_signals
+from context_loom.ranking.passages import Signals, passage_signals, title_phrase_scores
 from context_loom.ranking.query import Query
 from context_loom.results import Definition
 
 _CANDIDATES = 40
 _FILE_WEIGHTS = weights.FILE | weights.FILE_BY_JUDGEMENT
 # A passage's signals that also speak for its file.
-_LIFTED = ("words", "phrase", "member", "rare_name", "name", "title_share")
+_LIFTED = ("phrase", "member", "name", "title_share")
 _PASSAGE_SCALE = 4
 # A further passage of a likely file is a better bet than the best one of an unlikely file.
 _TRUST_IN_FILES, _TRUST_IN_PASSAGES = 1.3, 0.8
@@ -49,14 +49,15 @@ def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ())
         found &= {corpus.listing[path].id for path in paths_within(corpus.listing, within)}
     signals |= role_signals(corpus, query, signals["named"])
     first = dict(_best_first(corpus, _totals(signals, weights.SHORTLIST, found))[:_CANDIDATES])
-    belief = shares(first)
-    signals |= refining_signals(corpus, query, hints, belief)
+    signals |= refining_signals(corpus, query, hints, first)
     passages: dict[int, dict[Passage, Signals]] = defaultdict(dict)
     for passage, evidence in passage_signals(corpus, query, first).items():
         passages[corpus.listing[passage.path].id][passage] = evidence
         evidence["score"] = weigh(evidence, weights.PASSAGE)
     signals |= _lifted(passages)
-    signals["called"] = _called(corpus, passages, belief)
+    signals["title_phrase"] = title_phrase_scores(query, passages)
+    alone = _totals(signals, _FILE_WEIGHTS, set(first))
+    signals |= link_signals(corpus, dict(_best_first(corpus, shares(alone))), passages)
     totals = _totals(signals, _FILE_WEIGHTS, set(first))
     return [
         Candidate(
@@ -106,19 +107,6 @@ def _lifted(passages: Mapping[int, Mapping[Passage, Signals]]) -> dict[str, Scor
         for name in _LIFTED:
             lifted[f"best_{name}"][id_] = max([signals.get(name, 0) for signals in own.values()])
     return lifted
-
-
-def _called(
-    corpus: Corpus, passages: Mapping[int, Mapping[Passage, Signals]], belief: Scores
-) -> Scores:
-    """The belief in the files that refer to each file's best-matching definition."""
-    scores = {}
-    for id_, own in passages.items():
-        if symbol := max(own, key=lambda passage: own[passage]["words"]).symbol:
-            callers = corpus.postings(Field.USES + symbol.name).keys() - {id_}
-            namesakes = len(corpus.postings(Field.DEFINES + symbol.name)) or 1
-            scores[id_] = math.fsum(belief.get(caller, 0) for caller in callers) / namesakes
-    return scores
 
 
 def _totals(signals: Mapping[str, Scores], table: Mapping[str, float], files: set[int]) -> Scores:

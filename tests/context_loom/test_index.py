@@ -190,3 +190,8 @@ def test_unusable_folders_are_refused_by_name(loom_of, root):
         Loom(root / "missing")
     with pytest.raises(LoomError, match=r"Cannot keep the index in .*a\.py"):
         loom_of({"a.py": ""}, root / "a.py").refresh()
+
+
+def test_a_process_that_asks_nothing_loads_no_index(root):
+    code = "import sys, context_loom as c; c.Loom('.').files(); sys.exit('sqlite3' in sys.modules)"
+    assert subprocess.run([sys.executable, "-P", "-c", code], cwd=root).returncode == 0

@@ -85,3 +85,8 @@ def test_a_large_project_is_mapped_by_folder_and_twenty_files_are_ranked(loom_of
     pack = loom_of({f"src/parts/m{n}.txt": "widget\n" for n in range(50)}).pack("widget")
     assert "Project: src/parts/ (50)" in pack.text
     assert len(pack.files) == 20
+
+
+def test_the_parts_of_a_long_function_are_joined_where_they_touch(loom_of):
+    loom = loom_of({"a.py": f"def weigh(total):\n{STEPS}{STEPS}"})
+    assert [(s.start, s.end) for s in loom.pack("weights", 2000).files[0].snippets] == [(1, 141)]

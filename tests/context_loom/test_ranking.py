@@ -156,3 +156,27 @@ def test_a_folder_in_the_title_tells_namesakes_apart(loom_of):
 def test_a_file_whose_whole_name_is_in_the_title_leads(loom_of):
     loom = loom_of(dict.fromkeys(("a/id-map.js", "b/id.js"), "check(id)\n"))
     assert best(loom, "check the id") == "b/id.js"
+
+
+@pytest.mark.parametrize("name", ["fix.py", "bug-list.py"])
+def test_a_file_named_like_a_commit_label_can_open_a_request(loom_of, name):
+    assert best(loom_of({"a.py": "crash()\n", name: "go()\n"}), f"{name} crashes") == name
+
+
+def test_a_label_on_a_line_of_its_own_is_not_taken_for_the_title(loom):
+    assert loom.pack("[Bug]:\nraise the late fee") == loom.pack("raise the late fee")
+
+
+@pytest.mark.parametrize("copy", ["a/chart-4.4.1.js", "a/third-party/chart.js"])
+def test_a_copied_library_yields_to_the_projects_own_code(loom_of, copy):
+    assert best(loom_of(dict.fromkeys((copy, "b/own.js"), "draw(axis)\n")), "axis") == "b/own.js"
+
+
+def test_the_titles_words_count_for_more_side_by_side(loom_of):
+    loom = loom_of({"a.txt": "mail was not all lost\n", "b.txt": "not all was lost mail\n"})
+    assert best(loom, "mail is lost") == "b.txt"
+
+
+def test_one_folder_does_not_fill_the_top_with_equals(loom_of):
+    loom = loom_of(dict.fromkeys(("a/x.py", "a/y.py", "b/z.py"), "send(mail)\n"))
+    assert [file.path for file in loom.pack("send").files] == ["a/x.py", "b/z.py", "a/y.py"]

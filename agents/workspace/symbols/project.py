@@ -10,8 +10,7 @@ from agents.workspace.files import Workspace
 from agents.workspace.symbols.dialects import JAVA, Dialect, dialect_of
 from agents.workspace.symbols.hierarchy import Hierarchy
 from agents.workspace.symbols.source import Mention, Source
-from context_loom.packing.tags import is_named
-from context_loom.parsing import Symbol, outline
+from context_loom.parsing import Symbol, is_named, outline
 from context_loom.sources import mentions, read_text
 
 _LISTED = 8
