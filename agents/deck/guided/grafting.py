@@ -141,13 +141,17 @@ def _class_edits(job: Job, container: Symbol, pieces: Sequence[Piece]) -> list[E
     if own and not methods:
         return _replacement(job, container, own)
     written = [piece for piece in (own.members if own else pieces) if piece.kind in FUNCTIONS]
-    edits = [insertion(job, piece, container) for piece in written if piece.name not in methods]
+    edits = []
     for piece in written:
         method = methods.get(piece.name)
         if method and method.end <= job.span.stop:
             edits += _replacement(job, method, piece)
-    if own and written and any(map(str.strip, own.head[1:])):
+    if own and any(map(str.strip, own.head[1:])):
         first = min(methods.values(), key=lambda method: method.start)
         head = slice(container.start - 1, comment_above(job.path, job.text, first).start)
         edits.append((head, restrained(job, job.lines[head], own.head, container.name)))
-    return edits
+    new = [piece for piece in written if piece.name not in methods]
+    if spliced(job, edits) != job.text:
+        used = identifiers(" ".join(line for _, lines in edits for line in lines))
+        new = [p for p in new if p.name in used or job.wording.relates_to(p.name)]
+    return [*(insertion(job, piece, container) for piece in new), *edits]

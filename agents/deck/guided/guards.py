@@ -4,8 +4,10 @@ import re
 from collections import Counter
 
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.project import VALUES, is_code
+from agents.deck.guided.project import FUNCTIONS, VALUES, is_code, span
 from agents.deck.guided.replies import Rejected
+from agents.deck.guided.shapes import is_hollow
+from agents.deck.guided.wording import identifiers
 from context_loom.parsing import outline
 
 _BOUND = re.compile(r"\b(?:when|if|unless) \w+ (?:is|equals|==) ([1-9]\d*)\b(?!\.\d)")
@@ -17,24 +19,41 @@ _PLAIN_NUMBER = re.compile(
 
 def check_fits_request(job: Job, after: str) -> None:
     """Raises Rejected."""
-    _check_neighbours(job, after)
+    if is_code(job.path):
+        _check_definitions(job, after)
+    _check_items(job, after)
     _check_literals(job, after)
     _check_number(job, after)
     _check_condition(job, after)
 
 
-def _check_neighbours(job: Job, after: str) -> None:
-    if is_code(job.path):
-        left = {symbol.qualified for symbol in outline(job.path, after).symbols}
-        for symbol in job.outline.symbols:
-            owner = symbol.qualified.rpartition(".")[0]
-            is_local = job.symbol and owner == job.symbol.qualified and job.symbol.kind != "class"
-            if (
-                symbol.qualified not in left
-                and not is_local
-                and not job.wording.relates_to(symbol.name)
-            ):
-                raise Rejected(f"It dropped `{symbol.name}`.", f"Keep `{symbol.name}`.")
+def _check_definitions(job: Job, after: str) -> None:
+    """The old ones stay, and a new one is there and has a body."""
+    symbols, wording = outline(job.path, after).symbols, job.wording
+    left = {symbol.qualified for symbol in symbols}
+    scope = job.symbol.qualified if job.symbol and job.symbol.kind != "class" else None
+    for symbol in job.outline.symbols:
+        is_local = symbol.qualified.rpartition(".")[0] == scope
+        if symbol.qualified not in left and not is_local and not wording.relates_to(symbol.name):
+            raise Rejected(f"It dropped `{symbol.name}`.", f"Keep `{symbol.name}`.")
+    if job.name and job.name not in identifiers(after):
+        raise Rejected("It did not hold the new definition.", f"Write `{job.name}` itself.")
+    new = [s for s in symbols if s.name == job.name and s.kind in FUNCTIONS]
+    is_stub = new and all(is_hollow(job.path, after.split("\n")[span(s)]) for s in new)
+    if is_stub and not wording.hints("stub|empty|placeholder|abstract|nothing"):
+        raise Rejected("It had no body.", f"Write the body of `{job.name}` out.")
+
+
+def _check_items(job: Job, after: str) -> None:
+    """Adding to a list or a table takes nothing out of it."""
+    wording = job.wording
+    is_value = job.kind == "rewrite" and job.symbol and job.symbol.kind in VALUES
+    is_collection = is_value and re.search(r"[])}];?$", job.shown)
+    adds = wording.hints("add|append|insert|put|includ") and not wording.hints("instead|replac")
+    if is_collection and adds and not wording.removes:
+        before, now = (Counter(re.findall(r"\w+", text)) for text in (job.text, after))
+        if lost := next(iter(before - now), None):
+            raise _left_out(lost)
 
 
 def _check_literals(job: Job, after: str) -> None:

@@ -1,6 +1,7 @@
 """Work a reply into a passage of prose, configuration or statements, line by line."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -41,6 +42,9 @@ def _wanted(job: Job, old: list[str], new: list[str], is_fenced: bool) -> list[_
     wording, changes = job.wording, list(_changes(job, old, new))
     edits = [change for change in changes if change.is_pair]
     others = [change for change in changes if not change.is_pair and is_fenced]
+    keys = Counter(key[1] for key in map(KEY.match, old) if key)
+    if len(new) == 1 and (key := KEY.match(new[0])) and keys[key[1]] > 1:
+        raise _misfit()
     asked = [c for c in edits if wording.relates_to(_words_changed(old[c.start], c.new[0]))]
     asked = asked or [c for c in edits if wording.relates_to(old[c.start])]
     # The opening verb says nothing of the text, and a model's talk repeats it.
@@ -54,8 +58,12 @@ def _wanted(job: Job, old: list[str], new: list[str], is_fenced: bool) -> list[_
     blocks = [_focused(topic, old, c) for c in others if c in written or c in reworded]
     kept = asked or sorted([*edits, *blocks])
     if changes and not kept:
-        raise Rejected("It did not fit the lines.", "Reply with the same lines, changed as asked.")
+        raise _misfit()
     return kept
+
+
+def _misfit() -> Rejected:
+    return Rejected("It did not fit the lines.", "Reply with the same lines, changed as asked.")
 
 
 def _changes(job: Job, old: list[str], new: list[str]) -> Iterator[_Change]:

@@ -130,6 +130,10 @@ class Locator:
         """Where a new definition goes: the named class or file, or beside a named symbol."""
         wording, named = self.wording, [m for m in self._mentions if m.is_certain]
         name = new_name(self.project, wording, self._mentions)
+        if not name and (taken := next(filter(_is_announced, named), None)):
+            raise Unclear(
+                f"{Place.of(taken.definitions[0])} exists already. Ask for a change to it."
+            )
         if not name and (not wording.adds_definition or any(m.kind in FUNCTIONS for m in named)):
             return []
         if classes := [m for m in named if m.kind in CONTAINERS and not m.name.follows("uses?")]:
@@ -244,6 +248,13 @@ class Locator:
             is_unknown = (is_topic and looks_defined) or is_file
             if is_unknown and not self.project.loom.files_mentioning(name.last):
                 raise Unclear(f"The project has nothing named {name.text}. {WAY_OUT}")
+
+
+def _is_announced(mention: Mention) -> bool:
+    """As in `add a method total` and `add a total method`."""
+    name, opening = mention.name, "^(?:add|create|define|write) an?(?: new)?"
+    is_first = name.follows(opening) and name.precedes(KINDS) and mention.kind in FUNCTIONS
+    return is_first or name.follows(rf"{opening} {KINDS}(?: called| named)?")
 
 
 def _places(definitions: Sequence[Definition]) -> Step:

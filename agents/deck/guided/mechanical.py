@@ -138,7 +138,8 @@ def _is_whole(job: Job, symbol: Symbol, what: str) -> bool:
         listed = set(split_words(" ".join(job.elsewhere)))
         acts = name.precedes(r"(?:should|must|to)(?! be\b| go\b)|(?:drop|remove|delete)s|doesn't")
         is_partial = name.is_setting or name.precedes(f"{_PART}|(?:has|contains) an?")
-        return not is_partial and not acts and bool(words) and words <= own | listed
+        is_named = bool(words) or symbol.name in identifiers(what)
+        return not is_partial and not acts and is_named and words <= own | listed
     labelled = re.search(
         rf"(?:^\W*\w+|\bof|\bout) the(?: \S+){{0,4}}? {KINDS}\b", job.wording.prose
     )

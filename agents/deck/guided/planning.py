@@ -47,18 +47,21 @@ def plan(
         elsewhere=frozenset(m.name.last for m in named if m.is_certain),
         may_document=wording.touches_docs,
     )
-    name = None if is_revision else new_name(project, wording, named)
+    wanted = None if is_revision else new_name(project, wording, named)
+    name = wanted.last if wanted else ""
     if place.lines and not 1 <= place.lines[0] <= min(place.lines[1], len(job.lines)):
         raise Unclear(f"There are no lines {place}.")
     if place.lines:
         job = replace(job, kind="lines", span=slice(place.lines[0] - 1, place.lines[1]))
         job = _as_symbol(job) or job
     elif place.symbol:
-        job = _on_symbol(job, _symbol(job, place.symbol), name.last if name else "")
+        job = _on_symbol(job, _symbol(job, place.symbol), name)
     elif text.strip():
         # Java has no definitions outside a class.
         home = job.outline.symbols[:1] if language_of(job.path) == "java" else ()
-        job = _addition(job, next(iter(home), None), name.last if name else "")
+        job = _addition(job, next(iter(home), None), name)
+    else:
+        job = replace(job, name=name)
     room = window * SPAN_SHARE
     if job.kind not in ("add", "lines") and job.symbol and job.symbol.kind in FUNCTIONS:
         job = _narrowed(job, room)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from agents.deck.guided.jobs import Job
 from agents.deck.guided.pairing import alike, paired
 from agents.deck.guided.replies import Rejected
-from agents.deck.guided.shapes import Line, docstring, fitted, parted
+from agents.deck.guided.shapes import Line, docstring, fitted, is_hollow, parted
 from agents.deck.guided.signatures import with_old_signature
+from agents.deck.guided.wording import identifiers
 from agents.workspace.alignment import differences
 from agents.workspace.indentation import indent_of
 from agents.workspace.vetting import elision
@@ -16,7 +17,6 @@ DROPPED_LINES = 2
 """So many lines of code may go unnamed, as a rewrite often makes a line or two needless."""
 _REPLACING = r"rewrite|refactor|simplif|shorten|instead|replace|turn|convert|us(?:e|ing)\b"
 _STRING = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`)""")
-_EMPTY_BODY = re.compile(r"\s*(?:pass|\.\.\.|[{}\s;]*)")
 
 
 def restrained(job: Job, old: list[str], written: Sequence[str], name: str = "") -> list[str]:
@@ -29,8 +29,11 @@ def restrained(job: Job, old: list[str], written: Sequence[str], name: str = "")
         raise Rejected("It left code out.", reason)
     if name:
         new = with_old_signature(job, name, old, _old_docstring(job, old, new))
-    if _is_gutted(job.path, new) and not _is_gutted(job.path, old):
+    if is_hollow(job.path, new) and not is_hollow(job.path, old):
         raise Rejected("It had no body.", "The body is missing. Keep the rest of the code.")
+    lost = identifiers("\n".join(old)) - identifiers("\n".join(new))
+    if "return" in lost and not (job.wording.removes or job.wording.hints(f"return|{_REPLACING}")):
+        raise Rejected("It left code out.", "Keep the rest of the code, with its `return`.")
     return _old_lines(job, old, new)
 
 
@@ -49,12 +52,6 @@ def _old_docstring(job: Job, old: list[str], new: list[str]) -> list[str]:
     if job.may_document and (new[after] or job.wording.removes):
         return new
     return [*new[: after.start], *old[before], *new[after.stop :]]
-
-
-def _is_gutted(path: str, lines: list[str]) -> bool:
-    doc = docstring(path, lines)
-    body = parted(path, lines)[doc.stop if doc else 1 :]
-    return len(lines) > 1 and all(_EMPTY_BODY.fullmatch(line.code) for line in body)
 
 
 def _old_lines(job: Job, old: list[str], new: list[str]) -> list[str]:

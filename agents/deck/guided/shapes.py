@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _OPENS_BODY = re.compile(r":\s*(?:#.*)?$")
+_EMPTY_BODY = re.compile(r"\s*(?:pass|\.\.\.)|[{}\s;]*")
 _HASH_COMMENT = re.compile(r"""(?<=\S)\s+#\s[^"']*$""")
 _HAS_HASH_COMMENTS = (".cfg", ".conf", ".ini", ".sh", ".toml", ".yaml", ".yml")
 
@@ -79,6 +80,13 @@ def docstring(path: str, lines: Sequence[str]) -> slice | None:
     if first.type == "expression_statement" and first.children[0].type == "string":
         return slice(first.start_point[0], first.end_point[0] + 1)
     return slice(header_end, header_end)
+
+
+def is_hollow(path: str, lines: Sequence[str]) -> bool:
+    """Whether a definition's body does nothing."""
+    doc = docstring(path, lines)
+    body = parted(path, lines)[doc.stop if doc else 1 :]
+    return len(lines) > 1 and all(_EMPTY_BODY.fullmatch(line.code) for line in body)
 
 
 def header(lines: Sequence[str]) -> tuple[Function, int] | None:

@@ -116,7 +116,7 @@ class Wording:
         """The stems that carry meaning."""
         return frozenset(split_words(self.prose)) - GLUE
 
-    @property
+    @cached_property
     def paths(self) -> list[str]:
         """All that is shaped like a file's path, which `Cart.total` is too."""
         return list(dict.fromkeys(_PATH.findall(self.text)))

@@ -1,14 +1,22 @@
 """Answers, follow-ups, revisions and the larger profiles."""
 
 import sys
+from contextlib import closing
 
 import pytest
-from support.guided import GEOMETRY, fenced
+from support.guided import GEOMETRY, SMALL, fenced
 
 from agents.core.actions import ApprovalDecision
 from agents.core.errors import ToolsUnsupported
+from agents.core.loop import execute
 from agents.core.messages import AssistantMessage, ToolCall
-from agents.testing import call
+from agents.core.run import Ports
+from agents.core.state import RunState
+from agents.deck.assembly import Deck
+from agents.testing import ScriptedApprover, ScriptedProvider, call
+from agents.workspace.checks import Verifier
+from agents.workspace.journal import Journal
+from context_loom import Loom
 
 PATH = "plots/geometry.py"
 ROUND = "Make area round its result"
@@ -100,6 +108,21 @@ async def test_the_answer_does_not_claim_what_the_user_left_out(bench):
     second = fenced("def old_acres(metres):\n    return 1")
     end = await bench.run("Make area and old_acres round", ROUNDED, second, approve=[first_hunk])
     assert (end.partial, end.answer) == (True, f"Made the changes that you kept, in {PATH}.")
+
+
+async def test_words_that_come_too_late_are_not_passed_over_in_silence(bench, tmp_path):
+    def listen(event):
+        events.append(event)
+        if event.type == "changes_applied":
+            run.steering.append("Keep two digits")
+
+    events, model = [], ScriptedProvider(ROUNDED, **SMALL)
+    journal, verifier = Journal(tmp_path / "undo", bench.root), Verifier(bench.root, {}, 1)
+    with closing(Loom(bench.root)) as loom:
+        ports = Ports(approver=ScriptedApprover(True), listeners=[listen])
+        deck = Deck(loom, journal, verifier, lambda role: model)
+        await execute(run := deck.assemble(RunState(request=ROUND, lead="architect"), ports))
+    assert any("too late" in event.text for event in events if event.type == "notice")
 
 
 async def test_lines_that_a_file_lacks_are_not_edited(bench):

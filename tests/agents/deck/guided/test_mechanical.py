@@ -102,6 +102,12 @@ async def test_a_copy_under_the_new_name_is_taken_for_a_rename(bench):
     assert bench[PATH] == GEOMETRY.replace("area", "bed_area")
 
 
+async def test_a_name_made_of_common_words_is_still_a_name(bench):
+    bench.write({"a.py": "X = 1\n\n\ndef old_helper():\n    pass\n"})
+    await bench.run("Delete old_helper", operation("delete", "old_helper"))
+    assert bench["a.py"] == "X = 1\n"
+
+
 async def test_a_function_in_use_is_not_deleted(bench):
     end = await bench.run("Delete the area function", operation("delete", "area"))
     assert (end.status, end.changed) == ("incomplete", ())

@@ -1,7 +1,7 @@
 """A rewrite brings all of its change, and takes nothing else away."""
 
 import pytest
-from support.guided import fenced, operation
+from support.guided import GARDEN, fenced, operation
 
 # The file's name, its text, the reply, and the result where that is not the reply.
 REWRITES = {
@@ -38,7 +38,7 @@ REWRITES = {
     "a comment that the reply keeps among new lines": (
         "a.c",
         "int half_of(int n) {\n  n++;\n  /* why,\n   * and how */\n  return n;\n}",
-        "int half_of(int n) {\n  check();\n  /* why,\n   * and how */\n  exit(0);\n}",
+        "int half_of(int n) {\n  check();\n  /* why,\n   * and how */\n  return (int) size();\n}",
         None,
     ),
     "a comment that follows its value": (
@@ -135,3 +135,35 @@ async def test_a_setting_gets_the_very_number(bench, asked, wrong, right):
     first, second = (fenced(f"MOST_BEDS = {number}") for number in (wrong, right))
     await bench.run(f"Set MOST_BEDS {asked}", first, operation("edit", "MOST_BEDS"), second)
     assert bench["plots/limits.py"].endswith(f"MOST_BEDS = {right}\n")
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply"),
+    [
+        ("Add a function cube(n) to a.py", "def cube(n):\n    # To do.\n    pass"),
+        ("Create b.py with cube(n)", "def cube(n):\n    ..."),
+        ("Create b.py with a function cube(n)", "def third_power(n):\n    return n**3"),
+        ("Add a function half_of(n) to a.py", "def half_of(n):\n    return 0"),
+        ("half_of should reject 0", "def half_of(n):\n    if n == 0:\n        raise ValueError"),
+        ("Add 'elm' to TREES", "TREES = ['ash', 'elm']"),
+        ("Set the db port in a.yaml to 6000", "port: 6000"),
+    ],
+)
+async def test_an_edit_that_plainly_misses_the_request_is_not_made(bench, request_, reply):
+    code = "TREES = ['ash', 'oak']\n\n\ndef half_of(n):\n    return n / 2\n"
+    bench.write({"a.py": code, "a.yaml": "web:\n  port: 80\ndb:\n  port: 5432\n"})
+    end = await bench.run(request_, always=fenced(reply))
+    assert (end.status, end.changed) == ("incomplete", ())
+
+
+async def test_a_class_gains_no_method_in_passing(bench):
+    reply = "class Garden:\n    def __init__(self):\n        self.beds = [1]\n"
+    reply += "    def __repr__(self):\n        return ''"
+    await bench.run("The Garden class should start with a bed", fenced(reply))
+    assert bench["plots/garden.py"] == GARDEN.replace("[]", "[1]")
+
+
+async def test_a_class_gets_a_better_docstring_without_its_methods(bench):
+    reply = fenced('class Garden:\n    """Beds."""')
+    await bench.run("Improve the docstring of the Garden class", reply)
+    assert bench["plots/garden.py"] == GARDEN.replace(" and what grows in them", "")
