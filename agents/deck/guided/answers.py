@@ -14,8 +14,9 @@ from agents.core.model import ModelRequest
 from agents.core.outcome import Status, Stop
 from agents.core.run import Run
 from agents.core.state import Frame
-from agents.deck.guided.names import is_test, mentions
-from agents.deck.guided.project import FUNCTIONS, Project, Unclear
+from agents.deck.guided.locating.names import is_test, mentions
+from agents.deck.guided.project import FUNCTIONS, Project
+from agents.deck.guided.refusals import Unclear
 from agents.deck.guided.wording import Wording, identifiers
 from context_loom import Definition
 from context_loom.tokens import estimate_tokens

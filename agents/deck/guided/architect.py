@@ -11,10 +11,11 @@ from agents.core.protocols import Driver
 from agents.core.run import Run
 from agents.core.state import Frame
 from agents.deck.guided.answers import answer
-from agents.deck.guided.choice import settle
-from agents.deck.guided.locate import Locator, Step
-from agents.deck.guided.names import mentions
-from agents.deck.guided.project import Project, Unclear
+from agents.deck.guided.locating.choice import settle
+from agents.deck.guided.locating.locator import Locator, Step
+from agents.deck.guided.locating.names import mentions
+from agents.deck.guided.project import Project
+from agents.deck.guided.refusals import Unclear
 from agents.deck.guided.wording import Wording
 from agents.deck.places import Place
 from context_loom.words import split_words

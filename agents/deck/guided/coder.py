@@ -15,15 +15,15 @@ from agents.core.records import Mutable
 from agents.core.run import Run
 from agents.core.state import Frame
 from agents.deck.guided.architect import said
-from agents.deck.guided.choice import settle
-from agents.deck.guided.clauses import check_every_clause
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.locate import Locator
+from agents.deck.guided.locating.choice import settle
+from agents.deck.guided.locating.clauses import check_every_clause
+from agents.deck.guided.locating.locator import Locator
+from agents.deck.guided.locating.planning import plan
 from agents.deck.guided.mechanical import file_call
-from agents.deck.guided.planning import plan
-from agents.deck.guided.project import Project, Unclear, is_code
+from agents.deck.guided.project import Project, is_code
 from agents.deck.guided.questions import read_operation
-from agents.deck.guided.replies import Rejected
+from agents.deck.guided.refusals import Rejected, Unclear
 from agents.deck.guided.wording import Wording
 from agents.deck.guided.writing import Writer
 from agents.deck.places import Place

@@ -5,9 +5,10 @@ from pathlib import PurePosixPath
 
 from agents.core.messages import AssistantMessage
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.names import new_files
-from agents.deck.guided.project import Project, Unclear, is_code
+from agents.deck.guided.locating.names import new_files
+from agents.deck.guided.project import Project, is_code
 from agents.deck.guided.questions import Operation
+from agents.deck.guided.refusals import Unclear
 from agents.deck.guided.shapes import call_statements, is_local, renamed
 from agents.deck.guided.wording import GLUE, KINDS, WHOLE, Name, Wording, identifiers
 from agents.workspace.vetting import objection

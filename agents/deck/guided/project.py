@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agents.core.errors import ToolError
+from agents.deck.guided.refusals import Unclear
 from agents.deck.templates import built_in
 from agents.workspace.files import Workspace
 from context_loom import Definition, Loom, Symbol
@@ -13,11 +14,6 @@ from context_loom.parsing.languages import GRAMMARS
 FUNCTIONS = ("function", "method")
 CONTAINERS = ("class", "impl", "module", "type")
 VALUES = ("constant", "variable", "field")
-WAY_OUT = "Name the function, or tag the place as @path::name or @path:10-20."
-
-
-class Unclear(Exception):
-    """The request does not show where or what to change. The message tells the user why."""
 
 
 @dataclass(frozen=True)

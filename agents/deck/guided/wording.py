@@ -87,7 +87,7 @@ class Name:
         return inside or self.after.startswith(("'s", "’s"))
 
     @property
-    def is_documented(self) -> bool:
+    def gains_docs(self) -> bool:
         """As with `add a docstring to total`."""
         return self.follows("(?:docstring|comment|hint)s? to")
 

@@ -18,9 +18,9 @@ from agents.deck.guided.mechanical import (
 )
 from agents.deck.guided.project import Project
 from agents.deck.guided.questions import read_operation
-from agents.deck.guided.reading import CUT_OFF, UNCHANGED, new_text
-from agents.deck.guided.replies import Rejected
-from agents.deck.guided.stopping import is_complete
+from agents.deck.guided.refusals import Rejected
+from agents.deck.guided.replies.reading import CUT_OFF, UNCHANGED, new_text
+from agents.deck.guided.replies.stopping import is_complete
 from context_loom.tokens import estimate_tokens
 
 TEMPERATURES = (0.0, 0.2, 0.3, 0.8)

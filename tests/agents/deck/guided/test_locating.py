@@ -3,8 +3,9 @@
 import pytest
 from support.guided import GEOMETRY, fenced, operation
 
-from agents.deck.guided.locate import Locator
-from agents.deck.guided.project import Project, Unclear
+from agents.deck.guided.locating.locator import Locator
+from agents.deck.guided.project import Project
+from agents.deck.guided.refusals import Unclear
 from agents.deck.guided.wording import Wording
 from agents.workspace.files import Workspace
 from context_loom import Loom

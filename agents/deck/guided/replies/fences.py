@@ -8,14 +8,6 @@ from agents.deck.guided.project import is_code
 _FENCE = re.compile(r"( *)(`{3,}|~{3,})[ \t]*([^`]*)")
 
 
-class Rejected(Exception):
-    """The reply cannot be used. The message is for the user, and `advice` for the model."""
-
-    def __init__(self, fault: str, advice: str = "") -> None:
-        super().__init__(fault)
-        self.advice = advice or fault
-
-
 class Code(NamedTuple):
     text: str
     is_fenced: bool

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from agents.deck.guided.names import Mention, is_member
+from agents.deck.guided.locating.names import Mention, is_member
 from agents.deck.guided.project import FUNCTIONS, VALUES
 from agents.deck.guided.wording import Name, Wording
 from context_loom import Definition

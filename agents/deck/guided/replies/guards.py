@@ -5,7 +5,7 @@ from collections import Counter
 
 from agents.deck.guided.jobs import Job
 from agents.deck.guided.project import FUNCTIONS, VALUES, is_code, span
-from agents.deck.guided.replies import Rejected
+from agents.deck.guided.refusals import Rejected
 from agents.deck.guided.shapes import is_hollow
 from agents.deck.guided.wording import identifiers
 from context_loom.parsing import outline

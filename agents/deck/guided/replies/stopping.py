@@ -2,11 +2,11 @@
 
 import re
 
-from agents.deck.guided.headers import COMMENT_LINE, from_def
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.pieces import pieces_of
 from agents.deck.guided.project import is_code, is_python
-from agents.deck.guided.replies import code_in
+from agents.deck.guided.replies.fences import code_in
+from agents.deck.guided.replies.headers import COMMENT_LINE, from_def
+from agents.deck.guided.replies.pieces import pieces_of
 from agents.deck.guided.shapes import docstring, header
 from context_loom.parsing import syntax_errors
 

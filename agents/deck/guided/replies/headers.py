@@ -2,12 +2,13 @@
 
 import re
 
-from agents.deck.guided.grafting import own_version
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.pieces import pieces_of
-from agents.deck.guided.placing import comment_at, spliced
 from agents.deck.guided.project import is_python, span
-from agents.deck.guided.replies import Code, Rejected
+from agents.deck.guided.refusals import Rejected
+from agents.deck.guided.replies.fences import Code
+from agents.deck.guided.replies.grafting import own_version
+from agents.deck.guided.replies.pieces import pieces_of
+from agents.deck.guided.replies.placing import comment_at, spliced
 from agents.deck.guided.shapes import (
     bare_header,
     docstring,

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.pieces import Piece
 from agents.deck.guided.project import VALUES, holds, is_python, members, outermost, span
+from agents.deck.guided.replies.pieces import Piece
 from agents.deck.guided.shapes import comment_above, fitted
 from agents.workspace.indentation import indent_of
 from context_loom import Symbol

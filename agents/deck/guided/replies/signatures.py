@@ -4,7 +4,7 @@ import re
 
 from agents.deck.guided.jobs import Job
 from agents.deck.guided.project import is_python
-from agents.deck.guided.replies import Rejected
+from agents.deck.guided.refusals import Rejected
 from agents.deck.guided.shapes import bare_header, header, parameters, renamed
 from agents.deck.guided.wording import Wording, identifiers
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.pieces import imports_of
 from agents.deck.guided.project import VALUES, is_python
-from agents.deck.guided.replies import Code
+from agents.deck.guided.replies.fences import Code
+from agents.deck.guided.replies.pieces import imports_of
 from context_loom.parsing import outline
 
 _OPENING = r"""(?s)(?:#[^\n]*\n+)*(?:r?(\"\"\"|''').*?\1[^\n]*)?"""

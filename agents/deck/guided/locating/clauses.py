@@ -2,8 +2,9 @@
 
 import re
 
-from agents.deck.guided.names import Mention, mentions, named_files
-from agents.deck.guided.project import FUNCTIONS, Project, Unclear
+from agents.deck.guided.locating.names import Mention, mentions, named_files
+from agents.deck.guided.project import FUNCTIONS, Project
+from agents.deck.guided.refusals import Unclear
 from agents.deck.guided.wording import KINDS, Wording
 from agents.workspace.text import TextFile
 from context_loom import Definition
@@ -31,7 +32,7 @@ def check_every_clause(project: Project, wording: Wording) -> None:
 def _is_target(mention: Mention) -> bool:
     name = mention.name
     is_object = name.follows(rf"^(?:{_CHANGING})(?: the)?(?: {KINDS})?") and mention.is_certain
-    is_setting = name.follows("in|inside|from") or name.is_documented
+    is_setting = name.follows("in|inside|from") or name.gains_docs
     return is_object or (is_setting and mention.kind in FUNCTIONS)
 
 

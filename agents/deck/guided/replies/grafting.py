@@ -5,21 +5,20 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.pieces import Piece, imports_of, pieces_of
-from agents.deck.guided.placing import Edit, comment_at, insertion, spliced
 from agents.deck.guided.project import (
     CONTAINERS,
     FUNCTIONS,
     VALUES,
-    WAY_OUT,
-    Unclear,
     is_code,
     is_python,
     members,
     span,
 )
-from agents.deck.guided.replies import Code, Rejected
-from agents.deck.guided.restraint import restrained
+from agents.deck.guided.refusals import WAY_OUT, Rejected, Unclear
+from agents.deck.guided.replies.fences import Code
+from agents.deck.guided.replies.pieces import Piece, imports_of, pieces_of
+from agents.deck.guided.replies.placing import Edit, comment_at, insertion, spliced
+from agents.deck.guided.replies.restraint import restrained
 from agents.deck.guided.shapes import comment_above, parameters, renamed
 from agents.deck.guided.wording import identifiers
 from agents.workspace.indentation import indent_of

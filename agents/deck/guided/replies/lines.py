@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.pairing import KEY, alike, paired
 from agents.deck.guided.project import is_code
-from agents.deck.guided.replies import Code, Rejected
-from agents.deck.guided.restraint import restrained, with_comment
+from agents.deck.guided.refusals import Rejected
+from agents.deck.guided.replies.fences import Code
+from agents.deck.guided.replies.pairing import KEY, alike, paired
+from agents.deck.guided.replies.restraint import restrained, with_comment
 from agents.deck.guided.shapes import parted
 from agents.deck.guided.wording import Wording
 from agents.workspace.alignment import differences

@@ -4,20 +4,20 @@ import re
 from dataclasses import replace
 
 from agents.deck.guided.jobs import Job, Kind
-from agents.deck.guided.names import mentions, new_name
-from agents.deck.guided.passages import best_line, block_around
+from agents.deck.guided.locating.names import mentions, new_name
+from agents.deck.guided.locating.passages import best_line, block_around
 from agents.deck.guided.project import (
     CONTAINERS,
     FUNCTIONS,
     VALUES,
     Project,
-    Unclear,
     is_code,
     is_python,
     members,
     outermost,
     span,
 )
+from agents.deck.guided.refusals import Unclear
 from agents.deck.guided.shapes import comment_above, docstring
 from agents.deck.guided.wording import Wording, identifiers
 from agents.deck.places import Place

@@ -6,10 +6,10 @@ import sys
 import warnings
 from pathlib import PurePosixPath
 
-from agents.deck.guided.imports import with_imports
 from agents.deck.guided.jobs import Job
 from agents.deck.guided.project import Project, is_python
-from agents.deck.guided.replies import Rejected
+from agents.deck.guided.refusals import Rejected
+from agents.deck.guided.replies.imports import with_imports
 from agents.deck.guided.wording import identifiers
 
 _TYPING = {"Any", "Callable", "Dict", "Iterable", "List", "Optional", "Set", "Tuple", "Union"}

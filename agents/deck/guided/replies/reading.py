@@ -4,15 +4,16 @@ import re
 
 from agents.core.errors import ToolError
 from agents.core.messages import AssistantMessage
-from agents.deck.guided import grafting, headers
-from agents.deck.guided.guards import check_fits_request
-from agents.deck.guided.imports import needed_imports, with_imports
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.lines import merged
-from agents.deck.guided.patches import replacements
 from agents.deck.guided.project import Project, is_code, is_python
-from agents.deck.guided.references import resolved
-from agents.deck.guided.replies import Rejected, code_in
+from agents.deck.guided.refusals import Rejected
+from agents.deck.guided.replies import grafting, headers
+from agents.deck.guided.replies.fences import code_in
+from agents.deck.guided.replies.guards import check_fits_request
+from agents.deck.guided.replies.imports import needed_imports, with_imports
+from agents.deck.guided.replies.lines import merged
+from agents.deck.guided.replies.patches import replacements
+from agents.deck.guided.replies.undefined import resolved
 from agents.workspace.vetting import objection
 
 UNCHANGED = "Your last try changed nothing. Make the change."

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from agents.deck.guided.likely import MOST_CANDIDATES, likely
-from agents.deck.guided.names import (
+from agents.deck.guided.locating.likely import MOST_CANDIDATES, likely
+from agents.deck.guided.locating.names import (
     Mention,
     in_scope,
     is_member,
@@ -18,19 +18,18 @@ from agents.deck.guided.names import (
     new_files,
     new_name,
 )
-from agents.deck.guided.passages import opening, passages
+from agents.deck.guided.locating.passages import opening, passages
+from agents.deck.guided.locating.subjects import subjects
 from agents.deck.guided.project import (
     CONTAINERS,
     FUNCTIONS,
     VALUES,
-    WAY_OUT,
     Project,
-    Unclear,
     is_code,
     members,
     outermost,
 )
-from agents.deck.guided.subjects import subjects
+from agents.deck.guided.refusals import WAY_OUT, Unclear
 from agents.deck.guided.wording import KINDS, Wording
 from agents.deck.places import Place
 from context_loom import Definition, Pack
@@ -242,7 +241,7 @@ class Locator:
     def _refuse_unknown_names(self) -> None:
         """Editing the nearest thing to a mistyped name would be a guess."""
         for name in self.wording.names:
-            is_topic = name.is_setting or name.is_documented or name.follows(r"^\w*")
+            is_topic = name.is_setting or name.gains_docs or name.follows(r"^\w*")
             looks_defined = re.search(r"[a-z](?:_|[A-Z])", name.last) and name.text[0].islower()
             is_file = name.follows("^create(?: an?)?") and name.text[0].isupper()
             is_unknown = (is_topic and looks_defined) or is_file

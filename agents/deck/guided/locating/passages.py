@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import PurePosixPath
 
-from agents.deck.guided.project import Unclear, is_code
+from agents.deck.guided.project import is_code
+from agents.deck.guided.refusals import Unclear
 from agents.deck.guided.wording import Wording
 from context_loom.parsing import outline, syntax_tree
 from context_loom.words import split_words

@@ -1,10 +1,11 @@
 """Let the model pick among the candidates for one edit."""
 
 from agents.core.run import Run
-from agents.deck.guided.locate import Step
-from agents.deck.guided.passages import best_line
-from agents.deck.guided.project import VALUES, Project, Unclear, span
+from agents.deck.guided.locating.locator import Step
+from agents.deck.guided.locating.passages import best_line
+from agents.deck.guided.project import VALUES, Project, span
 from agents.deck.guided.questions import choose
+from agents.deck.guided.refusals import Unclear
 from agents.deck.guided.wording import Wording
 from agents.deck.places import Place
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from agents.deck.guided.jobs import Job
-from agents.deck.guided.pairing import alike, paired
-from agents.deck.guided.replies import Rejected
+from agents.deck.guided.refusals import Rejected
+from agents.deck.guided.replies.pairing import alike, paired
+from agents.deck.guided.replies.signatures import with_old_signature
 from agents.deck.guided.shapes import Line, docstring, fitted, is_hollow, parted
-from agents.deck.guided.signatures import with_old_signature
 from agents.deck.guided.wording import identifiers
 from agents.workspace.alignment import differences
 from agents.workspace.indentation import indent_of

@@ -1,0 +1,1 @@
+"""From a request to the places that it changes, and the job for each."""
