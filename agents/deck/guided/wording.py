@@ -51,7 +51,8 @@ _REMOVAL = (
     r"delet|remov|drop|rid\b|unused|dead|obsolete|eras|elimin|scrap|kill|ditch|discard|purge|nuke"
     r"|no longer (?:need|use|call|requir|want)|(?:need|use|call).*any ?more|never (?:used|called)"
     r"|(?:take|throw|rip|cut|strip)\b.*\b(?:out|away)\b|nobody|can go"
-    r"|(?:must|should|to) go\W*$|lösch|entfern|supprim"
+    r"|(?:must|should|to) go\W*$|(?:not|\w+n't) need|unneeded|retire|toss|axe\b"
+    r"|lösch|entfern|supprim"
 )
 _NEW_VALUE = re.compile(r"(?:\b(?:to|with|be|as|into|returns?|say|read)|=|->|→)\s*$", re.I)
 
@@ -128,17 +129,20 @@ class Wording:
     @property
     def sought(self) -> list[str]:
         """The quoted texts that are meant to be in the project already."""
-        matches = _LITERAL.finditer(self.prose)
-        old = (
-            m
-            for m in matches
-            if not _NEW_VALUE.search(self.prose[max(m.start() - 12, 0) : m.start()])
-        )
+        old = (match for match in _LITERAL.finditer(self.prose) if not self._is_new(match))
         return [match[match.lastindex or 0] for match in old]
 
     @property
     def numbers(self) -> list[str]:
         return _NUMBER.findall(self.prose)
+
+    @property
+    def new_numbers(self) -> list[str]:
+        """Those that something is to become."""
+        return [match[0] for match in _NUMBER.finditer(self.prose) if self._is_new(match)]
+
+    def _is_new(self, value: re.Match[str]) -> bool:
+        return bool(_NEW_VALUE.search(self.prose[max(value.start() - 12, 0) : value.start()]))
 
     def hints(self, pattern: str) -> bool:
         """Whether a word starts this way, outside the names that are written as code."""

@@ -55,7 +55,7 @@ def opening(text: str) -> Lines:
 
 def best_line(lines: Sequence[str], wording: Wording, ignored: str = "") -> int | None:
     """The number of the line that shares the rarest words with the request."""
-    wanted = wording.words - set(split_words(ignored))
+    wanted = wording.words - set(split_words(" ".join([ignored, *wording.new_numbers])))
     words = [set(split_words(line)) for line in lines]
     counts = Counter(word for line in words for word in line)
     weights = {word: math.log(1 + len(lines) / counts[word]) for word in wanted if word in counts}

@@ -58,40 +58,34 @@ def _check_items(job: Job, after: str) -> None:
 
 def _check_literals(job: Job, after: str) -> None:
     """Where a value or a guessed place is edited, one of the request's values must come or go."""
+    wording = job.wording
     is_value = job.symbol.kind in VALUES if job.symbol else job.kind == "lines"
-    wanted = [*job.wording.literals, *job.wording.numbers]
-    if (
-        not (is_value or job.is_guess)
-        or not wanted
-        or job.kind == "add"
-        or job.wording.hints(r"by \d|line \d")
-    ):
+    is_guess = job.is_guess and not wording.hints(r"exact|example|e\.g")
+    wanted = [*wording.literals, *wording.numbers]
+    if not (is_value or is_guess) or job.kind == "add" or wording.hints(r"by \d|line \d"):
         return
-    if not is_value and job.wording.hints(r"exact|example|e\.g"):
-        return
-    digits = [number.replace(".", "").strip("0") or "0" for number in job.wording.numbers]
-    old, new = set(job.lines), set(after.split("\n"))
-    gone, come = "\n".join(old - new), "\n".join(new - old)
-    if not any(gone.count(value) != come.count(value) for value in wanted) and not any(
-        digit in re.sub("[._]", "", come) for digit in digits
-    ):
+    gone, come = _only_in(job.text, after), _only_in(after, job.text)
+    moved = any(gone.count(value) != come.count(value) for value in wanted)
+    digits = (number.replace(".", "").strip("0") or "0" for number in wording.numbers)
+    if wanted and not moved and not any(found in re.sub("[._]", "", come) for found in digits):
         raise _left_out(wanted[-1])
 
 
 def _check_number(job: Job, after: str) -> None:
     """A setting that is given a number without a unit gets that number, or that percentage."""
     is_setting = job.symbol.kind in VALUES if job.symbol else not is_code(job.path)
-    if (
-        job.kind in ("add", "create")
-        or not is_setting
-        or not _PLAIN_NUMBER.search(job.wording.prose)
-    ):
+    is_plain = _PLAIN_NUMBER.search(job.wording.prose)
+    if job.kind in ("add", "create") or not (is_setting and is_plain):
         return
-    come = "\n".join(set(after.split("\n")) - set(job.lines)).replace("_", "")
+    come = _only_in(after, job.text).replace("_", "")
     asked = job.wording.numbers
     forms = {_shortest(form) for number in asked for form in (number, f"0.{number:0>2}")}
     if forms.isdisjoint(map(_shortest, _NUMBER.findall(come))):
         raise _left_out(asked[-1])
+
+
+def _only_in(text: str, other: str) -> str:
+    return "\n".join(Counter(text.split("\n")) - Counter(other.split("\n")))
 
 
 def _shortest(number: str) -> str:

@@ -86,13 +86,13 @@ def _in_place_of(job: Job, old: str, new: str) -> str:
 
 def _only_the_word(wording: Wording, old: str, new: str) -> str:
     """Where a request is about one quoted word, the rest of its line stays."""
-    word = next((text for text in wording.sought if text.isalpha() and text in old), None)
-    if not word or wording.adds or not wording.hints("typo|(?:mis)?spel|the word"):
+    words = [text for text in wording.sought if text.isalpha() and text in old]
+    if not words or wording.adds or not wording.hints("typo|(?:mis)?spel|the word"):
         return new
     before, after = (re.findall(r"\w+|\W", line) for line in (old, new))
     for block in reversed(differences(before, after)):
         gone = re.findall(r"\w+", "".join(before[block.start : block.end]))
-        if gone and all(word in found for found in gone):
+        if gone and all(any(word in found for word in words) for found in gone):
             before[block.start : block.end] = after[block.new_start : block.new_end]
     return "".join(before)
 

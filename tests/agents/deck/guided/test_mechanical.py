@@ -25,6 +25,7 @@ def answering(reading, code="Nothing."):
     [
         ("Get rid of old_acres", "old_acres"),
         ("old_acres is unused, drop it", "old_acres function"),
+        ("We don't need old_acres", "old_acres"),
         ("Lösche old_acres", "old_acres"),
         ("It is time for old_acres to go", "old_acres"),
         ("Delete the old acres function", "old acres function"),

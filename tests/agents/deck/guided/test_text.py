@@ -92,3 +92,9 @@ async def test_an_edit_does_not_move_the_lines_of_the_next(bench):
     bench.write({"a.txt": "ash\nelm\noak\n"})
     await bench.run("Add another ash and oak at @a.txt:1 and @a.txt:3", always=doubled)
     assert bench["a.txt"] == "ash\nash\nelm\noak\noak\n"
+
+
+async def test_a_setting_may_take_the_value_of_its_twin(bench):
+    bench.write({"a.toml": "[web]\nport = 80\n\n[mail]\nport = 25\n"})
+    await bench.run("Set the mail port in a.toml to 80", fenced("[mail]\nport = 80", "toml"))
+    assert bench["a.toml"].count("port = 80") == 2
