@@ -55,7 +55,9 @@ def opening(text: str) -> Lines:
 
 def best_line(lines: Sequence[str], wording: Wording, ignored: str = "") -> int | None:
     """The number of the line that shares the rarest words with the request."""
-    wanted = wording.words - set(split_words(" ".join([ignored, *wording.new_numbers])))
+    # A line that has the new number is another setting. A version shares parts with the old one.
+    unhelpful = " ".join([ignored, *filter(str.isdigit, wording.new_numbers)])
+    wanted = wording.words - set(split_words(unhelpful))
     words = [set(split_words(line)) for line in lines]
     counts = Counter(word for line in words for word in line)
     weights = {word: math.log(1 + len(lines) / counts[word]) for word in wanted if word in counts}
