@@ -20,4 +20,4 @@ def stamp_of(path: str) -> int:
     tick = _SECOND // 50 if changed % _SECOND else 2 * _SECOND
     if abs(time.time_ns() - changed) < tick:
         return UNSETTLED
-    return hash((stat.st_size, stat.st_mtime_ns, changed))
+    return hash((stat.st_ino, stat.st_size, stat.st_mtime_ns, changed))

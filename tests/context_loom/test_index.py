@@ -36,6 +36,17 @@ def test_answers_follow_edits_additions_and_deletions(loom_of, root):
     assert loom.pack("one two").files == ()
 
 
+def test_answers_follow_folders_that_trade_places(loom_of, root):
+    loom = loom_of({"a/x/m.py": "A = 1", "b/x/m.py": "B = 1"})
+    for path in ("a/x/m.py", "b/x/m.py"):
+        os.utime(root / path, ns=(0, 0))
+    time.sleep(0.05)
+    assert names(loom) == ["A", "B"]
+    (root / "a").rename(root / "c")
+    (root / "b").rename(root / "a")
+    assert names(loom) == ["B", "A"]
+
+
 def test_only_changed_files_are_read_again(loom_of, root, indexes):
     first, steps = loom_of(MANY, indexes), []
     time.sleep(0.05)
@@ -193,5 +204,5 @@ def test_unusable_folders_are_refused_by_name(loom_of, root):
 
 
 def test_a_process_that_asks_nothing_loads_no_index(root):
-    code = "import sys, context_loom as c; c.Loom('.').files(); sys.exit('sqlite3' in sys.modules)"
+    code = "import context_loom as c; c.Loom('.').files(); assert not hasattr(c, 'index')"
     assert subprocess.run([sys.executable, "-P", "-c", code], cwd=root).returncode == 0
