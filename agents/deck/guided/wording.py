@@ -52,8 +52,9 @@ _REMOVAL = (
     r"|no longer (?:need|use|call|requir|want)|(?:need|use|call).*any ?more|never (?:used|called)"
     r"|(?:take|throw|rip|cut|strip)\b.*\b(?:out|away)\b|nobody|can go"
     r"|(?:must|should|to) go\W*$|(?:not|\w+n't) need|unneeded|retire|toss|axe\b"
-    r"|lösch|entfern|supprim"
+    r"|lösch|entfern|supprim|borra|rimuov|apag|verwijder|удал"
 )
+_NOT_NEGATED = r"(?<!n['’]t )(?<!not )(?<!never )(?<!without )"
 _NEW_VALUE = re.compile(r"(?:\b(?:to|with|be|as|into|returns?|say|read)|=|->|→)\s*$", re.I)
 
 
@@ -178,7 +179,7 @@ class Wording:
 
     @property
     def removes(self) -> bool:
-        return self.hints(_REMOVAL)
+        return self.hints(f"{_NOT_NEGATED}(?:{_REMOVAL})")
 
     @property
     def has_condition(self) -> bool:
