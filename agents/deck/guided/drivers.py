@@ -31,6 +31,8 @@ class GuidedSolo:
     project: Project
 
     async def next(self, run: Run, frame: Frame) -> AssistantMessage:
-        if Capability.WRITE in run.grant and not is_question(run, frame):
-            return await GuidedCoder(self.project).next(run, frame)
-        return await GuidedArchitect(self.project).next(run, frame)
+        if Capability.WRITE not in run.grant or is_question(run, frame):
+            return await GuidedArchitect(self.project).next(run, frame)
+        reply = await GuidedCoder(self.project).next(run, frame)
+        # Coder's account comes before the review, in which the user may leave some of it out.
+        return reply if reply.calls else AssistantMessage.of("I proposed a change.")

@@ -58,6 +58,7 @@ async def test_the_runtime_leads_solo_on_a_small_model(project):
     assert (report.status, project.read()) == (Status.COMPLETED, FIXED)
     assert not model.requests[0].tools
     assert not report.delegations
+    assert "add" not in report.answer
 
 
 async def test_a_guided_solo_can_rename(project):
