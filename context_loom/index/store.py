@@ -13,6 +13,7 @@ from context_loom.parsing import Import, Symbol
 from context_loom.results import Definition
 
 _SYMBOL = "s.name, s.qualified, s.kind, s.start, s.end, s.signature"
+_NO_MARK = "\U00010000"
 
 
 class File(NamedTuple):
@@ -63,7 +64,10 @@ class Store:
 
     def postings(self, term: str) -> dict[int, str]:
         """The files that have a term, each with a mark for every occurrence."""
-        return dict(self.db.execute("SELECT file, marks FROM postings WHERE term = ?", (term,)))
+        # One row, since fetching a row costs more than all else that is done with a posting.
+        query = "SELECT json_group_array(file), group_concat(marks, ?) FROM postings WHERE term = ?"
+        files, marks = self.db.execute(query, (_NO_MARK, term)).fetchone()
+        return dict(zip(json.loads(files), marks.split(_NO_MARK), strict=True)) if marks else {}
 
     def chunk_lengths(self, file: File) -> Sequence[int]:
         """The number of words in each of a file's chunks."""
