@@ -234,7 +234,8 @@ def size_rows(bench: Bench) -> Iterator[list[str]]:
     edit, question, _ = TASKS.values()
     for profile in Profile:
         largest = dict.fromkeys(roles, 0)
-        leads = [(task, lead) for task in (edit, REMOVAL) for lead in ("architect", "solo")]
+        leads = [(edit, "architect"), (REMOVAL, "architect")]
+        leads += [(REMOVAL if profile is Profile.SMALL else edit, "solo")]
         leads += [(question, role) for role in roles if role != "coder"]
         for task, lead in leads:
             launch = bench.run(task, "--profile", profile, "--agent", lead)
