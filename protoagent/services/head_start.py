@@ -1,5 +1,6 @@
 """A task's pack, made by a second process while the first is still importing the runtime."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -74,6 +75,8 @@ def _main() -> None:
         if total > MOST_UNINDEXED:
             sys.exit(1)
 
+    # With git at work too, two cores are one too few, and the first process has further to go.
+    os.nice(5)
     root, request = pickle.load(sys.stdin.buffer)
     with closing(open_loom(root)) as loom:
         pickle.dump(loom.pack(request, BUDGET, progress=stop_at_much_work), sys.stdout.buffer)
