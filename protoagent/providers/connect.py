@@ -17,7 +17,7 @@ from protoagent.providers.facts import Facts
 from protoagent.providers.failures import Loading
 from protoagent.providers.fallbacks import FallbackProvider, next_working
 from protoagent.providers.presets import EMBEDDED, Preset
-from protoagent.providers.recovery import RecoveringProvider
+from protoagent.providers.recovery.provider import RecoveringProvider
 from protoagent.providers.retries import RetryingProvider
 from protoagent.settings.config import Config
 

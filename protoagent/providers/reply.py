@@ -7,7 +7,6 @@ from typing import Any
 
 from agents.core.events import Delta, TextDelta, ThinkingDelta
 from agents.core.messages import Block, StopReason, TextBlock, ThinkingBlock, ToolCall, Usage
-from protoagent.providers.recovery import read_call
 
 PROVIDER_FIELDS = "providerFields"
 """Where a call keeps the fields that its server wants back."""
@@ -92,6 +91,8 @@ class Reply:
 
 
 def _call(part: Part, used_ids: set[str], *, cut_off: bool) -> ToolCall:
+    from protoagent.providers.recovery.calls import read_call
+
     given = part.id if part.id and part.id not in used_ids else None
     call = read_call(part.name, "".join(part.pieces), id=given, cut_off=cut_off)
     return call.model_copy(update={PROVIDER_FIELDS: part.fields}) if part.fields else call

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from agents.core.events import Retrying, TextDelta, ThinkingDelta
 from agents.core.messages import AssistantMessage, ThinkingBlock, UserMessage
 from agents.core.model import ModelInfo, ModelRequest, ToolSpec
-from protoagent.providers.recovery import RecoveringProvider
+from protoagent.providers.recovery.provider import RecoveringProvider
 
 STRING = {"type": "string"}
 

@@ -1,16 +1,13 @@
 """The Provider that puts recovery in front of any other."""
 
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from itertools import groupby
 
 from agents.core.errors import ToolsUnsupported
-from agents.core.events import Delta, Retrying, TextDelta, ThinkingDelta
+from agents.core.events import Delta, Retrying, TextDelta
 from agents.core.messages import AssistantMessage, Usage
 from agents.core.model import ModelInfo, ModelRequest
 from agents.core.protocols import Provider
-from protoagent.providers.recovery.replies import recover
-from protoagent.providers.recovery.scanner import Piece, Scanner
 from protoagent.providers.recovery.text_protocol import as_text
 
 
@@ -52,9 +49,14 @@ class RecoveringProvider:
         self, request: ModelRequest, sent: ModelRequest
     ) -> AsyncGenerator[Delta | AssistantMessage, None]:
         # The deltas are for show. The message is read afresh, so no chunking can change it.
-        display = _Display(request)
+        display = None
         async with aclosing(self._inner.stream(sent)) as items:
             async for item in items:
+                # The parsers load while the model writes, so that no request waits for them.
+                from protoagent.providers.recovery.display import Display
+                from protoagent.providers.recovery.replies import recover
+
+                display = display or Display(request)
                 if isinstance(item, AssistantMessage):
                     for delta in display.finish():
                         yield delta
@@ -64,33 +66,8 @@ class RecoveringProvider:
                         yield delta
                 else:
                     if isinstance(item, Retrying):
-                        display = _Display(request)
+                        display = None
                     yield item
-
-
-class _Display:
-    """Turns a reply's raw chunks into the deltas that people should see."""
-
-    def __init__(self, request: ModelRequest) -> None:
-        self._scanner = Scanner(request)
-        self._shown = False
-
-    def feed(self, chunk: str) -> Iterator[Delta]:
-        return self._deltas(self._scanner.feed(chunk))
-
-    def finish(self) -> Iterator[Delta]:
-        return self._deltas(self._scanner.finish())
-
-    def _deltas(self, pieces: list[Piece]) -> Iterator[Delta]:
-        for kind, group in groupby(pieces, lambda piece: piece.kind):
-            text = "".join(piece.text for piece in group)
-            if kind == "prose":
-                self._shown |= not text.isspace()
-                yield TextDelta(text=text)
-            elif kind == "reasoning":
-                yield ThinkingDelta(text=text)
-            elif kind == "that was reasoning" and self._shown:
-                yield Retrying(reason="That was the model's reasoning. Its answer follows.")
 
 
 def _swallowed_a_call(reply: AssistantMessage, request: ModelRequest) -> bool:

@@ -8,7 +8,8 @@ from support.recovery import STRING, collect, request, tool
 from agents.core.messages import AssistantMessage, ToolCall
 from agents.core.model import ToolSpec
 from agents.testing import ScriptedProvider
-from protoagent.providers.recovery import RecoveringProvider, read_call
+from protoagent.providers.recovery.calls import read_call
+from protoagent.providers.recovery.provider import RecoveringProvider
 
 PATH = {"path": "a.py"}
 quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)

@@ -14,7 +14,7 @@ from agents.core.messages import (
     Usage,
 )
 from agents.testing import ScriptedProvider, call
-from protoagent.providers.recovery import RecoveringProvider
+from protoagent.providers.recovery.provider import RecoveringProvider
 
 CALL = '<tool_call>\n{"name": "read", "arguments": {"path": "a.py"}}\n</tool_call>'
 READ = [("read", {"path": "a.py"})]

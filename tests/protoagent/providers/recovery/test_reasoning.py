@@ -3,7 +3,7 @@ from support.recovery import TOOLS, collect, recovered, request
 
 from agents.core.messages import AssistantMessage, ThinkingBlock
 from agents.testing import ScriptedProvider
-from protoagent.providers.recovery import RecoveringProvider
+from protoagent.providers.recovery.provider import RecoveringProvider
 
 CALL = '<tool_call>{"name":"read","arguments":{"path":"a.py"}}</tool_call>'
 READ = [("read", {"path": "a.py"})]
