@@ -15,7 +15,6 @@ from agents.core.keywords import best_matches
 from agents.core.records import Text, encodable
 from agents.core.run import Run
 from agents.core.tools import Arguments, Tool
-from context_loom.ranking.query import parse_query
 from context_loom.words import split_words
 from protoagent.extensions.places import markdown_in
 from protoagent.settings.files import read_text, suggest
@@ -86,8 +85,12 @@ class Memory:
 
     def recall(self, request: str) -> str:
         """The facts that best match the request, as text for the model. Often there are none."""
+        if not (facts := self.facts()):
+            return ""
+        from context_loom.ranking.query import parse_query
+
         terms = parse_query(request).terms.keys()
-        related = [fact for fact in self.facts() if not terms.isdisjoint(split_words(fact.text))]
+        related = [fact for fact in facts if not terms.isdisjoint(split_words(fact.text))]
         lines: list[str] = []
         for fact in best_matches(request, related, lambda fact: fact.text, RECALLED_FACTS):
             line = f"- {fact.text[:FACT_CHARACTERS]}"
