@@ -25,6 +25,7 @@ _OUTRIGHT: dict[str, Expectation] = {"change": "change", "answer": "answer"}
 _CURIOSITY = (
     r"(?:how|what|why|where|whether|about)\b|wonder|curious|underst|know|confus|explan|explain"
     "|overview|summar|purpose|meaning|help|opinion|thought"
+    r"|erklär|expli[cq]|spiega|объясн|(?:wie|wo|warum|cómo|qué|dónde|pourquoi|как|что)\b"
 )
 
 
@@ -54,5 +55,4 @@ def _may_be_curious(request: str) -> bool:
     """A small model takes many an order for a request to explain, and an answer would end it."""
     from agents.deck.guided.wording import Wording
 
-    wording = Wording(request)
-    return "?" in request or wording.is_foreign or wording.hints(_CURIOSITY)
+    return bool(re.search("[?？؟]", request)) or Wording(request).hints(_CURIOSITY)

@@ -187,7 +187,14 @@ async def test_a_small_explorer_answers_with_lines(bench):
     assert (end.status, results) == ("completed", [f"1.2\n\n{CITED}"])
 
 
-async def test_an_order_that_the_model_takes_for_curiosity_is_still_carried_out(bench):
+@pytest.mark.parametrize("order", ["MOST_BEDS is now 3", "Mets MOST_BEDS à 3"])
+async def test_an_order_that_the_model_takes_for_curiosity_is_still_carried_out(bench, order):
     script = ('{"kind": "request to explain"}', fenced("MOST_BEDS = 3"))
-    end = await bench.run("MOST_BEDS is now 3", *script)
+    end = await bench.run(order, *script)
     assert end.changed == ("plots/limits.py",)
+
+
+@pytest.mark.parametrize("question", ["Erkläre mir GATE_WIDTH", "GATE_WIDTH 是多少？"])
+async def test_curiosity_in_another_language_gets_an_answer(bench, question):
+    end = await bench.run(question, '{"kind": "request to explain"}', "1.2")
+    assert (end.status, end.changed) == ("completed", ())
