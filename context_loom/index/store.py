@@ -107,10 +107,10 @@ class Store:
     def remove(self, file: File) -> None:
         """Forget a file."""
         self.db.execute(
-            """DELETE FROM postings WHERE file = ?1 AND term IN (
-                SELECT value FROM details, json_each(terms) WHERE details.file = ?1
+            """DELETE FROM postings WHERE file = :id AND term IN (
+                SELECT value FROM details, json_each(terms) WHERE details.file = :id
             )""",
-            (file.id,),
+            {"id": file.id},
         )
         for table in ("details", "symbols", "chunks"):
             self.db.execute(f"DELETE FROM {table} WHERE file = ?", (file.id,))
