@@ -7,7 +7,7 @@ from agents.core.dispatch import close_open_calls, dispatch, finalise
 from agents.core.errors import ProtoAgentError
 from agents.core.events import AgentFinished, RunFinished, RunStarted
 from agents.core.guards import GUARDS, final_reply
-from agents.core.messages import AssistantMessage, ToolResultMessage, UserMessage
+from agents.core.messages import ENDED, AssistantMessage, ToolResultMessage, UserMessage
 from agents.core.outcome import Status, Stop, Verdict
 from agents.core.relay import Relay, ask_in_frame
 from agents.core.report import RunReport
@@ -16,7 +16,6 @@ from agents.core.state import Frame
 from context_loom.errors import LoomError
 
 LAST_TURN = "You have no tools now. Say briefly what is done and what is not."
-ENDED = "The run ended here,"
 STEERED = "Meanwhile the user said:"
 CUT_OFF = "Not run: your reply was cut off. Send less at a time."
 

@@ -6,7 +6,6 @@ import sys
 
 from agents.core import events
 from agents.core.actions import DIFF, Ruling
-from agents.core.loop import ENDED
 from agents.core.outcome import Status
 from protoagent.cli.styles import say, show_action
 from protoagent.services.display import check_line, contract_line, plural, receipt_lines
@@ -99,9 +98,8 @@ def _warning(event: events.RunEvent) -> str | None:
             return event.reason + wait
         case events.ActionDecided(by="nobody"):
             return "Not approved: there is no terminal to ask on. See --approve."
-        case events.ToolFinished(result=result) if result.is_error:
-            # How the run ended is for the receipt to say.
-            return None if result.text.startswith(ENDED) else f"  {_brief(result.text)}"
+        case events.ToolFinished() if event.result.failed:
+            return f"  {_brief(event.result.text)}"
     return None
 
 

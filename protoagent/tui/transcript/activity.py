@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from agents.core.loop import ENDED
 from agents.core.messages import ToolCall, ToolResultMessage
 from protoagent.services.display import plural
 from protoagent.tui.transcript.widget import Fold
@@ -26,8 +25,7 @@ class _Step:
 
     @property
     def failed(self) -> bool:
-        """A call that the run's end cut short has not failed: the closing card says why."""
-        return bool(self.result and self.result.is_error and not self.result.text.startswith(ENDED))
+        return bool(self.result and self.result.failed)
 
     @property
     def title(self) -> Text:
