@@ -21,6 +21,9 @@ _PRE_TOKENIZERS = {
     (_LLAMA3_SPLIT, "ByteLevel"): "llama-bpe",
     ("ByteLevel",): "gpt-2",
 }
+# These share Llama's tensors, and llama.cpp knows each under the same name as Transformers.
+_ARCHITECTURES = ("llama", "smollm3", "granite")
+_SMOLLM3_UNROTATED_EVERY = 4
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,11 @@ class Checkpoint:
             )
 
         config = _read_json(folder / "config.json")
-        if (architecture := config.get("model_type")) != "llama":
-            raise refusal(f"its architecture is {architecture}, and only Llama's is converted")
+        if (architecture := config.get("model_type")) not in _ARCHITECTURES:
+            known = ", ".join(_ARCHITECTURES)
+            raise refusal(f"its architecture is {architecture}, and only {known} are converted")
+        if architecture == "smollm3" and not _has_smollm3_layers(config):
+            raise refusal("its attention layers are not laid out as SmolLM3's are")
         if config.get("quantization_config") or config.get("quantization"):
             raise refusal("its weights are already quantised")
         rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
@@ -64,6 +70,15 @@ def weight_files(folder: Path) -> list[str]:
 
 def is_complete(folder: Path) -> bool:
     return all((folder / file).is_file() for file in (*_REQUIRED, *weight_files(folder)))
+
+
+def _has_smollm3_layers(config: dict[str, Any]) -> bool:
+    """A GGUF file cannot describe another layout, because llama.cpp has this one built in."""
+    rotated = config.get("no_rope_layers") or []
+    usual = [int(n % _SMOLLM3_UNROTATED_EVERY != 0) for n in range(1, len(rotated) + 1)]
+    interval = config.get("no_rope_layer_interval", _SMOLLM3_UNROTATED_EVERY)
+    same = rotated == usual and interval == _SMOLLM3_UNROTATED_EVERY
+    return same and not config.get("use_sliding_window")
 
 
 def _pre_tokenizer(tokenizer: dict[str, Any]) -> str | None:

@@ -1,4 +1,4 @@
-"""Convert a Llama-architecture safetensors model to a Q8_0 GGUF file."""
+"""Convert a safetensors model that has Llama's tensors to a Q8_0 GGUF file."""
 
 import math
 from collections.abc import Callable
@@ -47,7 +47,7 @@ def convert(folder: Path, target: Path, progress: Progress) -> Path:
     with FileLock(target.with_suffix(".lock")):
         if target.is_file():
             return target
-        writer = gguf.GGUFWriter(unfinished, "llama")
+        writer = gguf.GGUFWriter(unfinished, checkpoint.config["model_type"])
         try:
             _describe_model(writer, checkpoint)
             _describe_tokenizer(writer, checkpoint, folder)
@@ -79,6 +79,11 @@ def _describe_model(writer: gguf.GGUFWriter, checkpoint: Checkpoint) -> None:
     writer.add_rope_dimension_count(_head_size(config))
     writer.add_rope_freq_base(checkpoint.rope["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    if config["model_type"] == "granite":
+        writer.add_attention_scale(config.get("attention_multiplier", 1.0))
+        writer.add_embedding_scale(config.get("embedding_multiplier", 1.0))
+        writer.add_residual_scale(config.get("residual_multiplier", 1.0))
+        writer.add_logit_scale(config.get("logits_scaling", 1.0))
 
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, checkpoint: Checkpoint, folder: Path) -> None:

@@ -48,9 +48,23 @@ def test_llama_3_scaling_slows_only_the_long_waves(converted, llama):
     assert list(factors) == pytest.approx([1, 2.339, 8, 8], abs=0.001)
 
 
+def test_granite_keeps_its_architecture_and_its_four_scales(converted, llama):
+    scales = {"attention_multiplier": 0.25, "embedding_multiplier": 12, "logits_scaling": 8}
+    fields = converted(llama(model_type="granite", residual_multiplier=0.5, **scales)).fields
+    assert fields["general.architecture"].contents() == "granite"
+    names = ("attention.scale", "embedding_scale", "residual_scale", "logit_scale")
+    assert [fields[f"granite.{name}"].contents() for name in names] == [0.25, 12, 0.5, 8]
+
+
+def test_smollm3_keeps_its_architecture(converted, llama):
+    fields = converted(llama(model_type="smollm3", no_rope_layers=[1])).fields
+    assert fields["general.architecture"].contents() == "smollm3"
+
+
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
+        ({"model_type": "smollm3", "no_rope_layers": [0]}, "attention layers"),
         ({"quantization_config": {"bits": 4}}, "already quantised"),
         ({"rope_scaling": {"type": "yarn"}}, "yarn position scaling"),
         ({"tokenizer": {"pre_tokenizer": {"type": "Metaspace"}}}, "its tokenizer"),
