@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 KEPT_CHARACTERS = 500_000
@@ -21,12 +22,26 @@ CANNOT_START = 126
 _SHELL_SYNTAX = re.compile(r"""[;&|<>$`(){}\[\]*?~#!\\\r\n\0]|^\s*\w+=""")
 
 
+class Ending(StrEnum):
+    """Why a command is over. Only after `EXITED` does its status say anything of the command."""
+
+    EXITED = "exited"
+    NOT_STARTED = "not_started"
+    KILLED = "killed"
+    TIME_LIMIT = "time_limit"
+    MEMORY_CAP = "memory_cap"
+    PROCESS_CAP = "process_cap"
+    OUTPUT_CAP = "output_cap"
+    DISK_CAP = "disk_cap"
+
+
 @dataclass(frozen=True)
 class Finished:
     code: int | None
     """None if it ran out of time."""
     output: str
     seconds: float
+    ending: Ending = Ending.EXITED
 
     @property
     def report(self) -> str:
@@ -74,7 +89,7 @@ async def run_command(
         )
     except (OSError, ValueError) as error:
         on_output(problem := f"The command could not be started: {error}\n")
-        return Finished(CANNOT_START, problem, 0)
+        return Finished(CANNOT_START, problem, 0, Ending.NOT_STARTED)
     try:
         await asyncio.wait([child.exited], timeout=seconds)
         code = transport.get_returncode()
@@ -86,7 +101,8 @@ async def run_command(
             await asyncio.wait([child.closed], timeout=DRAIN_SECONDS)
         finally:
             transport.close()
-    return Finished(code, child.output, time.monotonic() - started)
+    ending = Ending.TIME_LIMIT if code is None else Ending.EXITED
+    return Finished(code, child.output, time.monotonic() - started, ending)
 
 
 class _Child(asyncio.SubprocessProtocol):

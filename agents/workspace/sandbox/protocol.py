@@ -1,0 +1,44 @@
+"""What a sandbox is asked to do, and what it answers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from agents.core.state import FileChange
+from agents.workspace.commands import Finished
+
+
+@dataclass(frozen=True)
+class SandboxJob:
+    """A shell command, to be run on a copy of the project with `changes` applied."""
+
+    command: str
+    changes: Sequence[FileChange] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """Set on top of the sandbox's own variables."""
+    seconds: float | None = None
+    exchange: Path | None = None
+    """A folder that the command can read and write, at the same path. Only plain files stay."""
+    folder: str = ""
+    """Where the command starts, relative to the project."""
+
+
+@dataclass(frozen=True)
+class SandboxResult:
+    finished: Finished
+    """Its `ending` tells a failed set-up or a hit cap from a command that failed."""
+    changed: tuple[str, ...] = ()
+    """The project files that the command made, altered or removed in its copy, bar ignored ones."""
+
+
+class Sandbox(Protocol):
+    """Runs code that nobody has approved. Jobs may run side by side."""
+
+    async def unavailable_reason(self) -> str | None:
+        """Why nothing can be run on this machine, with the remedy; None if it can."""
+
+    async def run(
+        self, job: SandboxJob, on_output: Callable[[str], None] | None = None
+    ) -> SandboxResult:
+        """Never raises for a failed set-up: the result then ends as `Ending.NOT_STARTED`."""
