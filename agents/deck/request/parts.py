@@ -1,0 +1,85 @@
+"""A request as the runtime reads it: parts in the user's words, and what each one mentions."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from agents.core.outcome import Expectation
+from agents.core.records import Mutable, Record, Text
+
+PartKind = Literal["change", "answer", "run", "context"]
+MentionRole = Literal["target", "remove", "keep", "source"]
+
+
+class Site(Record):
+    """A file, or the definition in it with this qualified name."""
+
+    path: Text
+    symbol: Text = ""
+
+
+class Mention(Record):
+    text: Text
+    kind: Literal["file", "folder", "symbol", "name", "value"]
+    """A `symbol` is defined in the project. A `name` is any other identifier, or a flag."""
+    places: tuple[Site, ...] = ()
+    exists: bool = True
+    plain: bool = False
+    """An ordinary word, which may be a definition's name only by chance."""
+    role: MentionRole | None = None
+
+
+class Part(Record):
+    text: Text
+    kind: PartKind = "change"
+    firm: bool = False
+    """False while the kind is only presumed."""
+    mentions: tuple[Mention, ...] = ()
+    material: Text = ""
+    """Code, output or a traceback that was pasted with these words."""
+    sentence: int = 0
+    """The clauses of one sentence share this number."""
+
+
+class Reading(Record):
+    parts: tuple[Part, ...] = ()
+
+    @property
+    def expect(self) -> Expectation:
+        kinds = {part.kind for part in self.parts}
+        return "change" if "change" in kinds else "open" if "run" in kinds else "answer"
+
+    @property
+    def mentions(self) -> list[Mention]:
+        return [mention for part in self.parts for mention in part.mentions]
+
+    def with_kind(self, index: int, kind: PartKind) -> "Reading":
+        parts = list(self.parts)
+        parts[index] = parts[index].model_copy(update={"kind": kind, "firm": True})
+        return Reading(parts=tuple(parts))
+
+    def with_role(self, text: str, role: MentionRole) -> "Reading":
+        def settled(part: Part) -> Part:
+            mentions = tuple(
+                m.model_copy(update={"role": role}) if m.text == text else m for m in part.mentions
+            )
+            return part.model_copy(update={"mentions": mentions})
+
+        return Reading(parts=tuple(map(settled, self.parts)))
+
+
+class PlannedStep(Record):
+    """A step of a plan. It is met when the change touches its site."""
+
+    part: int
+    text: Text
+    site: Site | None = None
+    failure: Text = ""
+    """Why the step was given up."""
+
+
+class ContractState(Mutable):
+    """What the contract keeps in the run's state."""
+
+    reading: Reading = Reading()
+    steps: list[PlannedStep] = Field(default_factory=list)

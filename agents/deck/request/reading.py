@@ -1,0 +1,91 @@
+"""Read a request into parts, with no model."""
+
+import re
+
+from agents.deck.request import english
+from agents.deck.request.mentions import MentionFinder
+from agents.deck.request.parts import Mention, Part, PartKind, Reading
+from agents.deck.request.sentences import split_clauses, split_sentences
+from context_loom import Loom
+
+MOST_SENTENCES = 60
+"""Past this many, the middle of a request is pasted material."""
+_SHORTEST_CLAUSE = 3
+
+
+def read_request(request: str, loom: Loom) -> Reading:
+    finder, sentences = MentionFinder(loom), split_sentences(request)
+    if len(sentences) > MOST_SENTENCES:
+        middle = slice(MOST_SENTENCES // 2, -MOST_SENTENCES // 2)
+        sentences[middle.start - 1].material += "".join(
+            f"{sentence.text}\n{sentence.material}" for sentence in sentences[middle]
+        )
+        del sentences[middle]
+    parts: list[Part] = []
+    for number, sentence in enumerate(sentences):
+        parts += (_part(words, number, finder) for words in _clauses(sentence.text, finder))
+        parts[-1] = parts[-1].model_copy(update={"material": sentence.material})
+    return Reading(parts=tuple(_in_context(part, parts) for part in parts))
+
+
+def _clauses(sentence: str, finder: MentionFinder) -> list[str]:
+    """A clause stands alone if it gives an order, or names something of its own."""
+    first, *rest = split_clauses(sentence)
+    clauses = [first]
+    for piece in rest:
+        last = clauses[-1]
+        kind, earlier = english.kind_of(piece), english.kind_of(last)
+        named = {m.text for m in _mentions(last, finder) if m.kind != "value"}
+        own = any(m.kind != "value" and m.text not in named for m in _mentions(piece, finder))
+        long = len(piece.split()) >= _SHORTEST_CLAUSE or not piece.isascii()
+        ordered = english.opens_with_order(piece) or kind in ("run", "answer", "context")
+        if earlier == "answer":
+            # In "explain how to add and remove items" the verbs belong to the question.
+            alone = ordered and bool(
+                re.match(r"\w+ (?:\w+ )?\w+ (?:it|them|the|an?)\b|then", piece)
+            )
+            alone = alone or (ordered and bool(re.match(r"and fix\b|please\b", piece)))
+        else:
+            alone = (ordered and bool(earlier or named)) or (
+                own and long and bool(named or earlier)
+            )
+        if alone:
+            clauses.append(piece)
+        else:
+            clauses[-1] += piece
+    return [clause.strip() for clause in clauses]
+
+
+def _mentions(words: str, finder: MentionFinder) -> tuple[Mention, ...]:
+    def is_the_verb(mention: Mention) -> bool:
+        once = len(re.findall(rf"\b{re.escape(mention.text)}\b", words, re.IGNORECASE)) == 1
+        return mention.plain and once and english.opens_with_order(words, mention.text)
+
+    return tuple(
+        mention.model_copy(update={"role": english.role_of(mention.text, words)})
+        if mention.kind != "value"
+        else mention
+        for mention in finder.find(words)
+        if not is_the_verb(mention)
+    )
+
+
+def _part(words: str, sentence: int, finder: MentionFinder) -> Part:
+    kind = english.kind_of(words)
+    presumed: PartKind = "answer" if re.search(r"[?？؟]\W*(?:@\S+\s*)*$", words) else "change"
+    return Part(
+        text=words,
+        kind=kind or presumed,
+        firm=kind is not None,
+        mentions=_mentions(words, finder),
+        sentence=sentence,
+    )
+
+
+def _in_context(part: Part, parts: list[Part]) -> Part:
+    """Beside a plain order or question, a statement is taken for its background."""
+    if part.firm or part.kind != "change":
+        return part
+    asked = any(other.firm and other.kind != "context" for other in parts)
+    background = english.is_statement(part.text) or part.text.endswith(":") or part.text[:1] == "#"
+    return part.model_copy(update={"kind": "context"}) if asked and background else part
