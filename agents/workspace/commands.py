@@ -2,24 +2,36 @@
 
 import asyncio
 import codecs
-import os
+import json
 import re
 import shlex
 import shutil
-import signal
+import sys
 import time
+import uuid
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import Any, cast
+
+from agents.workspace.command_output import KeptOutput
+from agents.workspace.pipes import failed_stage, with_pipes_watched
 
 KEPT_CHARACTERS = 500_000
 """Of a command's output, this much is kept from its start, and as much from its end."""
-DRAIN_SECONDS = 1.0
 CANNOT_START = 126
 """The status that a shell gives in that case."""
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_STOP_SECONDS = 10.0
+_DRAIN_SECONDS = 1.0
 _SHELL_SYNTAX = re.compile(r"""[;&|<>$`(){}\[\]*?~#!\\\r\n\0]|^\s*\w+=""")
+_EDITORS = ("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "HGEDITOR", "SVN_EDITOR")
+_UNATTENDED = {
+    **dict.fromkeys((*_EDITORS, "JJ_EDITOR", "KUBE_EDITOR", "GH_EDITOR", "SUDO_EDITOR"), "true"),
+    **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER"), "cat"),
+    "GIT_TERMINAL_PROMPT": "0",
+}
 
 
 class Ending(StrEnum):
@@ -35,19 +47,55 @@ class Ending(StrEnum):
     DISK_CAP = "disk_cap"
 
 
+_STOPPED = {
+    Ending.KILLED: "Stopped",
+    Ending.TIME_LIMIT: "Stopped at the time limit",
+    Ending.MEMORY_CAP: "Stopped at the sandbox's cap on memory",
+    Ending.PROCESS_CAP: "Stopped at the sandbox's cap on processes",
+    Ending.OUTPUT_CAP: "Stopped at the sandbox's cap on output",
+    Ending.DISK_CAP: "Stopped at the sandbox's cap on disk space",
+}
+
+
+@dataclass(frozen=True)
+class Caps:
+    """What all of a command's processes may use together. The disk is that of its folder."""
+
+    memory_bytes: int
+    processes: int
+    output_characters: int
+    disk_bytes: int
+
+
 @dataclass(frozen=True)
 class Finished:
     code: int | None
-    """None if it ran out of time."""
+    """None if it was stopped."""
     output: str
     seconds: float
     ending: Ending = Ending.EXITED
+    failed_in_pipe: bool = False
+    """`code` is that of an earlier stage of a pipe, which the shell would have passed over."""
+    left_jobs: bool = False
+    """It left processes in the background, and they were stopped."""
 
     @property
     def report(self) -> str:
-        late = f"Stopped at the time limit, after {self.seconds:.0f} s."
-        ending = late if self.code is None else f"Exit status {self.code}."
-        return f"{self.output.rstrip()}\n{ending}".lstrip("\n")
+        lines = [self.output.rstrip()]
+        if self.left_jobs:
+            lines.append("A background job was still running, and was stopped with the command.")
+        if self.failed_in_pipe:
+            lines.append("An earlier stage of a pipe failed.")
+        if self.ending in _STOPPED:
+            lines.append(f"{_STOPPED[self.ending]}, after {self.seconds:.0f} s.")
+        else:
+            lines.append(f"Exit status {self.code}.")
+        return "\n".join(lines).lstrip("\n")
+
+
+def not_started(problem: object) -> Finished:
+    text = f"The command could not be started: {problem}\n"
+    return Finished(CANNOT_START, text, 0, Ending.NOT_STARTED)
 
 
 def plain_argv(command: str) -> tuple[str, ...]:
@@ -66,7 +114,122 @@ def command_argv(command: str, environment: Mapping[str, str]) -> tuple[str, ...
     if argv and "/" not in argv[0] and shutil.which(argv[0], path=path):
         return argv
     # People and models alike write for bash: `source`, `[[`.
-    return (shutil.which("bash", path=path) or "/bin/sh", "-c", command)
+    bash = shutil.which("bash", path=path)
+    return (bash, "-c", with_pipes_watched(command)) if bash else ("/bin/sh", "-c", command)
+
+
+class RunningCommand(asyncio.SubprocessProtocol):
+    """What `start` gives. The command runs until it ends or is killed, or ProtoAgent is gone."""
+
+    def __init__(self, on_output: Callable[[str], None], caps: Caps | None) -> None:
+        self.id = uuid.uuid4().hex[:12]
+        self.remarks: list[str] = []
+        """What was written to the supervisor's `REMARKS_FD`, once the command is over."""
+        loop = asyncio.get_running_loop()
+        self._exited: asyncio.Future[None] = loop.create_future()
+        self._finished: asyncio.Future[Finished] = loop.create_future()
+        self._on_output, self._caps = on_output, caps
+        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        self._output, self._report = KeptOutput(KEPT_CHARACTERS), b""
+        self._started = time.monotonic()
+        self._transport: asyncio.SubprocessTransport | None = None
+        self._stopped_as: Ending | None = None
+
+    async def wait(self, seconds: float | None = None) -> Finished:
+        """The outcome. The command is stopped after `seconds`, or if the wait is cancelled."""
+        try:
+            await asyncio.wait([self._exited], timeout=seconds)
+            self.kill(Ending.TIME_LIMIT)
+        finally:
+            self.kill()
+            try:
+                await asyncio.wait([self._exited], timeout=_STOP_SECONDS)
+                await asyncio.wait([self._finished], timeout=_DRAIN_SECONDS)
+            finally:
+                self.connection_lost(None)
+        return self._finished.result()
+
+    def kill(self, ending: Ending = Ending.KILLED) -> None:
+        """Stop the command and all that it started."""
+        if self._transport and not self._exited.done():
+            self._stopped_as = self._stopped_as or ending
+            self._orders.close()
+
+    @property
+    def _orders(self) -> asyncio.WriteTransport:
+        assert self._transport
+        return cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.SubprocessTransport, transport)
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self._report += data
+        elif self._output.add(text := self._decode(data)):
+            self._on_output(text)
+        if self._caps and self._output.characters > self._caps.output_characters:
+            self.kill(Ending.OUTPUT_CAP)
+
+    def process_exited(self) -> None:
+        self._exited.set_result(None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if not self._finished.done():
+            self._finished.set_result(self._outcome())
+        if self._transport and self._exited.done():
+            self._transport.close()
+
+    def _outcome(self) -> Finished:
+        output, seconds = self._output.text, time.monotonic() - self._started
+        try:
+            report: dict[str, Any] = json.loads(self._report.splitlines()[-1])
+        except (ValueError, IndexError):
+            report = {"ending": Ending.KILLED}
+            output += self._report.decode("utf-8", "replace")
+        self.remarks = report.get("remarks", [])
+        ending = Ending(report["ending"])
+        if ending is Ending.NOT_STARTED:
+            self._on_output((finished := not_started(report["problem"])).output)
+            return finished
+        if ending is Ending.KILLED or self._stopped_as is Ending.OUTPUT_CAP:
+            ending = self._stopped_as or ending
+        if ending is not Ending.EXITED:
+            return Finished(None, output, seconds, ending)
+        hidden = 0 if report["code"] else failed_stage(self.remarks, output)
+        left_jobs = "left_jobs" in self.remarks
+        return Finished(report["code"] or hidden, output, seconds, ending, bool(hidden), left_jobs)
+
+
+async def start(
+    argv: Sequence[str],
+    cwd: Path,
+    environment: Mapping[str, str],
+    on_output: Callable[[str], None],
+    caps: Caps | None = None,
+) -> RunningCommand:
+    """Start a command under a supervisor. If that fails, `wait` gives `Ending.NOT_STARTED`."""
+    command = RunningCommand(on_output, caps)
+    try:
+        await asyncio.get_running_loop().subprocess_exec(
+            lambda: command,
+            *(sys.executable, "-I", "-S", _SUPERVISOR),
+            cwd=cwd,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        command._report = json.dumps({"ending": "not_started", "problem": str(error)}).encode()
+        command.process_exited()
+        command.connection_lost(None)
+        return command
+    orders = {
+        "id": command.id,
+        "argv": list(argv),
+        "environment": {**environment, **_UNATTENDED},
+        "caps": caps and asdict(caps),
+    }
+    command._orders.write(json.dumps(orders).encode() + b"\n")
+    return command
 
 
 async def run_command(
@@ -76,59 +239,4 @@ async def run_command(
     seconds: float | None,
     on_output: Callable[[str], None],
 ) -> Finished:
-    started = time.monotonic()
-    try:
-        transport, child = await asyncio.get_running_loop().subprocess_exec(
-            lambda: _Child(on_output),
-            *argv,
-            cwd=cwd,
-            env=environment,
-            stdin=asyncio.subprocess.DEVNULL,
-            stderr=asyncio.subprocess.STDOUT,
-            start_new_session=True,
-        )
-    except (OSError, ValueError) as error:
-        on_output(problem := f"The command could not be started: {error}\n")
-        return Finished(CANNOT_START, problem, 0, Ending.NOT_STARTED)
-    try:
-        await asyncio.wait([child.exited], timeout=seconds)
-        code = transport.get_returncode()
-    finally:
-        # Also after a normal exit: a child left in the background would hold the pipe open.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(transport.get_pid(), signal.SIGKILL)
-        try:
-            await asyncio.wait([child.closed], timeout=DRAIN_SECONDS)
-        finally:
-            transport.close()
-    ending = Ending.TIME_LIMIT if code is None else Ending.EXITED
-    return Finished(code, child.output, time.monotonic() - started, ending)
-
-
-class _Child(asyncio.SubprocessProtocol):
-    def __init__(self, on_output: Callable[[str], None]) -> None:
-        loop = asyncio.get_running_loop()
-        self.exited: asyncio.Future[None] = loop.create_future()
-        self.closed: asyncio.Future[None] = loop.create_future()
-        self._on_output = on_output
-        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        self._head = self._tail = ""
-
-    @property
-    def output(self) -> str:
-        gap = "\n[… output left out …]\n" if len(self._tail) >= KEPT_CHARACTERS else ""
-        return self._head + gap + self._tail
-
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        text = self._decode(data)
-        if len(self._head) < KEPT_CHARACTERS:
-            self._head += text
-            self._on_output(text)
-        else:
-            self._tail = (self._tail + text)[-KEPT_CHARACTERS:]
-
-    def process_exited(self) -> None:
-        self.exited.set_result(None)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.closed.set_result(None)
+    return await (await start(argv, cwd, environment, on_output)).wait(seconds)
