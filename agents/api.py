@@ -11,9 +11,9 @@ from agents.core.errors import ProtoAgentError, ProviderError, ToolError
 from agents.core.events import RunEvent
 from agents.core.messages import ToolCall, ToolResultMessage
 from agents.core.outcome import Status, Verdict
-from agents.core.protocols import Approver, Contract, Hook, Provider
+from agents.core.protocols import Approver, Contract, Hook, Ports, Provider
 from agents.core.report import RunReport
-from agents.core.run import Ports, Run
+from agents.core.run import Run
 from agents.core.state import RunState
 from agents.core.tools import Arguments, Tool
 from agents.deck.library import run_agent, run_task

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
-from agents.core.outcome import CheckResult
+from pydantic import Field
+
+from agents.core.outcome import CheckResult, FileChange
 from agents.core.records import Record, Text
 
 DIFF = "text/x-diff"
@@ -37,6 +39,8 @@ class RunAction(Record):
     """A command's argument list, where "always allow" may cover it."""
     named: bool = False
     """The user has named this very command as a check, which approves it."""
+    changes: tuple[FileChange, ...] = Field(default=(), exclude=True)
+    """For a write, each file's whole before and after. Listeners get them, and JSON does not."""
     checks: tuple[CheckResult, ...] = ()
     caution: Text = ""
     """Why only a person may approve this, whatever the approval mode."""

@@ -1,31 +1,29 @@
-"""An agent: a prompt, a tool set and a capability grant, on a model."""
+"""An agent: a prompt, a tool set and a capability grant, on a model. And what drives it."""
 
-from __future__ import annotations
-
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from agents.core.guards import Guard
-    from agents.core.protocols import Driver, Provider, Toolbox
-    from agents.core.run import Run
-    from agents.core.tools import Tool
+from agents.core.agent_context import AgentContext, AgentSetup
+from agents.core.guards import Guard
+from agents.core.messages import AssistantMessage
+
+
+class Driver(Protocol):
+    """Where an agent's next step comes from."""
+
+    async def next(self, context: AgentContext) -> AssistantMessage:
+        """Return tool calls to go on, or text alone to end the turn."""
+
+
+Prepare = Callable[[AgentContext], Awaitable[str]]
 
 
 @dataclass(frozen=True)
-class Agent:
-    name: str
-    prompt: str
-    model: Provider
-    tools: Sequence[Tool[Any]] = ()
-    """Most useful first: those past `lean_tools` are reached through discovery."""
-    capabilities: Collection[str] = ()
+class Agent(AgentSetup):
     driver: Driver | None = None
     """None relays the model's own tool calls."""
     guards: Sequence[Guard] = ()
     """Added to the guards that every agent has."""
-    toolboxes: Sequence[Toolbox] = ()
-    lean_tools: int = 16
-    prepare: Callable[[Run], Awaitable[str]] | None = None
+    prepare: Prepare | None = None
     """Runs first when this agent leads, and returns the evidence for the request."""

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
 
+from agents.core.agent_context import AgentContext
 from agents.core.errors import ContextOverflow, ProviderError
 from agents.core.events import ModelReplied, ModelRequested, Progress, Retrying, TextDelta
 from agents.core.messages import (
@@ -21,12 +22,13 @@ from agents.core.messages import (
 )
 from agents.core.model import ModelRequest
 from agents.core.outcome import Spend
-from agents.core.run import Run
 from context_loom.tokens import estimate_tokens
 
 MESSAGE_OVERHEAD = 6
 IMAGE_TOKENS = 1_500
 SHORTEST_REPLY = 32
+ASSUMED_TOKEN_SCALE = 1.1
+"""Real tokens for each estimated one, until the server has reported a count."""
 COUNT_MARGIN = 1.1
 """Some servers refuse a request whose prompt and reply limit together pass the window."""
 REPETITION_SPAN = 1_500
@@ -34,19 +36,19 @@ REPETITION_SPAN = 1_500
 
 
 async def ask(
-    run: Run,
+    context: AgentContext,
     request: ModelRequest,
     *,
     quiet: bool = False,
     until: Callable[[str], bool] | None = None,
 ) -> AssistantMessage:
-    """Ask the working agent's model.
+    """Ask the agent's model.
 
     `quiet` keeps the reply's text off the screen. `until` sees the text after each line break,
     and stops the model by returning True.
     """
-    info = run.agent.model.info
-    tokens = count(run, request)
+    info = context.agent.model.info
+    tokens = count(context, request)
     room = info.window - round(tokens * COUNT_MARGIN)
     if room < SHORTEST_REPLY:
         raise ContextOverflow(
@@ -54,40 +56,34 @@ async def ask(
             f"{info.window:,}. Shorten the request, or choose a larger window."
         )
     # Past its share, a reply gets only what would be free even if the count were half the truth.
-    room = min(room, max(info.window - 2 * tokens, reply_reserve(run)))
+    room = min(room, max(info.window - 2 * tokens, context.settings.reply_reserve(info.window)))
     request = replace(
         request,
         messages=[_with_evidence(message) for message in request.messages],
-        max_tokens=min(request.max_tokens or run.settings.reply_tokens, room),
+        max_tokens=min(request.max_tokens or context.settings.reply_tokens, room),
     )
-    run.emit(ModelRequested(model=info.spec, tokens=tokens, window=info.window))
+    context.emit(ModelRequested(model=info.spec, tokens=tokens, window=info.window))
     started = time.monotonic()
-    reply = await _stream(run, request, quiet, until)
+    reply = await _stream(context, request, quiet, until)
     if reply.usage.prompt:
         # Some servers leave cached tokens out of their count, so a low figure is not believed.
         scale = min(max(reply.usage.prompt / estimate_request(request), 0.9), 3.0)
-        run.state.token_scale[info.spec] = scale
+        context.state.token_scale[info.spec] = scale
         reply = reply.model_copy(update={"token_scale": scale})
     else:
         usage = Usage(input=tokens, output=estimate_message(reply))
         reply = reply.model_copy(update={"usage": usage})
-    _account(run, reply, time.monotonic() - started)
+    _account(context, reply, time.monotonic() - started)
     return reply
 
 
-def count(run: Run, request: ModelRequest) -> int:
+def count(context: AgentContext, request: ModelRequest) -> int:
     """The request's tokens, scaled by what this model's server has reported before."""
-    return round(estimate_request(request) * token_scale(run))
+    return round(estimate_request(request) * token_scale(context))
 
 
-def reply_reserve(run: Run) -> int:
-    """The tokens that are kept free for the reply."""
-    window = run.agent.model.info.window
-    return min(int(window * run.settings.reply_share), run.settings.reply_tokens)
-
-
-def token_scale(run: Run) -> float:
-    return run.state.token_scale.get(run.agent.model.info.spec, 1.1)
+def token_scale(context: AgentContext) -> float:
+    return context.state.token_scale.get(context.agent.model.info.spec, ASSUMED_TOKEN_SCALE)
 
 
 def estimate_request(request: ModelRequest) -> int:
@@ -120,16 +116,16 @@ def _with_evidence(message: Message) -> Message:
 
 
 async def _stream(
-    run: Run, request: ModelRequest, quiet: bool, until: Callable[[str], bool] | None
+    context: AgentContext, request: ModelRequest, quiet: bool, until: Callable[[str], bool] | None
 ) -> AssistantMessage:
-    model, text, pieces = run.agent.model, "", itertools.count(1)
+    model, text, pieces = context.agent.model, "", itertools.count(1)
     origin = {"provider": model.info.provider, "model": model.info.name}
     async with aclosing(model.stream(request)) as stream:
         async for item in stream:
             if isinstance(item, AssistantMessage):
                 return item
             hidden = quiet and isinstance(item, TextDelta)
-            run.emit(Progress(phase="writing", done=next(pieces)) if hidden else item)
+            context.emit(Progress(phase="writing", done=next(pieces)) if hidden else item)
             if isinstance(item, Retrying):
                 text = ""
             elif isinstance(item, TextDelta):
@@ -147,11 +143,11 @@ def _runs_away(text: str) -> bool:
     return len(tail) == REPETITION_SPAN and 0 < period <= 300 and tail[period:] == tail[:-period]
 
 
-def _account(run: Run, reply: AssistantMessage, seconds: float) -> None:
-    spend = run.state.receipt.agents.setdefault(run.agent.name, Spend())
+def _account(context: AgentContext, reply: AssistantMessage, seconds: float) -> None:
+    spend = context.state.receipt.agents.setdefault(context.agent.name, Spend())
     spend.requests += 1
     spend.usage += reply.usage
     spend.seconds += seconds
-    if price := run.agent.model.info.price:
+    if price := context.agent.model.info.price:
         spend.cost = (spend.cost or 0) + price.of(reply.usage)
-    run.emit(ModelReplied(message=reply, seconds=seconds))
+    context.emit(ModelReplied(message=reply, seconds=seconds))

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Sequence
 
-from agents.core.asking import ask, estimate_message, reply_reserve, token_scale
+from agents.core.agent_context import AgentContext, AgentSetup
+from agents.core.asking import ask, estimate_message, token_scale
 from agents.core.errors import ContextOverflow
 from agents.core.messages import (
     AssistantMessage,
@@ -16,8 +17,9 @@ from agents.core.messages import (
     UserMessage,
 )
 from agents.core.model import ModelRequest
-from agents.core.run import Run
-from agents.core.state import Frame
+from agents.core.protocols import Conversation
+from agents.core.run import LiveRun
+from agents.core.state import Frame, RunState
 from context_loom.tokens import estimate_tokens
 
 SUMMARY_PROMPT = (
@@ -32,43 +34,47 @@ AFTER_SUMMARY = 0.4
 """Shares of the room. Compaction goes well below the limit, so that it is seldom needed."""
 
 
-def prompt_limit(run: Run) -> int:
-    return run.agent.model.info.window - reply_reserve(run)
+def prompt_limit(context: AgentContext) -> int:
+    window = context.agent.model.info.window
+    return window - context.settings.reply_reserve(window)
 
 
-async def make_room(run: Run, frame: Frame, room: int) -> None:
+async def make_room(context: AgentContext, room: int) -> None:
     """Shrink the frame's messages to `room` tokens. The task and call/result pairs survive."""
-    before = _size(run, frame.messages)
+    frame = context.frame
+    before = _size(context, frame.messages)
     if before <= room:
         return
-    remember(run, frame)
+    save_history(context)
     newest = _boundaries(frame.messages)[-1]
     frame.messages = [
         _shed(message, stale=index < newest and message.id != frame.task.id)
         for index, message in enumerate(frame.messages)
     ]
-    if _size(run, frame.messages) > room * AFTER_SHEDDING:
-        await _summarise_old(run, frame, room, before)
-    _clip_newest(run, frame, room)
-    if (after := _size(run, frame.messages)) < before:
-        run.notice(f"Compacted the history from about {before:,} to {after:,} tokens.")
+    if _size(context, frame.messages) > room * AFTER_SHEDDING:
+        await _summarise_old(context, room, before)
+    _clip_newest(context, room)
+    if (after := _size(context, frame.messages)) < before:
+        context.notice(f"Compacted the history from about {before:,} to {after:,} tokens.")
 
 
-async def compact_conversation(run: Run) -> Compaction | None:
+async def compact_conversation(agent: AgentSetup, conversation: Conversation) -> Compaction | None:
     """Summarise all that the lead remembers, between runs. None if there is nothing to do."""
-    conversation = run.ports.conversation
-    if not conversation or len(history := conversation.history()) < 2:
+    if len(history := conversation.history()) < 2:
         return None
-    summary = await _summary(run, history, prompt_limit(run))
-    entry = Compaction(summary=summary, first_kept_id=None, tokens_before=_size(run, history))
+    frame = Frame(agent=agent.name, task=UserMessage.of(SUMMARY_PROMPT), messages=history)
+    run = LiveRun(RunState(request=SUMMARY_PROMPT, lead=agent.name))
+    context = AgentContext(run, frame, None, agent)
+    summary = await _summary(context, history, prompt_limit(context))
+    entry = Compaction(summary=summary, first_kept_id=None, tokens_before=_size(context, history))
     conversation.append([entry])
     return entry
 
 
-def remember(run: Run, frame: Frame, *more: Compaction) -> None:
-    """Store the lead's messages while they are still whole. Workers keep no memory."""
-    if run.ports.conversation and frame is run.state.frames[0]:
-        run.ports.conversation.append([frame.task, *frame.turn, *more])
+def save_history(context: AgentContext, *more: Compaction) -> None:
+    """Store the lead's messages while they are still whole."""
+    if context.conversation:
+        context.conversation.append([context.frame.task, *context.frame.turn, *more])
 
 
 def clip(text: str, tokens: int, gap: str = GAP) -> str:
@@ -80,8 +86,8 @@ def clip(text: str, tokens: int, gap: str = GAP) -> str:
     return min(clipped, text, key=len)
 
 
-def _size(run: Run, messages: Sequence[Message]) -> int:
-    return round(sum(map(estimate_message, messages)) * token_scale(run))
+def _size(context: AgentContext, messages: Sequence[Message]) -> int:
+    return round(sum(map(estimate_message, messages)) * token_scale(context))
 
 
 def _boundaries(messages: Sequence[Message]) -> list[int]:
@@ -117,32 +123,32 @@ def _clipped(result: ToolResultMessage, tokens: int) -> ToolResultMessage:
     return result.model_copy(update={"content": (TextBlock(text=clip(result.text, tokens)),)})
 
 
-async def _summarise_old(run: Run, frame: Frame, room: int, before: int) -> None:
-    messages = frame.messages
+async def _summarise_old(context: AgentContext, room: int, before: int) -> None:
+    frame, messages = context.frame, context.frame.messages
     cut, *earlier = reversed(_boundaries(messages))
-    kept = _size(run, messages[cut:])
+    kept = _size(context, messages[cut:])
     for index in earlier:
-        kept += _size(run, messages[index:cut])
+        kept += _size(context, messages[index:cut])
         if kept > room * AFTER_SUMMARY:
             break
         cut = index
     task = [message for message in messages[:cut] if message.id == frame.task.id]
     old = [message for message in messages[:cut] if message not in task]
-    if _size(run, old) < room // 8:
+    if _size(context, old) < room // 8:
         return
-    summary = await _summary(run, messages[:cut], room)
+    summary = await _summary(context, messages[:cut], room)
     entry = Compaction(summary=summary, first_kept_id=messages[cut].id, tokens_before=before)
-    remember(run, frame, entry)
+    save_history(context, entry)
     frame.messages = [entry.message, *task, *messages[cut:]]
 
 
-async def _summary(run: Run, messages: Sequence[Message], room: int) -> str:
-    length = max(min(run.settings.summary_tokens, room // 8), STUB_TOKENS)
+async def _summary(context: AgentContext, messages: Sequence[Message], room: int) -> str:
+    length = max(min(context.settings.summary_tokens, room // 8), STUB_TOKENS)
     transcript = "\n".join(map(_transcribe, messages))
-    fitting = clip(transcript, int(min(room, prompt_limit(run)) * 0.8 / token_scale(run)))
+    fitting = clip(transcript, int(min(room, prompt_limit(context)) * 0.8 / token_scale(context)))
     request = ModelRequest(SUMMARY_PROMPT, [UserMessage.of(fitting)], max_tokens=length)
     try:
-        summary = (await ask(run, request, quiet=True)).text.strip()
+        summary = (await ask(context, request, quiet=True)).text.strip()
     except ContextOverflow:
         summary = ""
     return clip(summary or transcript, length)
@@ -154,11 +160,12 @@ def _transcribe(message: Message) -> str:
     return f"{message.role}: {clip(' '.join(said).strip(), 10 * STUB_TOKENS)}"
 
 
-def _clip_newest(run: Run, frame: Frame, room: int) -> None:
+def _clip_newest(context: AgentContext, room: int) -> None:
     """As a last resort, cut into the latest results and the task's evidence, largest first."""
+    frame = context.frame
     by_size = sorted(enumerate(frame.messages), key=lambda pair: -estimate_message(pair[1]))
     for index, message in by_size:
-        excess = int((_size(run, frame.messages) - room) / token_scale(run)) + 1
+        excess = int((_size(context, frame.messages) - room) / token_scale(context)) + 1
         if excess <= 0:
             return
         if isinstance(message, ToolResultMessage):

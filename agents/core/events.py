@@ -8,13 +8,16 @@ from pydantic import Field
 from agents.core.actions import ApprovalDecision, Ruling, RunAction
 from agents.core.messages import AssistantMessage, ToolCall, ToolResultMessage
 from agents.core.model import ModelInfo
-from agents.core.outcome import CheckResult, Expectation, FileStat, Receipt, Status
+from agents.core.outcome import CheckResult, Expectation, FileChange, FileStat, Receipt, Status
 from agents.core.records import Record, Text, now_ms
 
 
 class _Event(Record):
     run_id: str = ""
     agent: str = ""
+    frame_id: str = ""
+    call_id: str | None = None
+    """The innermost tool call under way. For a worker's own steps, the call that started it."""
     timestamp: int = Field(default_factory=now_ms)
 
 
@@ -57,6 +60,7 @@ class AgentStarted(_Event):
     """A worker took over. The lead has RunStarted and RunFinished instead."""
 
     type: Literal["agent_started"] = "agent_started"
+    parent_frame_id: str = ""
     task: Text
 
 
@@ -138,6 +142,8 @@ class ChangesApplied(_Event):
     type: Literal["changes_applied"] = "changes_applied"
     files: tuple[FileStat, ...]
     diff: Text
+    changes: tuple[FileChange, ...] = Field(default=(), exclude=True)
+    """Each file's whole before and after. Listeners get them, and JSON does not."""
 
 
 class CheckFinished(_Event):

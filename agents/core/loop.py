@@ -1,197 +1,190 @@
-"""The loop that every agent runs on. One step does one thing, and then the state is saved."""
+"""The loop that every agent runs on. One step does one thing, and then the state is saved.
+
+A worker's frame runs inside the call that delegated to it, on this same loop.
+"""
 
 import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
-from agents.core.compaction import remember
-from agents.core.dispatch import close_open_calls, dispatch, finalise
-from agents.core.errors import ProtoAgentError
-from agents.core.events import AgentFinished, RunFinished, RunStarted
-from agents.core.guards import GUARDS, final_reply
-from agents.core.messages import ENDED, AssistantMessage, ToolResultMessage, UserMessage
-from agents.core.outcome import Status, Stop, Verdict
-from agents.core.relay import Relay, ask_in_frame
-from agents.core.report import RunReport
-from agents.core.run import Run
+from agents.core.actions import Capability
+from agents.core.agent import Agent
+from agents.core.agent_context import AgentContext
+from agents.core.approval import ApprovalContext, Denied, Gate, Landed
+from agents.core.context import ToolContext
+from agents.core.dispatch import approve_call, execute_call, prepare_call, record_result
+from agents.core.errors import ToolError
+from agents.core.events import AgentFinished, AgentStarted, ToolStarted
+from agents.core.guards import GUARDS, apply_guards, final_reply
+from agents.core.messages import AssistantMessage, ToolCall, UserMessage
+from agents.core.outcome import Revise, Status, Stop, Verdict
+from agents.core.paging import preview
+from agents.core.protocols import Contract
+from agents.core.relay import Relay
+from agents.core.run import LiveRun
 from agents.core.state import Frame
-from context_loom.errors import LoomError
+from agents.core.tools import Delegation, EndTurn, ToolOutcome
 
-LAST_TURN = "You have no tools now. Say briefly what is done and what is not."
-STEERED = "Meanwhile the user said:"
 CUT_OFF = "Not run: your reply was cut off. Send less at a time."
 
 
-async def execute(run: Run) -> RunReport:
-    """Take a new or a saved run to its end.
+class CannotGoOn(Exception):
+    """An agent has used up the patience of a guard. The message says how."""
 
-    To cancel it, cancel its task: the run is closed and reported, and the cancellation goes on.
-    """
-    try:
-        await _open(run)
-        while (verdict := await _step(run)) is None:
-            run.save()
+
+class BudgetSpent(CannotGoOn):
+    """A budget ran out between two steps."""
+
+
+@dataclass
+class Loop:
+    """The only object that sees the whole run."""
+
+    run: LiveRun
+    agents: Mapping[str, Agent]
+    contract: Contract
+    gate: Gate | None = None
+
+    def context(self, frame: Frame, call: ToolCall | None = None) -> AgentContext:
+        call_id = call.id if call else frame.parent_call_id
+        return AgentContext(self.run, frame, call_id, self.agents[frame.agent])
+
+    async def lead(self, frame: Frame) -> Verdict:
+        """Work until the contract is met, or no further try is due."""
+        state = self.run.state
+        while True:
+            verdict = self.contract.judge(state, await self._work(frame))
+            if not verdict.nudge or state.nudges >= self.run.settings.nudges:
+                return verdict
+            state.nudges += 1
+            self.context(frame).notice(f"{verdict.reason} The model gets another try.")
+            frame.tell(verdict.nudge)
+            self.run.save()
+
+    def close_open_calls(self, frame: Frame, outcome: ToolOutcome) -> None:
+        """Answer every open call, and end its worker. Providers refuse a call without a result."""
+        for call in frame.open_calls:
+            text = outcome.text
+            if worker := self.run.state.worker_of(frame, call):
+                self.close_open_calls(worker, outcome)
+                worker.result.summary = text
+                text = self._end_worker(frame, worker)
+            record_result(self.context(frame, call), call, replace(outcome, text=text))
+
+    async def _work(self, frame: Frame) -> str:
+        """Take steps until the agent's turn has ended and its edits are settled."""
+        while (answer := await self._step(frame)) is None:
+            self.run.save()
             await asyncio.sleep(0)
-    except Stop as stop:
-        verdict = stop.verdict
-    except (ProtoAgentError, LoomError, OSError) as error:
-        verdict = Verdict(Status.FAILED, str(error))
-    except asyncio.CancelledError:
-        await _close(run, Verdict(Status.CANCELLED))
-        raise
-    await _close(run, verdict)
-    return run.report
+        return answer
 
-
-async def _open(run: Run) -> None:
-    state, context, lead = run.state, run.state.context, run.agents[run.state.lead]
-    run.save()
-    run.emit(
-        RunStarted(
-            agent=lead.name,
-            session_id=context.session_id,
-            trace_id=context.trace_id,
-            parent_id=context.parent_id,
-            request=state.request,
-            project=context.workspace,
-            model=lead.model.info,
-            profile=context.metadata.get("profile", ""),
-            resumed=bool(state.frames),
-        )
-    )
-    if not state.frames:
-        evidence = await lead.prepare(run) if lead.prepare else ""
-        task = UserMessage.of(state.request, evidence=evidence)
-        history = run.ports.conversation.history() if run.ports.conversation else []
-        for message in history:
-            if isinstance(message, AssistantMessage) and message.token_scale:
-                state.token_scale[f"{message.provider}/{message.model}"] = message.token_scale
-        state.frames.append(Frame(agent=lead.name, task=task, messages=[*history, task]))
-        run.save()
-
-
-async def _step(run: Run) -> Verdict | None:
-    frame = run.frame
-    ended = final_reply(frame.turn)
-    if not ended and (reason := run.state.exhausted()):
-        return await _last_turn(run, reason)
-    if frame.open_calls:
-        await dispatch(run, frame.open_calls[0])
-    elif run.steering:
-        _steer(run, frame)
-    elif problem := _guard(run, frame):
-        return _give_up(run, problem)
-    elif reply := final_reply(frame.turn):
-        return await _end_turn(run, frame, reply.text.strip())
-    else:
-        await _think(run, frame)
-    return None
-
-
-async def _think(run: Run, frame: Frame) -> None:
-    reply = await (run.agent.driver or Relay()).next(run, frame)
-    run.state.steps += 1
-    frame.messages.append(reply)
-    if reply.stop_reason == "length":
-        close_open_calls(run, CUT_OFF)
-
-
-def _steer(run: Run, frame: Frame) -> None:
-    text = run.steering.pop(0)
-    frame.messages.append(UserMessage.of(text))
-    frame.remarks.append(f"{STEERED} {text}")
-
-
-def _guard(run: Run, frame: Frame) -> str | None:
-    """Pass on the first guard's advice. Return its problem once its patience is used up."""
-    turn = frame.turn
-    if not turn or isinstance(turn[-1], UserMessage):
+    async def _step(self, frame: Frame) -> str | None:
+        reply, agent = final_reply(frame.turn), self.agents[frame.agent]
+        calls = frame.open_calls
+        resumes_worker = calls and self.run.state.worker_of(frame, calls[0])
+        if not reply and not resumes_worker and (reason := self.run.state.exhausted()):
+            raise BudgetSpent(reason)
+        if calls:
+            await self._answer(frame, calls[0], await self._call(frame, calls[0]))
+        elif self.run.steering:
+            frame.steer(self.run.steering.pop(0))
+        elif problem := apply_guards(self.context(frame), (*GUARDS, *agent.guards)):
+            raise CannotGoOn(problem)
+        elif reply := final_reply(frame.turn):
+            revise = await self._settle(frame)
+            if revise is None:
+                return reply.text.strip()
+            frame.send_back(revise)
+        else:
+            await self._think(frame, agent)
         return None
-    for guard in (*GUARDS, *run.agent.guards):
-        if objection := guard(run, turn):
-            strikes = frame.strikes[guard.__name__] = frame.strikes.get(guard.__name__, 0) + 1
-            if strikes > objection.patience:
-                return f"The model {objection.problem}."
-            run.notice(f"The model {objection.problem}, and was told so.")
-            frame.tell(objection.advice)
-            return None
-    if isinstance(turn[-1], ToolResultMessage) and not turn[-1].is_error:
-        # A step forward: stumbles that are spread over a long task do not add up to a stop.
-        for guard in GUARDS:
-            frame.strikes.pop(guard.__name__, None)
-    return None
 
+    async def _think(self, frame: Frame, agent: Agent) -> None:
+        reply = await (agent.driver or Relay()).next(self.context(frame))
+        self.run.state.steps += 1
+        frame.messages.append(reply)
+        frame.sent_back = None
+        if reply.stop_reason == "length":
+            self.close_open_calls(frame, ToolOutcome(CUT_OFF, "error"))
 
-async def _end_turn(run: Run, frame: Frame, text: str) -> Verdict | None:
-    if run.gate and (back := await run.gate.settle(run, frame)):
-        frame.tell(back.feedback)
-    elif len(run.state.frames) > 1:
-        result = "\n\n".join([text, *frame.remarks])
-        run.emit(AgentFinished(result=result))
-        run.state.frames.pop()
-        await finalise(run, run.frame.open_calls[0], result)
-    else:
-        verdict = run.contract.judge(run.state, text)
-        if not verdict.nudge or run.state.nudges >= run.settings.nudges:
-            return verdict
-        run.state.nudges += 1
-        run.notice(f"{verdict.reason} The model gets another try.")
-        frame.tell(verdict.nudge)
-    return None
+    async def _settle(self, frame: Frame) -> Revise | None:
+        """The one place where staged edits go to the gate."""
+        agent = self.agents[frame.agent]
+        context = ApprovalContext(self.run, frame, frame.parent_call_id, agent)
+        match await self.gate.settle(context) if self.gate else Landed():
+            case Denied():
+                raise Stop(Status.DENIED, "The change was not approved.")
+            case Revise() as revise:
+                return revise
+        return None
 
+    async def _call(self, frame: Frame, call: ToolCall) -> ToolOutcome | EndTurn | Revise:
+        if self.run.state.worker_of(frame, call) is None:
+            try:
+                outcome = await self._use_tool(frame, call)
+            except ToolError as error:
+                return ToolOutcome(str(error), "error")
+            if not isinstance(outcome, Delegation):
+                return outcome
+            self._start_worker(frame, call, outcome)
+        worker = self.run.state.worker_of(frame, call)
+        assert worker
+        worker.result.summary = await self._work(worker)
+        worker.result.blocker = self.run.state.blocker
+        return ToolOutcome(worker.result.text)
 
-def _give_up(run: Run, reason: str) -> Verdict:
-    """The model cannot go on. Only work that was finished can still meet the contract."""
-    verdict = run.contract.judge(run.state, "")
-    unfinished = len(run.state.frames) > 1 or run.state.staged or run.frame.open_calls
-    if verdict.status is Status.COMPLETED and not unfinished:
-        run.notice(reason)
-        return verdict
-    return Verdict(Status.INCOMPLETE, reason)
+    async def _use_tool(
+        self, frame: Frame, call: ToolCall
+    ) -> ToolOutcome | EndTurn | Revise | Delegation:
+        context = self.context(frame, call)
+        context.emit(ToolStarted(call=call))
+        prepared = await prepare_call(context, call, self.run.ports.hooks)
+        # An effect outside the run cannot see staged edits, so those are settled first.
+        may_have_staged = Capability.WRITE in context.grant
+        if prepared.tool.action and may_have_staged and (revise := await self._settle(frame)):
+            return revise
+        await approve_call(ApprovalContext(self.run, frame, call.id, context.agent), prepared)
+        model = context.agent.model.info
+        outcome = await execute_call(ToolContext(self.run, frame, call.id, model), prepared)
+        if isinstance(outcome, Delegation) and frame.depth >= self.run.settings.delegation_depth:
+            raise ToolError("Delegation is nested too deeply. Do this step yourself.")
+        return outcome
 
+    async def _answer(
+        self, frame: Frame, call: ToolCall, outcome: ToolOutcome | EndTurn | Revise
+    ) -> None:
+        if isinstance(outcome, Revise):
+            self.close_open_calls(frame, ToolOutcome("Not run: your edits came back.", "error"))
+            frame.send_back(outcome)
+            return
+        if worker := self.run.state.worker_of(frame, call):
+            self._end_worker(frame, worker)
+        context = self.context(frame, call)
+        shown = ToolOutcome("Noted.") if isinstance(outcome, EndTurn) else outcome
+        result = record_result(context, call, replace(shown, text=preview(context, shown.text)))
+        for hook in self.run.ports.hooks:
+            await hook.after_tool(result, self.run.state)
+        if isinstance(outcome, EndTurn):
+            self.close_open_calls(frame, ToolOutcome("Not run: the turn had ended.", "error"))
+            frame.messages.append(AssistantMessage.of(outcome.text))
 
-async def _last_turn(run: Run, reason: str) -> Verdict:
-    verdict = _give_up(run, reason)
-    _unwind(run, f"Not finished. {reason}")
-    run.frame.tell(f"{reason} {LAST_TURN}")
-    reply = await ask_in_frame(run, run.frame, tools=())
-    if not reply.calls:
-        run.frame.messages.append(reply)
-    return verdict
-
-
-def _unwind(run: Run, reason: str) -> None:
-    """Drop the workers and all that is staged, and leave the lead's history valid."""
-    run.state.staged.clear()
-    run.state.pending = None
-    close_open_calls(run, reason)
-    while len(run.state.frames) > 1:
-        run.emit(AgentFinished(result=reason))
-        remarks = run.state.frames.pop().remarks
-        close_open_calls(run, "\n\n".join([reason, *remarks]))
-
-
-async def _close(run: Run, verdict: Verdict) -> None:
-    state, answer = run.state, ""
-    if state.frames:
-        _unwind(run, f"{ENDED} {verdict.status}. {verdict.reason}")
-        if reply := final_reply(run.frame.turn):
-            answer = reply.text.strip()
-            if verdict.status is not Status.COMPLETED:
-                run.frame.tell(f"The run ended {verdict.status}. {verdict.reason}")
-        try:
-            remember(run, run.frame)
-        except ProtoAgentError as error:
-            verdict = Verdict(Status.FAILED, str(error))
-    run.tick()
-    run.emit(
-        RunFinished(
-            status=verdict.status,
-            answer=answer,
-            changed=tuple(state.receipt.changed),
-            partial=state.receipt.partial,
-            reason=verdict.reason,
-            session_id=state.context.session_id,
-            receipt=state.receipt,
+    def _start_worker(self, parent: Frame, call: ToolCall, delegation: Delegation) -> None:
+        task = UserMessage.of(delegation.task, evidence=delegation.evidence)
+        worker = Frame(
+            agent=delegation.agent,
+            parent_id=parent.id,
+            parent_call_id=call.id,
+            depth=parent.depth + 1,
+            task=task,
+            messages=[task],
+            files=list(delegation.files),
         )
-    )
-    for hook in run.ports.hooks:
-        await hook.after_run(run.report)
+        self.run.state.frames.append(worker)
+        self.context(worker).emit(AgentStarted(task=delegation.task, parent_frame_id=parent.id))
+        self.run.save()
+
+    def _end_worker(self, parent: Frame, worker: Frame) -> str:
+        self.context(worker).emit(AgentFinished(result=worker.result.text))
+        self.run.state.frames.remove(worker)
+        parent.worker_results.append(worker.result)
+        return worker.result.text

@@ -9,9 +9,6 @@ from pydantic.alias_generators import to_camel
 
 from agents.core.records import Record, Text, new_id, now_ms
 
-ENDED = "The run ended here,"
-"""Opens the result of a call that was still open when its run ended."""
-
 
 class _Part(Record):
     # Unknown fields are kept: providers need some of them back, and so do imported sessions.
@@ -126,15 +123,18 @@ class ToolResultMessage(_Message):
     tool_call_id: str
     tool_name: str
     is_error: bool = False
+    interrupted: bool = Field(default=False, exclude_if=lambda flag: not flag)
+    """The run ended while the call was open."""
+    exit_code: int | None = Field(default=None, exclude_if=lambda code: code is None)
 
     @classmethod
-    def answering(cls, call: ToolCall, text: str, *, is_error: bool = False) -> Self:
-        return cls.of(text, tool_call_id=call.id, tool_name=call.name, is_error=is_error)
+    def answering(cls, call: ToolCall, text: str, **fields: Any) -> Self:
+        return cls.of(text, tool_call_id=call.id, tool_name=call.name, **fields)
 
     @property
     def failed(self) -> bool:
         """A call that the run's end cut short has not failed: the verdict says why."""
-        return self.is_error and not self.text.startswith(ENDED)
+        return self.is_error and not self.interrupted
 
 
 Message = Annotated[UserMessage | AssistantMessage | ToolResultMessage, Field(discriminator="role")]

@@ -38,6 +38,18 @@ class Stop(Exception):
         self.verdict = Verdict(status, reason)
 
 
+class FileChange(Record):
+    """One file's bytes before and after. None means that there is no such file."""
+
+    path: str
+    before: bytes | None
+    after: bytes | None
+    mode: int | None = None
+    moved_from: str | None = None
+    linked_config: bool = False
+    """The project's .protoagent folder reaches this file through a link."""
+
+
 class FileStat(Record):
     path: Text
     kind: Literal["modified", "created", "deleted", "moved"]
@@ -53,6 +65,45 @@ class CheckResult(Record):
     output: Text = ""
     seconds: float = 0
     rehearsed: bool = False
+
+
+class Revise(Record):
+    """The gate sends the work back to the agent that did it."""
+
+    cause: Literal["check", "user", "stale"]
+    problem: Text
+    """The failure or the user's reason alone, for a driver that words its own question."""
+    feedback: Text
+    """All that a model with tools is told."""
+
+
+class WorkerResult(Mutable):
+    """What came of one agent's task. Only `summary` is the model's own word."""
+
+    summary: Text = ""
+    written: list[FileStat] = Field(default_factory=list)
+    checks: list[CheckResult] = Field(default_factory=list)
+    left_out: list[Text] = Field(default_factory=list)
+    """The files in which the user rejected hunks."""
+    steering: list[Text] = Field(default_factory=list)
+    blocker: Text | None = None
+
+    @property
+    def text(self) -> str:
+        """As the delegating model reads it."""
+        parts = [self.summary, *(f"Meanwhile the user said: {words}" for words in self.steering)]
+        if self.left_out:
+            paths = ", ".join(self.left_out)
+            parts.append(f"The user left out changes to {paths}. Do not propose them again.")
+        if self.written:
+            stats = (f"{s.path} ({s.kind}, +{s.added} -{s.removed})" for s in self.written)
+            parts.append(f"Receipt: approved and written: {', '.join(stats)}.")
+        outcomes = {check.outcome for check in self.checks}
+        if outcomes == {"passed"}:
+            parts.append("The checks passed.")
+        elif outcomes and "failed" not in outcomes:
+            parts.append("The checks still fail, but only as they did before the change.")
+        return "\n\n".join(parts)
 
 
 class Spend(Mutable):

@@ -1,27 +1,16 @@
-"""Every edge of the loop."""
-
-from __future__ import annotations
+"""What a run needs from outside, as Protocols, and `Ports`, which holds them."""
 
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from dataclasses import dataclass, field
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from agents.core.actions import ApprovalDecision, RunAction
-    from agents.core.events import Delta
-    from agents.core.messages import (
-        AssistantMessage,
-        Compaction,
-        Message,
-        ToolCall,
-        ToolResultMessage,
-    )
-    from agents.core.model import ModelInfo, ModelRequest
-    from agents.core.outcome import Verdict
-    from agents.core.report import RunReport
-    from agents.core.run import Run
-    from agents.core.state import Frame, RunState
-    from agents.core.tools import Tool
+from agents.core.actions import ApprovalDecision, CapabilityPolicy, RunAction
+from agents.core.events import Delta, Listener
+from agents.core.messages import AssistantMessage, Compaction, Message, ToolCall, ToolResultMessage
+from agents.core.model import ModelInfo, ModelRequest
+from agents.core.outcome import Verdict
+from agents.core.report import RunReport
+from agents.core.state import RunState
 
 
 class Provider(Protocol):
@@ -34,30 +23,10 @@ class Provider(Protocol):
         """Yield deltas, then the message, or raise ProviderError. Closing it stops the model."""
 
 
-class Driver(Protocol):
-    """Where an agent's next step comes from."""
-
-    async def next(self, run: Run, frame: Frame) -> AssistantMessage:
-        """Return tool calls to go on, or text alone to end the turn."""
-
-
 class Contract(Protocol):
     """Decides whether the work is done."""
 
     def judge(self, state: RunState, answer: str) -> Verdict: ...
-
-
-@dataclass(frozen=True)
-class Revise:
-    """Send the work back to the agent that did it."""
-
-    feedback: str
-
-
-class Gate(Protocol):
-    """Turns what an agent has staged into approved, checked writes."""
-
-    async def settle(self, run: Run, frame: Frame) -> Revise | None: ...
 
 
 class Approver(Protocol):
@@ -87,12 +56,6 @@ class Blobs(Protocol):
     def get(self, key: str) -> str | None: ...
 
 
-class Toolbox(Protocol):
-    """Tools that cost something to list, and are reached through discovery."""
-
-    async def tools(self) -> Sequence[Tool[Any]]: ...
-
-
 class Hook(Protocol):
     """Watches a run. It can veto a call, and never approve one. Override what you need."""
 
@@ -105,3 +68,16 @@ class Hook(Protocol):
 
     async def after_run(self, report: RunReport) -> None:
         return None
+
+
+@dataclass(frozen=True)
+class Ports:
+    """How a run meets the outside. Without an approver, whatever would ask is not approved."""
+
+    policy: CapabilityPolicy = field(default_factory=CapabilityPolicy)
+    approver: Approver | None = None
+    listeners: Sequence[Listener] = ()
+    hooks: Sequence[Hook] = ()
+    conversation: Conversation | None = None
+    checkpoints: Checkpoints | None = None
+    blobs: Blobs | None = None

@@ -2,35 +2,38 @@
 
 from collections.abc import Sequence
 
-from agents.core.asking import ask, count, reply_reserve
+from agents.core.agent_context import AgentContext
+from agents.core.asking import ask, count
 from agents.core.compaction import make_room, prompt_limit
 from agents.core.errors import ContextOverflow
 from agents.core.messages import AssistantMessage
 from agents.core.model import ModelRequest, ToolSpec
-from agents.core.run import Run
-from agents.core.state import Frame
-from agents.core.surface import offered_tools
+from agents.core.tool_selection import offered_tools
 
 OVERFLOW_RETRIES = 2
 
 
 class Relay:
-    async def next(self, run: Run, frame: Frame) -> AssistantMessage:
-        return await ask_in_frame(run, frame, [tool.spec for tool in await offered_tools(run)])
+    async def next(self, context: AgentContext) -> AssistantMessage:
+        return await ask_in_frame(context, [tool.spec for tool in await offered_tools(context)])
 
 
-async def ask_in_frame(run: Run, frame: Frame, tools: Sequence[ToolSpec]) -> AssistantMessage:
+async def ask_in_frame(context: AgentContext, tools: Sequence[ToolSpec]) -> AssistantMessage:
     """Send the frame's messages, compacting them first if need be, and again on an overflow."""
-    limit, longest, retries = prompt_limit(run), None, OVERFLOW_RETRIES
-    fixed = count(run, ModelRequest(run.agent.prompt, (), tools))
+    limit, longest, retries = prompt_limit(context), None, OVERFLOW_RETRIES
+    fixed = count(context, ModelRequest(context.agent.prompt, (), tools))
     while True:
-        await make_room(run, frame, limit - fixed)
-        request = ModelRequest(run.agent.prompt, frame.messages, tools, max_tokens=longest)
+        await make_room(context, limit - fixed)
+        request = ModelRequest(
+            context.agent.prompt, context.frame.messages, tools, max_tokens=longest
+        )
         try:
-            return await ask(run, request)
+            return await ask(context, request)
         except ContextOverflow:
             if not retries:
                 raise
             retries -= 1
-            limit = fixed + (count(run, request) - fixed) * 6 // 10
-            longest = (longest or reply_reserve(run)) // 2
+            limit = fixed + (count(context, request) - fixed) * 6 // 10
+            longest = (
+                longest or context.settings.reply_reserve(context.agent.model.info.window)
+            ) // 2

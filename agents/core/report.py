@@ -13,6 +13,7 @@ from agents.core.records import Mutable
 
 class DelegationRecord(Mutable):
     agent: str
+    frame_id: str = ""
     task: str
     result: str | None = None
 
@@ -54,7 +55,9 @@ class RunReport(Mutable):
             case events.PackBuilt():
                 self.pack = self.pack or event
             case events.AgentStarted():
-                self.delegations.append(DelegationRecord(agent=event.agent, task=event.task))
+                self.delegations.append(
+                    DelegationRecord(agent=event.agent, frame_id=event.frame_id, task=event.task)
+                )
             case events.AgentFinished():
                 self._finish_delegation(event)
             case events.ActionProposed():
@@ -71,6 +74,6 @@ class RunReport(Mutable):
 
     def _finish_delegation(self, event: events.AgentFinished) -> None:
         for record in reversed(self.delegations):
-            if record.agent == event.agent:
+            if record.agent == event.agent and record.frame_id in ("", event.frame_id):
                 record.result = event.result
                 return

@@ -22,3 +22,10 @@ class Settings:
     pack_tokens: int = 4_000
     summary_tokens: int = 800
     command_seconds: float = 600
+
+    def reply_reserve(self, window: int) -> int:
+        """The tokens that are kept free for the reply."""
+        return min(int(window * self.reply_share), self.reply_tokens)
+
+    def result_limit(self, window: int) -> int:
+        return min(int(window * self.result_share), self.result_tokens)

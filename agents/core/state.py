@@ -1,12 +1,20 @@
 """Run state. It is plain data, saved after every step, so another process can continue it."""
 
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import Field
 
 from agents.core.actions import Capability, RunAction
-from agents.core.messages import AssistantMessage, Message, ToolCall, ToolResultMessage, UserMessage
-from agents.core.outcome import Expectation, Receipt
+from agents.core.messages import (
+    AssistantMessage,
+    ImageBlock,
+    Message,
+    ToolCall,
+    ToolResultMessage,
+    UserMessage,
+)
+from agents.core.outcome import Expectation, Receipt, Revise, WorkerResult
+from agents.core.outcome import FileChange as FileChange
 from agents.core.records import Mutable, Record, Text, new_id
 
 
@@ -25,25 +33,41 @@ class RunContext(Record):
     workspace: Text = ""
     permissions: frozenset[str] = frozenset(capability.value for capability in Capability)
     """The ceiling on every agent's grant."""
-    metadata: dict[str, Any] = Field(default_factory=dict)
+    title: Text = ""
+    """The request in one line and without secrets, for the undo journal."""
+    recent_files: tuple[Text, ...] = ()
+    """The files that the conversation's last run changed."""
     budget: Budget = Field(default_factory=Budget)
 
 
-class FileChange(Record):
-    """One file's bytes before and after. None means that there is no such file."""
+class StatePart(Mutable):
+    """State that one driver, tool or service keeps with a run or a frame, and saves with it."""
 
-    path: str
-    before: bytes | None
-    after: bytes | None
-    mode: int | None = None
-    moved_from: str | None = None
-    linked_config: bool = False
-    """The project's .protoagent folder reaches this file through a link."""
+    key: ClassVar[str]
+    """Its name in the checkpoint."""
 
 
-class Frame(Mutable):
-    """One agent's work on one task."""
+P = TypeVar("P", bound=StatePart)
 
+
+class _WithParts(Mutable):
+    parts: dict[str, Any] = Field(default_factory=dict)
+
+    def part(self, model: type[P]) -> P:
+        """The part of this type, with its defaults at first. Changes to it are saved."""
+        stored = self.parts.get(model.key, {})
+        part = stored if isinstance(stored, model) else model.model_validate(stored)
+        self.parts[model.key] = part
+        return part
+
+
+class Frame(_WithParts):
+    """One agent's work on one task. Frames form a tree, with the lead's at its root."""
+
+    id: str = Field(default_factory=new_id)
+    parent_id: str | None = None
+    parent_call_id: str | None = None
+    depth: int = 0
     agent: str
     task: UserMessage
     messages: list[Message]
@@ -51,10 +75,15 @@ class Frame(Mutable):
     """Tools beyond the lean set that the agent has found a use for."""
     strikes: dict[str, int] = Field(default_factory=dict)
     """How often each guard has stepped in."""
-    remarks: list[Text] = Field(default_factory=list)
-    """What the runtime adds to the agent's result: receipts, and the user's steering."""
-    notes: dict[str, Any] = Field(default_factory=dict)
-    """A driver's own JSON state."""
+    files: list[Text] = Field(default_factory=list)
+    """The places that came with a worker's task."""
+    proposed: bool = False
+    """The agent's edits have reached the gate."""
+    sent_back: Revise | None = None
+    """Why the gate returned the edits, until the driver has taken its next step."""
+    result: WorkerResult = Field(default_factory=WorkerResult)
+    worker_results: list[WorkerResult] = Field(default_factory=list)
+    """What the workers of this frame have returned, in order."""
 
     @property
     def turn(self) -> list[Message]:
@@ -73,20 +102,32 @@ class Frame(Mutable):
     def tell(self, text: str) -> None:
         self.messages.append(UserMessage.of(text, source="runtime"))
 
+    def steer(self, message: UserMessage) -> None:
+        self.messages.append(message)
+        self.result.steering.append(message.text)
 
-class RunState(Mutable):
+    def send_back(self, revise: Revise) -> None:
+        self.sent_back = revise
+        self.tell(revise.feedback)
+
+
+class RunState(_WithParts):
     context: RunContext = Field(default_factory=RunContext)
     request: Text
+    images: tuple[ImageBlock, ...] = ()
+    """The parts of the request that are not text."""
     lead: str
+    profile: str = ""
     expect: Expectation | None = None
     frames: list[Frame] = Field(default_factory=list)
+    """The lead's, then those of the workers at work."""
     staged: dict[str, FileChange] = Field(default_factory=dict)
     pending: RunAction | None = None
     """The action that awaits a decision."""
-    in_flight: str | None = None
-    """The call whose approved effect has begun."""
+    in_flight: set[str] = Field(default_factory=set)
+    """The calls whose approved effects have begun."""
     notes: dict[str, Any] = Field(default_factory=dict)
-    """The JSON state of the gate and the tools."""
+    """For the JSON data of a program that uses the library. The runtime never looks at it."""
     blocker: Text | None = None
     nudges: int = 0
     steps: int = 0
@@ -95,15 +136,23 @@ class RunState(Mutable):
     """For each model, the tokens that its server reports per token estimated."""
     receipt: Receipt = Field(default_factory=Receipt)
 
+    def worker_of(self, parent: Frame, call: ToolCall) -> Frame | None:
+        """The frame that this open call has started, if any."""
+        link = parent.id, call.id
+        return next((f for f in self.frames if (f.parent_id, f.parent_call_id) == link), None)
+
     def exhausted(self) -> str | None:
-        """Name the budget that has run out, if one has."""
+        """Name the counted budget that has run out, if one has. Seconds have a timer."""
         budget = self.context.budget
         for unit, spent, limit in (
             ("steps", self.steps, budget.steps),
             ("tool calls", self.tool_calls, budget.tool_calls),
             ("tokens", self.receipt.usage.total, budget.tokens),
-            ("seconds", self.receipt.seconds, budget.seconds),
         ):
             if spent >= limit:
-                return f"The budget of {limit:,.0f} {unit} ran out."
+                return budget_message(limit, unit)
         return None
+
+
+def budget_message(limit: float, unit: str) -> str:
+    return f"The budget of {limit:,.0f} {unit} ran out."

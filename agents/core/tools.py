@@ -1,20 +1,16 @@
 """A tool: a typed argument model, the capabilities that it needs, and one function."""
 
-from __future__ import annotations
-
 import inspect
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from agents.core.actions import RunAction
+from agents.core.context import ToolContext
 from agents.core.model import ToolSpec
-
-if TYPE_CHECKING:
-    from agents.core.run import Run
 
 
 class Arguments(BaseModel):
@@ -24,13 +20,22 @@ class Arguments(BaseModel):
 
 
 @dataclass(frozen=True)
+class ToolOutcome:
+    """How a call went. The text is for the model, and no code reads it back."""
+
+    text: str
+    status: Literal["ok", "error", "interrupted"] = "ok"
+    exit_code: int | None = None
+
+
+@dataclass(frozen=True)
 class Delegation:
     """Hand the call to another agent, whose result becomes the call's."""
 
     agent: str
     task: str
     evidence: str = ""
-    notes: Mapping[str, Any] | None = None
+    files: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ A = TypeVar("A", bound=BaseModel)
 class Tool(Generic[A]):
     name: str
     arguments: type[A]
-    function: Callable[[A, Run], Awaitable[str | Delegation | EndTurn]]
+    function: Callable[[A, ToolContext], Awaitable[str | ToolOutcome | Delegation | EndTurn]]
     """Raises ToolError to tell the model that it could not."""
     capabilities: Collection[str] = ()
     action: Callable[[A], RunAction] | None = None
@@ -64,6 +69,12 @@ class Tool(Generic[A]):
         schema = self.arguments.model_json_schema()
         schema.pop("description", None)
         return ToolSpec(self.name, description, _flatten(schema, schema.get("$defs", {})))
+
+
+class Toolbox(Protocol):
+    """Tools that cost something to list, and are reached through discovery."""
+
+    async def tools(self) -> Sequence[Tool[Any]]: ...
 
 
 def _flatten(schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:

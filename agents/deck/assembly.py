@@ -1,23 +1,26 @@
 """Turning the roles into the agents of one run."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from agents.core.actions import Capability
-from agents.core.agent import Agent
+from agents.core.agent import Agent, Prepare
+from agents.core.agent_context import AgentContext
 from agents.core.compaction import clip
 from agents.core.errors import ConfigError
-from agents.core.protocols import Provider
-from agents.core.run import Ports, Run
+from agents.core.loop import Loop
+from agents.core.outcome import FileChange
+from agents.core.protocols import Ports, Provider
+from agents.core.run import LiveRun
 from agents.core.state import RunState
 from agents.core.tools import Tool
-from agents.deck.additions import Additions
 from agents.deck.contract import RunContract
 from agents.deck.delegation import delegation_tool, prose_for_edits
 from agents.deck.drivers import driver_for
-from agents.deck.evidence import EarlyPack, Evidence
+from agents.deck.evidence import EvidenceFinder
+from agents.deck.extensions import Extensions
 from agents.deck.gate import ChangeGate
 from agents.deck.profiles import Profile, choose_profile
 from agents.deck.roles import ARCHITECT, CODER, SOLO, VERIFIER, Role, registry, workers
@@ -35,8 +38,6 @@ CONVENTIONS_SHARE = 0.05
 CONVENTIONS_TOKENS = 4_000
 LEAD_GRANT = frozenset({Capability.REMEMBER, Capability.MCP})
 
-Prepare = Callable[[Run], Awaitable[str]]
-
 
 @dataclass(frozen=True)
 class Deck:
@@ -48,22 +49,31 @@ class Deck:
     model_for: Callable[[Role], Provider]
     profile: Profile | None = None
     """None chooses one for each role's model."""
-    additions: Additions = field(default_factory=Additions)
+    extensions: Extensions = field(default_factory=Extensions)
     ask_user: AskUser | None = None
 
-    def assemble(self, state: RunState, ports: Ports, early_pack: EarlyPack | None = None) -> Run:
+    def assemble(self, state: RunState, ports: Ports) -> Loop:
         """Make the run for a new or a saved state."""
-        workspace = Workspace(self.loom.root, self.loom.secrets, state.staged)
-        evidence = Evidence(workspace, self.loom, state.context.metadata.get("recent", ()))
-        contract = RunContract([check.command for check in self.verifier.checks])
-        tools = workspace_tools(workspace, self.loom) | {"shell": shell_tool(self.verifier)}
-        lead, *helpers = cast_of(state.lead, self.additions)
-        helpers = [r for r in helpers if r.card.capabilities <= state.context.permissions]
+        agents = self.agents(state.lead, state.context.permissions, state.staged)
+        state.profile = self.profile_of(roles_for_lead(state.lead, self.extensions)[0]).value
+        gate = ChangeGate(self._workspace(state.staged), self.journal, self.verifier)
+        return Loop(LiveRun(state, ports), agents, self._contract, gate)
 
-        async def prepare(run: Run) -> str:
-            await contract.agree(run)
-            recalled = self.additions.recall(state.request) if self.additions.recall else ""
-            pack = await evidence.for_request(run, early_pack)
+    def agents(
+        self, lead_name: str, permissions: frozenset[str], staged: dict[str, FileChange]
+    ) -> dict[str, Agent]:
+        """The lead and the workers that the permissions allow, at work on these staged edits."""
+        workspace = self._workspace(staged)
+        evidence = EvidenceFinder(workspace, self.loom)
+        tools = workspace_tools(workspace, self.loom) | {"shell": shell_tool(self.verifier)}
+        lead, *helpers = roles_for_lead(lead_name, self.extensions)
+        helpers = [role for role in helpers if role.card.capabilities <= permissions]
+
+        async def prepare(context: AgentContext) -> str:
+            await self._contract.agree(context)
+            recall = self.extensions.recall
+            recalled = recall(context.state.request) if recall else ""
+            pack = await evidence.for_request(context)
             return "\n\n".join(filter(None, [pack, recalled]))
 
         agents = {
@@ -74,13 +84,21 @@ class Deck:
         guided_solo = lead is SOLO and self.profile_of(lead) is Profile.SMALL
         own = [tools[name] for name in (CODER if guided_solo else lead).tools]
         if lead is ARCHITECT:
-            own += [delegation_tool(role.card, evidence) for role in helpers]
-            if VERIFIER.capabilities <= state.context.permissions:
+            own += [
+                delegation_tool(role.card, self.model_for(role).info.window, evidence)
+                for role in helpers
+            ]
+            if VERIFIER.capabilities <= permissions:
                 own.append(verifier_tool(self.verifier, VERIFIER.name, VERIFIER.purpose))
         agents[lead.card.name] = self._agent(lead, workspace, own, prepare)
-        state.context.metadata["profile"] = self.profile_of(lead).value
-        gate = ChangeGate(workspace, self.journal, self.verifier)
-        return Run(state, agents, contract, ports, gate)
+        return agents
+
+    @property
+    def _contract(self) -> RunContract:
+        return RunContract([check.command for check in self.verifier.checks])
+
+    def _workspace(self, staged: dict[str, FileChange]) -> Workspace:
+        return Workspace(self.loom.root, self.loom.secrets, staged)
 
     def profile_of(self, role: Role) -> Profile:
         return self.profile or choose_profile(self.model_for(role).info)
@@ -88,7 +106,7 @@ class Deck:
     def _agent(
         self, role: Role, workspace: Workspace, own: list[Tool[Any]], prepare: Prepare | None = None
     ) -> Agent:
-        model, profile, extra = self.model_for(role), self.profile_of(role), self.additions
+        model, profile, extra = self.model_for(role), self.profile_of(role), self.extensions
         leads = prepare is not None
         talk: list[Tool[Any]] = [ask_user_tool(self.ask_user)] if leads else []
         if leads or Capability.WRITE in role.card.capabilities:
@@ -117,24 +135,24 @@ class Deck:
         )
 
 
-def cast_of(lead: str, additions: Additions) -> list[Role]:
+def roles_for_lead(lead: str, extensions: Extensions) -> list[Role]:
     """The lead, then the roles that it can delegate to."""
-    roles = registry(additions.roles)
+    roles = registry(extensions.roles)
     if lead not in roles:
         raise ConfigError(f"There is no agent named {lead!r}. Choose from: {', '.join(roles)}.")
     return [roles[lead], *(workers(roles) if roles[lead] is ARCHITECT else ())]
 
 
 def prompt_of(
-    role: Role, additions: Additions, root: Path, window: int, *, leads: bool = False
+    role: Role, extensions: Extensions, root: Path, window: int, *, leads: bool = False
 ) -> str:
     """A role's final system prompt."""
-    own = render({**role.prompt, **additions.prompts.get(role.card.name, {})}, root)
-    toolboxes = additions.toolbox_catalogue if leads else ""
-    parts = (own, _conventions(additions, window), additions.catalogue, toolboxes)
+    own = render({**role.prompt, **extensions.prompts.get(role.card.name, {})}, root)
+    toolboxes = extensions.toolbox_catalogue if leads else ""
+    parts = (own, _conventions(extensions, window), extensions.catalogue, toolboxes)
     return "\n\n".join(filter(None, parts))
 
 
-def _conventions(additions: Additions, window: int) -> str:
-    text = clip(additions.conventions, min(int(window * CONVENTIONS_SHARE), CONVENTIONS_TOKENS))
+def _conventions(extensions: Extensions, window: int) -> str:
+    text = clip(extensions.conventions, min(int(window * CONVENTIONS_SHARE), CONVENTIONS_TOKENS))
     return f"The project's conventions:\n{text}" if text else ""

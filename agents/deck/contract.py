@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from agents.core.agent_context import AgentContext
 from agents.core.events import ContractSet
 from agents.core.messages import UserMessage
 from agents.core.outcome import Status, Verdict
-from agents.core.run import Run
 from agents.core.state import RunState
 from agents.deck.intent import from_model
 from agents.deck.phrasing import from_wording
@@ -23,17 +23,17 @@ class RunContract:
 
     checks: Sequence[str] = ()
 
-    async def agree(self, run: Run) -> None:
+    async def agree(self, context: AgentContext) -> None:
         """Settle what the request wants, unless the user has said, and show it."""
-        state, reason = run.state, "as you set it"
+        state, reason = context.state, "as you set it"
         if state.expect is None:
-            history = run.ports.conversation.history() if run.ports.conversation else []
+            history = context.conversation.history() if context.conversation else []
             earlier = [m.text for m in history if isinstance(m, UserMessage) and m.source == "user"]
             state.expect, reason = from_wording(state.request, earlier), "from the wording"
         if state.expect == "open":
-            state.expect = await from_model(run)
+            state.expect = await from_model(context)
             reason = "nothing settles it" if state.expect == "open" else "as the model reads it"
-        run.emit(ContractSet(expect=state.expect, reason=reason, checks=tuple(self.checks)))
+        context.emit(ContractSet(expect=state.expect, reason=reason, checks=tuple(self.checks)))
 
     def judge(self, state: RunState, answer: str) -> Verdict:
         receipt = state.receipt

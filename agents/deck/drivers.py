@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from pydantic import Field
+
+from agents.core.agent import Driver
+from agents.core.agent_context import AgentContext
 from agents.core.errors import ToolsUnsupported
 from agents.core.messages import AssistantMessage
-from agents.core.protocols import Driver
 from agents.core.relay import Relay
-from agents.core.run import Run
-from agents.core.state import Frame
+from agents.core.state import StatePart
 from agents.deck.delegation import Delegating
 from agents.deck.profiles import Profile
 from agents.deck.roles import ARCHITECT, BUILT_IN, CODER, SOLO, Role
@@ -53,8 +55,17 @@ class Guided:
         project = Project(self.workspace, self.loom, self.instructions)
         return guided_driver(self.role, project, self.otherwise)
 
-    async def next(self, run: Run, frame: Frame) -> AssistantMessage:
-        return await self._driver.next(run, frame)
+    async def next(self, context: AgentContext) -> AssistantMessage:
+        return await self._driver.next(context)
+
+
+class CallFailures(StatePart):
+    key = "call_failures"
+
+    in_a_row: dict[str, int] = Field(default_factory=dict)
+    """By frame."""
+    stepped_down: list[str] = Field(default_factory=list)
+    """The models that the runtime now leads."""
 
 
 @dataclass(frozen=True)
@@ -64,28 +75,31 @@ class StepDown:
     usual: Driver
     guided: Driver
 
-    async def next(self, run: Run, frame: Frame) -> AssistantMessage:
-        spec = run.agent.model.info.spec
-        if spec not in run.state.notes.get("stepped_down", ()):
+    async def next(self, context: AgentContext) -> AssistantMessage:
+        spec = context.agent.model.info.spec
+        failures, frame_id = context.state.part(CallFailures), context.frame.id
+        if spec not in failures.stepped_down:
             try:
-                reply = await self.usual.next(run, frame)
+                reply = await self.usual.next(context)
             except ToolsUnsupported:
                 problem = "takes no tools"
             else:
-                failed = frame.notes.pop("failed_calls", 0) + 1 if _fails(run, reply) else 0
-                frame.notes["failed_calls"] = failed
+                failed = failures.in_a_row.get(frame_id, 0) + 1 if _fails(context, reply) else 0
+                failures.in_a_row[frame_id] = failed
                 if failed < FAILED_CALLS:
                     return reply
                 problem = "keeps failing at tool calls"
-            run.state.notes.setdefault("stepped_down", []).append(spec)
-            run.notice(f"{spec} {problem}, so this run steps down to the small profile.")
-            frame.notes.pop("agenda", None)
-        return await self.guided.next(run, frame)
+            failures.stepped_down.append(spec)
+            context.notice(f"{spec} {problem}, so this run steps down to the small profile.")
+            context.frame.parts.pop("agenda", None)
+        return await self.guided.next(context)
 
 
-def _fails(run: Run, reply: AssistantMessage) -> bool:
+def _fails(context: AgentContext, reply: AssistantMessage) -> bool:
     """Whether every call is unreadable, or code was written out where a call was due."""
     if reply.calls:
         return all(call.malformed for call in reply.calls)
-    idle = run.state.expect == "change" and not (run.state.staged or run.state.receipt.files)
-    return idle and run.agent.name != "explorer" and "```" in reply.text
+    idle = context.state.expect == "change" and not (
+        context.state.staged or context.state.receipt.files
+    )
+    return idle and context.agent.name != "explorer" and "```" in reply.text

@@ -2,13 +2,14 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from agents.core.agent_context import AgentContext
+from agents.core.context import FrameContext
 from agents.core.errors import ToolError
 from agents.core.events import PackBuilt, PackItem, Progress
 from agents.core.messages import ToolResultMessage
-from agents.core.run import Run
 from agents.deck.places import Place
 from agents.workspace.files import Workspace
 from context_loom import Loom, LoomError, Pack
@@ -21,34 +22,30 @@ CITED_MARGIN = 8
 MOST_CITATIONS = 20
 _CITATION = re.compile(r"(?<![\w./-])([\w./-]+):(\d{1,9})(?:\s?[-–]\s?(\d{1,9}))?")
 
-EarlyPack = Callable[[int], Pack | None]
-"""Given a budget, the request's pack, if someone has made it already."""
-
 
 @dataclass(frozen=True)
-class Evidence:
+class EvidenceFinder:
     workspace: Workspace
     loom: Loom
-    recent: Sequence[str] = ()
-    """The files of the last turn."""
 
-    async def for_request(self, run: Run, early: EarlyPack | None) -> str:
-        budget = _pack_budget(run, run.state.lead)
-        made = await asyncio.to_thread(early, budget) if early else None
-        pack = made or await self._pack(run, run.state.request, budget)
+    async def for_request(self, context: AgentContext) -> str:
+        budget = _pack_budget(context, context.agent.model.info.window)
+        pack = await self._pack(context, context.state.request, budget)
         items = (
             PackItem(path=file.path, start=part.start, end=part.end, reason=part.reason)
             for file in pack.files
             for part in file.snippets
         )
-        run.emit(PackBuilt(items=tuple(items), tokens=pack.tokens, notes=tuple(pack.notes)))
+        context.emit(PackBuilt(items=tuple(items), tokens=pack.tokens, notes=tuple(pack.notes)))
         return pack.text
 
-    async def for_worker(self, run: Run, worker: str, task: str, files: Sequence[str]) -> str:
+    async def for_worker(
+        self, context: FrameContext, window: int, task: str, files: Sequence[str]
+    ) -> str:
         """The named files and the spans cited so far; failing those, a pack for the task."""
-        room = min(int(run.agents[worker].model.info.window * BRIEF_SHARE), BRIEF_TOKENS)
+        room = min(int(window * BRIEF_SHARE), BRIEF_TOKENS)
         parts, shown = [], set()
-        for place in dict.fromkeys([*map(Place.parse, files), *self._cited(run, task)]):
+        for place in dict.fromkeys([*map(Place.parse, files), *self._cited(context, task)]):
             if Place(place.path) in shown:
                 continue
             text = self._excerpt(place)
@@ -60,24 +57,26 @@ class Evidence:
                 shown.add(place)
             room -= estimate_tokens(parts[-1])
         if not parts:
-            return (await self._pack(run, task, _pack_budget(run, worker) // 2)).text
+            return (await self._pack(context, task, _pack_budget(context, window) // 2)).text
         return "\n\n".join(parts)
 
-    async def _pack(self, run: Run, query: str, budget: int) -> Pack:
-        loop = asyncio.get_running_loop()
+    async def _pack(self, context: FrameContext, query: str, budget: int) -> Pack:
+        loop, recent = asyncio.get_running_loop(), context.state.context.recent_files
 
         def progress(done: int, total: int) -> None:
-            loop.call_soon_threadsafe(run.emit, Progress(phase="indexing", done=done, total=total))
+            loop.call_soon_threadsafe(
+                context.emit, Progress(phase="indexing", done=done, total=total)
+            )
 
         try:
             return await asyncio.to_thread(
-                self.loom.pack, query, budget, recent=self.recent, progress=progress
+                self.loom.pack, query, budget, recent=recent, progress=progress
             )
         except LoomError as error:
             raise ToolError(str(error)) from error
 
-    def _cited(self, run: Run, task: str) -> Iterator[Place]:
-        results = [m.text for m in run.frame.turn if isinstance(m, ToolResultMessage)]
+    def _cited(self, context: FrameContext, task: str) -> Iterator[Place]:
+        results = [m.text for m in context.frame.turn if isinstance(m, ToolResultMessage)]
         citations = dict.fromkeys(_CITATION.findall("\n".join([task, *reversed(results)])))
         for path, start, end in list(citations)[:MOST_CITATIONS]:
             if self.workspace.exists(path):
@@ -104,6 +103,5 @@ class Evidence:
         return [text[: room * 3].rpartition("\n")[0]] if len(text) > room * 3 else [text]
 
 
-def _pack_budget(run: Run, agent: str) -> int:
-    window = run.agents[agent].model.info.window
-    return min(int(window * run.settings.pack_share), run.settings.pack_tokens)
+def _pack_budget(context: FrameContext, window: int) -> int:
+    return min(int(window * context.settings.pack_share), context.settings.pack_tokens)

@@ -2,23 +2,20 @@
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Self
 
 from pydantic import Field
 
-from agents.core.outcome import CheckResult
-from agents.core.records import Mutable
-from agents.core.run import Run
-from agents.core.state import FileChange
+from agents.core.outcome import CheckResult, FileChange
+from agents.core.state import StatePart
 from agents.workspace.changes import ChangeSet
 from agents.workspace.checks import Baselines
 from agents.workspace.diffs import parse_diff
 from agents.workspace.disk import read_bytes
 
-_KEY = "gate"
 
+class GateState(StatePart):
+    key = "gate"
 
-class GateState(Mutable):
     repairs: int = 0
     baselines: Baselines = Field(default_factory=dict)
     rehearsed: str = ""
@@ -34,13 +31,6 @@ class GateState(Mutable):
     on_disk: str = ""
     """The digest of the written files as they were last seen."""
 
-    @classmethod
-    def of(cls, run: Run) -> Self:
-        return cls.model_validate(run.state.notes.get(_KEY, {}))
-
-    def keep(self, run: Run) -> None:
-        run.state.notes[_KEY] = self.model_dump(mode="json")
-
     @property
     def net_change(self) -> ChangeSet:
         return ChangeSet.of(self.written.values())
@@ -52,7 +42,7 @@ class GateState(Mutable):
         self.writing, self.denied, self.rehearsed = False, "", ""
         self.on_disk = self.net_change.digest
 
-    def look_again(self, root: Path) -> bool:
+    def refresh_from_disk(self, root: Path) -> bool:
         """Forget the writes that have been taken back. Say whether any written file has changed."""
         now = ChangeSet.of(
             change.model_copy(update={"after": read_bytes(root, path)})

@@ -2,12 +2,12 @@
 
 import re
 
+from agents.core.agent_context import AgentContext
 from agents.core.asking import ask
 from agents.core.compaction import clip
 from agents.core.messages import UserMessage
 from agents.core.model import ModelRequest
 from agents.core.outcome import Expectation
-from agents.core.run import Run
 from agents.deck.templates import built_in
 
 QUESTION_TOKENS = 300
@@ -29,11 +29,11 @@ _CURIOSITY = (
 )
 
 
-async def from_model(run: Run) -> Expectation:
+async def from_model(context: AgentContext) -> Expectation:
     """Ask the lead's model. An unusable reply leaves the contract open."""
     request = ModelRequest(
         system=f"{built_in('intent')['role']} The kinds: {', '.join(_KINDS)}.",
-        messages=[UserMessage.of(clip(run.state.request, QUESTION_TOKENS))],
+        messages=[UserMessage.of(clip(context.state.request, QUESTION_TOKENS))],
         schema={
             "type": "object",
             "properties": {"kind": {"type": "string", "enum": list(_KINDS)}},
@@ -43,10 +43,10 @@ async def from_model(run: Run) -> Expectation:
         max_tokens=200,
         temperature=0,
     )
-    reply = await ask(run, request, quiet=True)
+    reply = await ask(context, request, quiet=True)
     match = re.fullmatch(r"\W*(?:json\W*)?(?:\w+\W*:\W*)?([a-z ]+?)\W*", reply.text.lower())
     kind = match[1] if match else ""
-    if kind == "request to explain" and not _may_be_curious(run.state.request):
+    if kind == "request to explain" and not _may_be_curious(context.state.request):
         return "open"
     return _OUTRIGHT.get(kind) or _KINDS.get(kind, "open")
 

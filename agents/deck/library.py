@@ -6,10 +6,11 @@ from contextlib import closing
 from pathlib import Path
 
 from agents.core.agent import Agent
-from agents.core.loop import execute
-from agents.core.protocols import Contract, Provider
+from agents.core.lifecycle import execute
+from agents.core.loop import Loop
+from agents.core.protocols import Contract, Ports, Provider
 from agents.core.report import RunReport
-from agents.core.run import Ports, Run
+from agents.core.run import LiveRun
 from agents.core.settings import Settings
 from agents.core.state import RunContext, RunState
 from agents.deck.assembly import Deck
@@ -25,7 +26,7 @@ async def run_agent(
 ) -> RunReport:
     """Run one agent of your own until its contract gives a verdict."""
     state = RunState(request=request, lead=agent.name)
-    return await execute(Run(state, {agent.name: agent}, contract, ports or Ports()))
+    return await execute(Loop(LiveRun(state, ports or Ports()), {agent.name: agent}, contract))
 
 
 async def run_task(

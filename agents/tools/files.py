@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from agents.core.actions import Capability
+from agents.core.context import ToolContext
 from agents.core.errors import ToolError
-from agents.core.run import Run
 from agents.core.tools import A, Tool
 from agents.tools import editing, reading
 from agents.workspace.files import Workspace
@@ -33,11 +33,11 @@ def workspace_tools(workspace: Workspace, loom: Loom) -> dict[str, Tool[Any]]:
 
 
 def _tool(
-    arguments: type[A], function: Callable[[A, Run], Awaitable[str]], capability: Capability
+    arguments: type[A], function: Callable[[A, ToolContext], Awaitable[str]], capability: Capability
 ) -> Tool[Any]:
-    async def call(given: A, run: Run) -> str:
+    async def call(given: A, context: ToolContext) -> str:
         try:
-            return await function(given, run)
+            return await function(given, context)
         except LoomError as error:
             raise ToolError(str(error)) from error
 

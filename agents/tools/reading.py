@@ -3,8 +3,8 @@
 import asyncio
 from collections import Counter
 
+from agents.core.context import ToolContext
 from agents.core.errors import ToolError
-from agents.core.run import Run
 from agents.core.tools import Arguments
 from agents.workspace import search as searching
 from agents.workspace.files import Workspace
@@ -59,14 +59,14 @@ class Reading:
         self._workspace = workspace
         self._loom = loom
 
-    async def list_files(self, arguments: ListFiles, run: Run) -> str:
+    async def list_files(self, arguments: ListFiles, context: ToolContext) -> str:
         files = await asyncio.to_thread(self._workspace.files, arguments.path)
         if len(files) > MAX_ROWS:
             folder = self._workspace.locate(arguments.path)
             files = _top_level(files, "" if folder == "." else f"{folder}/")
         return _rows(files) or "The folder has no files."
 
-    async def read_file(self, arguments: ReadFile, run: Run) -> str:
+    async def read_file(self, arguments: ReadFile, context: ToolContext) -> str:
         path, start, end = arguments.path, arguments.start, arguments.end
         text = await asyncio.to_thread(self._workspace.numbered, path, start, end)
         *shown, rest = text.split("\n", MAX_LINES)
@@ -75,7 +75,7 @@ class Reading:
         real = self._workspace.locate(path)
         return ("" if path.endswith(real) else f"[{real}]\n") + (text or "The file is empty.")
 
-    async def search(self, arguments: Search, run: Run) -> str:
+    async def search(self, arguments: Search, context: ToolContext) -> str:
         found = await searching.search(self._workspace, arguments.pattern, arguments.path)
         rows = ["[Not a regular expression, so taken as plain text.]"] if found.literal else []
         rows += [f"{hit.path}:{hit.line}: {hit.text}" for hit in found.hits]
@@ -86,18 +86,18 @@ class Reading:
             rows.append("[More lines match. Narrow the pattern or the path.]")
         return "\n".join(rows if found.hits else [*rows, "No line matches."])
 
-    async def glob(self, arguments: Glob, run: Run) -> str:
+    async def glob(self, arguments: Glob, context: ToolContext) -> str:
         def matching() -> list[str]:
             rules = IgnoreRules(_alternatives(arguments.pattern.removeprefix("./")))
             return [path for path in self._workspace.files() if rules.covers(path)]
 
         return _rows(await asyncio.to_thread(matching)) or "No file matches."
 
-    async def git_status(self, arguments: GitStatus, run: Run) -> str:
+    async def git_status(self, arguments: GitStatus, context: ToolContext) -> str:
         return await asyncio.to_thread(self._git_status)
 
-    async def context_pack(self, arguments: ContextPack, run: Run) -> str:
-        budget = min(_PACK_TOKENS, run.agent.model.info.window // 8)
+    async def context_pack(self, arguments: ContextPack, context: ToolContext) -> str:
+        budget = min(_PACK_TOKENS, context.model.window // 8)
         pack = await asyncio.to_thread(self._loom.pack, arguments.query, budget)
         return pack.text or "Nothing in the project matches."
 

@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from agents.core.actions import Artifact, Capability, RunAction
+from agents.core.context import ToolContext
 from agents.core.errors import ToolError
-from agents.core.run import Run
-from agents.core.tools import Arguments, Tool
+from agents.core.tools import Arguments, Tool, ToolOutcome
 from agents.workspace.checks import Verifier
 from agents.workspace.commands import plain_argv
 
@@ -49,12 +49,13 @@ def _action(verifier: Verifier, arguments: Shell | Verify) -> RunAction:
     )
 
 
-async def _run(verifier: Verifier, arguments: Shell | Verify, run: Run) -> str:
-    receipt, reports = run.state.receipt, []
+async def _run(verifier: Verifier, arguments: Shell | Verify, context: ToolContext) -> ToolOutcome:
+    receipt, results = context.state.receipt, []
     async with verifier.watching(receipt):
         for command in _commands(verifier, arguments):
             receipt.interrupted.append(command)
-            run.save()
-            reports.append((await verifier.run(command, run.emit)).report)
+            context.save()
+            results.append(await verifier.run(command, context.emit))
             receipt.commands.append(receipt.interrupted.pop())
-    return "\n\n".join(reports)
+    code = next((result.code for result in results if result.code != 0), 0)
+    return ToolOutcome("\n\n".join(result.report for result in results), exit_code=code)

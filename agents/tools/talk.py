@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from agents.core.run import Run
+from agents.core.context import ToolContext
 from agents.core.tools import Arguments, EndTurn, Tool
 
 AskUser = Callable[[str], Awaitable[str]]
@@ -14,10 +14,10 @@ class ReportBlocker(Arguments):
     reason: str
 
 
-async def report_blocker(arguments: ReportBlocker, run: Run) -> EndTurn:
-    run.state.blocker = arguments.reason.strip() or "The model gave no reason."
-    run.state.staged.clear()
-    return EndTurn(f"Blocked: {run.state.blocker}")
+async def report_blocker(arguments: ReportBlocker, context: ToolContext) -> EndTurn:
+    context.state.blocker = arguments.reason.strip() or "The model gave no reason."
+    context.state.staged.clear()
+    return EndTurn(f"Blocked: {context.state.blocker}")
 
 
 REPORT_BLOCKER = Tool("report_blocker", ReportBlocker, report_blocker)
@@ -30,8 +30,8 @@ class Question(Arguments):
 
 
 def ask_user_tool(ask_user: AskUser | None) -> Tool[Question]:
-    async def ask(arguments: Question, run: Run) -> str:
-        with run.waiting_for_user():
+    async def ask(arguments: Question, context: ToolContext) -> str:
+        with context.waiting_for_user():
             answer = await ask_user(arguments.question) if ask_user else ""
         return answer.strip() or "No answer came. Use your judgement, or report a blocker."
 

@@ -30,7 +30,7 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Do one task without the TUI."""
-    from protoagent.services.head_start import head_start
+    from protoagent.cli.headless import drive
 
     chosen = Options(
         cwd, model, base_url, profile, window, approve, expect, check or (), agent, latest, session
@@ -38,11 +38,7 @@ def run(
     request = (_standard_input() if task == "-" else task).strip()
     if not request:
         raise ConfigError('The task is empty. Say what to do: protoagent run "TASK"')
-    with head_start(cwd, request) as early:
-        from protoagent.cli.headless import drive
-
-        code = drive(chosen, as_json, lambda opened: opened.run(request, early_pack=early))
-    raise typer.Exit(code)
+    raise typer.Exit(drive(chosen, as_json, lambda opened: opened.tasks.run(request)))
 
 
 def resume(
@@ -63,7 +59,7 @@ def resume(
 
     given = Options(cwd, model, base_url, profile, window, approve)
     found, chosen = options_to_resume(run_id, given)
-    raise typer.Exit(drive(chosen, as_json, lambda opened: opened.resume(found)))
+    raise typer.Exit(drive(chosen, as_json, lambda opened: opened.tasks.resume(found)))
 
 
 def _standard_input() -> str:

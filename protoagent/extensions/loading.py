@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from pathlib import Path
 
-from agents.deck.additions import Additions
+from agents.deck.extensions import Extensions
 from agents.deck.roles import registry
 from context_loom import SecretsRule
 from protoagent.extensions.mcp.specs import read_servers, server_catalogue
@@ -21,7 +21,7 @@ from protoagent.settings.home import state_dir
 @asynccontextmanager
 async def load_extensions(
     root: Path, config: Config, notice: Callable[[str], None] = lambda text: None
-) -> AsyncIterator[Additions]:
+) -> AsyncIterator[Extensions]:
     """`notice` hears of servers that fail to start. Leaving the context ends those that did."""
     places, secrets, memory = Places(config.trust), SecretsRule(config.secrets), Memory(root)
     own = list(read_agents(places).values())
@@ -39,7 +39,7 @@ async def load_extensions(
 
             servers = Servers([Server(spec, root, config) for spec in specs], notice)
             toolboxes.append(await stack.enter_async_context(aclosing(servers)))
-        yield Additions(
+        yield Extensions(
             roles=own,
             prompts=read_overrides(places, roles),
             conventions=read_conventions(root, secrets, places.warnings),

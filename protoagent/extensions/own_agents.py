@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agents.core.errors import ConfigError
 from agents.core.paging import READ_RESULT
-from agents.core.surface import FIND_TOOLS
+from agents.core.tool_selection import FIND_TOOLS
 from agents.deck.roles import (
     PRESETS,
     SOLO,
@@ -31,7 +31,7 @@ _KEYS = ("name", "purpose", "description", "tools", "allowedtools", "disallowedt
 _TAKEN = {
     *registry(),
     *TOOL_CAPABILITIES,
-    *(VERIFIER.name, FIND_TOOLS.name, READ_RESULT.name, LOAD_SKILL, REMEMBER),
+    *(VERIFIER.name, FIND_TOOLS, READ_RESULT.name, LOAD_SKILL, REMEMBER),
     *("ask_user", "report_blocker"),
 }
 _OTHER_NAMES = {

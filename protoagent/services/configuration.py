@@ -43,14 +43,14 @@ class Overview:
 
 async def overview(root: Path) -> Overview:
     config = load_config(root)
-    async with load_extensions(root, config) as additions:
+    async with load_extensions(root, config) as extensions:
         window = config.window or ASSUMED_WINDOW
-        roles = registry(additions.roles)
+        roles = registry(extensions.roles)
         prompts = {
-            name: prompt_of(role, additions, root, window, leads=role not in workers(roles))
+            name: prompt_of(role, extensions, root, window, leads=role not in workers(roles))
             for name, role in roles.items()
         }
-        warnings = [*config.warnings, *additions.warnings]
+        warnings = [*config.warnings, *extensions.warnings]
     return Overview(effective_settings(root, config), prompts, warnings)
 
 

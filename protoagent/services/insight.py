@@ -1,14 +1,12 @@
 """The agents as a run would have them, and where the window's tokens would go."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agents.core.asking import count, reply_reserve
-from agents.core.events import PackBuilt
+from agents.core.asking import ASSUMED_TOKEN_SCALE, estimate_request
 from agents.core.model import ModelRequest
-from agents.core.run import Run
-from agents.core.surface import lean_tools
-from agents.deck.roles import Role
+from agents.core.settings import Settings
+from agents.core.tool_selection import lean_tools
+from protoagent.services.task_runner import TaskRunner
 
 
 @dataclass(frozen=True)
@@ -19,23 +17,28 @@ class RoleInfo:
     model: str
 
 
-def describe_roles(run: Run, roles: Sequence[Role]) -> list[RoleInfo]:
-    agents = [(role.card, run.agents[role.card.name]) for role in roles]
+async def describe_roles(tasks: TaskRunner) -> list[RoleInfo]:
+    agents = zip((role.card for role in tasks.roles), await tasks.agents(), strict=True)
     return [
         RoleInfo(card.name, card.purpose, tuple(t.name for t in agent.tools), agent.model.info.spec)
         for card, agent in agents
     ]
 
 
-def window_use(run: Run, pack: PackBuilt | None) -> dict[str, int]:
+async def window_use(tasks: TaskRunner) -> dict[str, int]:
     """The lead's window in tokens, by use. The figures add up to the window, unless it is full."""
-    window = run.agent.model.info.window
-    history = run.ports.conversation.history() if run.ports.conversation else []
+    lead, pack = (await tasks.agents())[0], tasks.last_pack
+    window, history = lead.model.info.window, tasks.conversation.history()
+    tools = [tool.spec for tool in lean_tools(lead, frozenset(lead.capabilities))]
     used = {
-        "Prompt": count(run, ModelRequest(run.agent.prompt, ())),
-        "Tools": count(run, ModelRequest("", (), [tool.spec for tool in lean_tools(run)])),
-        "History": count(run, ModelRequest("", history)) if history else 0,
+        "Prompt": _count(ModelRequest(lead.prompt, ())),
+        "Tools": _count(ModelRequest("", (), tools)),
+        "History": _count(ModelRequest("", history)) if history else 0,
         "Next pack": pack.tokens if pack else 0,
-        "Reply": reply_reserve(run),
+        "Reply": Settings().reply_reserve(window),
     }
     return used | {"Free": max(window - sum(used.values()), 0)}
+
+
+def _count(request: ModelRequest) -> int:
+    return round(estimate_request(request) * ASSUMED_TOKEN_SCALE)

@@ -20,8 +20,11 @@ from protoagent.services.display import (
 )
 from protoagent.services.history import find_run
 from protoagent.storage.formats import preview, to_json
-from protoagent.storage.runs import VERSION, RunFolder
+from protoagent.storage.runs import RunFolder
 from protoagent.storage.stores import project_name, run_store
+
+JSON_VERSION = 1
+"""Of a printed report. It only gains fields, so it does not follow the stored format."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def list_runs(root: Path, *, everywhere: bool = False) -> list[RunListing]:
 def report_json(root: Path, run_id: str | None) -> str:
     folder = find_run(root, run_id)
     report = folder.report().model_dump(mode="json")
-    return to_json({"version": VERSION, "run_id": folder.path.name, **report})
+    return to_json({"version": JSON_VERSION, "run_id": folder.path.name, **report})
 
 
 def report_lines(root: Path, run_id: str | None) -> list[str]:

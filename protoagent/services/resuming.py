@@ -5,28 +5,35 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from pydantic import Field
+
 from agents.core.actions import CapabilityPolicy
-from agents.core.records import Record
-from agents.core.state import RunState
+from agents.core.state import StatePart
 from agents.workspace.checks import Check
+from protoagent.services.connections import ModelConnections
 from protoagent.services.history import RunSummary, interrupted_runs, saved_state
 from protoagent.services.options import Options
-from protoagent.services.seats import Seats
 from protoagent.settings.home import write_private
 from protoagent.storage.stores import run_store
 
 
-class Choices(Record):
-    model: str | None
-    base_url: str | None
-    profile: str | None
-    window: int | None
-    approve: str
-    checks: list[Check]
+class Choices(StatePart):
+    key = "choices"
+
+    model: str | None = None
+    base_url: str | None = None
+    profile: str | None = None
+    window: int | None = None
+    approve: str | None = None
+    checks: list[Check] = Field(default_factory=list)
 
     @classmethod
     def of(
-        cls, options: Options, models: Seats, policy: CapabilityPolicy, checks: Sequence[Check]
+        cls,
+        options: Options,
+        models: ModelConnections,
+        policy: CapabilityPolicy,
+        checks: Sequence[Check],
     ) -> Self:
         return cls(
             model=models.spec,
@@ -36,10 +43,6 @@ class Choices(Record):
             approve=policy.mode.value,
             checks=list(checks),
         )
-
-    @classmethod
-    def saved_in(cls, state: RunState) -> Self:
-        return cls.model_validate(state.context.metadata["choices"])
 
 
 def run_to_offer(root: Path) -> RunSummary | None:
@@ -60,7 +63,7 @@ def _declined_mark(run: RunSummary) -> Path:
 def options_to_resume(run_id: str | None, given: Options) -> tuple[str, Options]:
     """The run's id, and its options where the user has given no others."""
     state = saved_state(run_id, given.cwd)
-    saved = Choices.saved_in(state)
+    saved = state.part(Choices)
     same_model = given.model in (None, saved.model)
     return state.context.run_id, replace(
         given,

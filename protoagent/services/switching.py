@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agents.core.errors import ConfigError, ProviderError
-from agents.deck.additions import Additions
-from agents.deck.assembly import cast_of
+from agents.deck.assembly import roles_for_lead
+from agents.deck.extensions import Extensions
 from agents.deck.roles import ARCHITECT
 from protoagent.providers import embedded
 from protoagent.providers.endpoints import find_endpoints, split_spec
 from protoagent.providers.presets import EMBEDDED
 from protoagent.services import models
 from protoagent.services.configuration import Setting, effective_settings
+from protoagent.services.connections import ModelConnections
 from protoagent.services.models import Offer, Survey
 from protoagent.services.options import Options
-from protoagent.services.seats import Seats
 from protoagent.services.session import Session
 from protoagent.settings.config import Config, load_config, save_setting
 from protoagent.settings.keys import redactor, save_key
@@ -32,9 +32,9 @@ class Switchboard:
     def address(self, provider: str) -> str | None:
         return self.options.base_url if provider == self._addressed else None
 
-    def role_names(self, additions: Additions) -> list[str]:
+    def role_names(self, extensions: Extensions) -> list[str]:
         lead = (self.options.agent or ARCHITECT.card.name).lower()
-        return [role.card.name for role in cast_of(lead, additions)]
+        return [role.card.name for role in roles_for_lead(lead, extensions)]
 
     async def survey(self) -> Survey:
         found = await models.survey(self.config, ask_vendors=False)
@@ -84,26 +84,26 @@ class Switchboard:
         return spec.partition("/")[0].lower() if spec else "compatible"
 
 
-async def use_key(seats: Seats, provider: str, key: str) -> None:
+async def use_key(models: ModelConnections, provider: str, key: str) -> None:
     save_key(provider, key)
-    in_use = filter(None, [seats.spec, *seats.by_role.values()])
+    in_use = filter(None, [models.spec, *models.by_role.values()])
     if any(split_spec(spec)[0] == provider for spec in in_use):
         # An open connection would go on sending the old key.
-        await seats.close()
+        await models.close()
 
 
 async def options_for_project(session: Session, root: Path) -> Options:
     """The same model in another folder. Raises unless a session can be opened there."""
     if not root.is_dir():
         raise ConfigError(f"{root} is not a folder.")
-    given, seats = session.options, session.models
+    given, models = session.options, session.models
     at_the_start = given.approve or session.config.approve
     options = replace(
         given,
         cwd=root,
-        model=seats.spec,
-        base_url=seats.base_url,
-        approve=min(at_the_start, session.policy.mode, key=_STRICTEST_FIRST.index),
+        model=models.spec,
+        base_url=models.base_url,
+        approve=min(at_the_start, session.tasks.policy.mode, key=_STRICTEST_FIRST.index),
         # A check named on the command line was approved for the first project only.
         checks=(),
         latest=False,
@@ -115,11 +115,11 @@ async def options_for_project(session: Session, root: Path) -> Options:
 
 def settings_in_force(session: Session) -> list[Setting]:
     """The configured settings, under what the command line and later switches have changed."""
-    seats, options = session.models, session.options
-    now = {"model": seats.spec, "approve": session.policy.mode, "profile": options.profile}
-    now |= {f"models.{role}": spec for role, spec in seats.by_role.items()}
-    now |= {"base_url": seats.base_url, "window": str(options.window or "")}
-    now |= {"checks": ", ".join(session.checks) if options.checks else None}
+    models, options = session.models, session.options
+    now = {"model": models.spec, "approve": session.tasks.policy.mode, "profile": options.profile}
+    now |= {f"models.{role}": spec for role, spec in models.by_role.items()}
+    now |= {"base_url": models.base_url, "window": str(options.window or "")}
+    now |= {"checks": ", ".join(session.project.check_commands) if options.checks else None}
     settings = {each.key: each for each in effective_settings(session.root, session.config)}
     for key, value in now.items():
         if value and (key not in settings or settings[key].value != value):

@@ -39,16 +39,26 @@ def write_document(path: Path, version: int, record: BaseModel) -> None:
     write_private(path, to_json({"version": version, **record.model_dump(mode="json")}) + "\n")
 
 
-def read_document(path: Path, version: int, model: type[Model]) -> Model | None:
-    """The record in a file. None if the file is missing, or was damaged and is now set aside."""
+def read_document(
+    path: Path,
+    version: int,
+    model: type[Model],
+    upgrade: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+) -> Model | None:
+    """The record in a file. None if the file is missing, or was damaged and is now set aside.
+
+    `upgrade` converts the data of an earlier version.
+    """
     with using(path):
         try:
             data = json.loads(path.read_bytes())
+            if data["version"] in range(1, version):
+                return model.model_validate(upgrade(data))
             check_version(path, data["version"], version)
             return model.model_validate(data)
         except FileNotFoundError:
             return None
-        except (ValueError, TypeError, KeyError, RecursionError):
+        except (ValueError, TypeError, LookupError, RecursionError):
             log.warning(set_aside(path))
             return None
 

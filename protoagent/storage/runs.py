@@ -19,11 +19,12 @@ from agents.core.report import RunReport
 from agents.core.state import RunState
 from protoagent.settings.home import NewerFormat, log, using
 from protoagent.storage.formats import read_document
+from protoagent.storage.run_upgrades import upgrade_checkpoint, upgrade_event
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-VERSION = 1
+VERSION = 2
 
 
 class RunSummary(Record):
@@ -48,7 +49,7 @@ class RunFolder:
         return read_document(self.summary_file, VERSION, RunSummary)
 
     def checkpoint(self) -> RunState | None:
-        return read_document(self.checkpoint_file, VERSION, RunState)
+        return read_document(self.checkpoint_file, VERSION, RunState, upgrade_checkpoint)
 
     def report(self) -> RunReport:
         """A run that never finished has its report folded from the events so far."""
@@ -58,8 +59,8 @@ class RunFolder:
         """Every whole event. A kill may have torn a line, also one that a resumed run follows."""
         with using(self.events_file), suppress(FileNotFoundError):
             for line in self.events_file.read_bytes().splitlines():
-                with suppress(ValueError):
-                    yield _event_reader().validate_python(json.loads(line))
+                with suppress(ValueError, LookupError, AttributeError, TypeError):
+                    yield _event_reader().validate_python(upgrade_event(json.loads(line)))
 
     def lock(self) -> BaseFileLock:
         """Held while the run is live. The system releases it if the process dies."""

@@ -6,6 +6,7 @@ import time
 from agents.core import events
 from agents.deck.profiles import Profile
 from context_loom.git import branch
+from protoagent.services.insight import window_use
 from protoagent.services.session import Session
 from protoagent.tui.status import Facts, Pulse, StatusBar
 
@@ -23,9 +24,9 @@ class Gauges:
     def show_session(self) -> None:
         session, facts = self._session, self._bar.facts
         info = session.models.info
-        facts.model, facts.mode = session.models.spec or "no model", session.policy.mode
+        facts.model, facts.mode = session.models.spec or "no model", session.tasks.policy.mode
         facts.local, facts.window = (info.local, info.window) if info else (None, 0)
-        facts.profile = (session.profile or "") if info else ""
+        facts.profile = (session.tasks.profile or "") if info else ""
         self._bar.refresh()
 
     async def show_branch(self) -> None:
@@ -35,8 +36,8 @@ class Gauges:
 
     async def show_history(self) -> None:
         """Set the context meter without a request. The small profile sends no history."""
-        if self._session.models.info and self._session.profile is not Profile.SMALL:
-            use = await self._session.window_use()
+        if self._session.models.info and self._session.tasks.profile is not Profile.SMALL:
+            use = await window_use(self._session.tasks)
             self._bar.facts.tokens = use["Prompt"] + use["Tools"] + use["History"]
 
     def forget_conversation(self) -> None:

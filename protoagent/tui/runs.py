@@ -28,7 +28,7 @@ async def request(desk: Desk, text: str, *, read_only: bool = False) -> None:
         if desk.session.models.spec is None:
             await choose_model(desk, "")
         desk.chat.transcript.add(Request(text, "writes off" * read_only))
-        report = await _steerable(desk, desk.session.run(text, read_only))
+        report = await _steerable(desk, desk.session.tasks.run(text, read_only=read_only))
     except ProtoAgentError:
         desk.keep_draft(typed)
         raise
@@ -42,7 +42,7 @@ async def ask(desk: Desk, question: str) -> None:
 
 def steer(desk: Desk, text: str) -> None:
     desk.chat.transcript.add(Request(text, "passed on at the next step"))
-    desk.session.steer(text)
+    desk.session.tasks.steer(text)
 
 
 async def shell(desk: Desk, command: str) -> None:
@@ -51,7 +51,7 @@ async def shell(desk: Desk, command: str) -> None:
     desk.chat.transcript.add(output)
     ending = "stopped"
     try:
-        code = await desk.session.shell(command)
+        code = await desk.session.project.shell(command)
         ending = f"exit {code}" if code else ""
     finally:
         output.end(Text.assemble((f"✗ {ending}  " if ending else "", "bad"), title))
@@ -73,7 +73,7 @@ async def offer_resume(desk: Desk, run: RunSummary) -> None:
 async def _resume(desk: Desk, run: RunSummary) -> None:
     await switch_conversation(desk, run.session_id)
     desk.chat.transcript.add(Request(run.title, "resumed"))
-    await _steerable(desk, desk.session.resume(run.run_id))
+    await _steerable(desk, desk.session.tasks.resume(run.run_id))
 
 
 async def _steerable(desk: Desk, run: Awaitable[RunReport]) -> RunReport:

@@ -5,10 +5,10 @@ import shlex
 import sys
 
 from agents.api import ApprovalMode, CapabilityPolicy, Ports, RunState
-from agents.core.loop import execute
+from agents.core.lifecycle import execute
 from agents.core.state import RunContext
-from agents.deck.additions import Additions
 from agents.deck.assembly import Deck
+from agents.deck.extensions import Extensions
 from agents.testing import call
 from agents.workspace.checks import Verifier
 from agents.workspace.journal import Journal
@@ -54,7 +54,7 @@ class Project:
         approve="edits",
         checks=(),
         rehearses=True,
-        additions=None,
+        extensions=None,
         ask_user=None,
         lead="architect",
         expect=None,
@@ -65,7 +65,7 @@ class Project:
         loom = Loom(self.root)
         verifier = Verifier(self.root, os.environ, 60, checks, rehearses=rehearses)
         journal = Journal(self.undo, self.root)
-        extra = additions or Additions()
+        extra = extensions or Extensions()
         deck = Deck(loom, journal, verifier, lambda role: model, None, extra, ask_user)
         context = context or RunContext()
         state = state or RunState(request=request, lead=lead, expect=expect, context=context)

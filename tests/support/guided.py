@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agents.core.events import Notice
-from agents.core.run import Ports
+from agents.core.protocols import Ports
 from agents.deck.library import run_task
 from agents.testing import MemoryConversation, ScriptedApprover, ScriptedProvider
 

@@ -1,7 +1,11 @@
 """A bare agent on the loop, with tools that do nothing but answer."""
 
-from agents.api import Agent, Arguments, Ports, Run, RunState, Status, Tool, ToolError, Verdict
-from agents.core.state import Budget, RunContext
+from agents.api import Agent, Arguments, Ports, RunState, Status, Tool, ToolError, Verdict
+from agents.core.context import ToolContext
+from agents.core.loop import Loop
+from agents.core.messages import UserMessage
+from agents.core.run import LiveRun
+from agents.core.state import Budget, Frame, RunContext
 
 
 class Say(Arguments):
@@ -30,7 +34,14 @@ class AnyAnswer:
 def make_run(model, tools=(ECHO, FAIL), *, request="Go.", budget=None, agent=None, **ports):
     lead = Agent("lead", "You lead.", model, tools, **(agent or {}))
     state = RunState(request=request, lead="lead", context=RunContext(budget=budget or Budget()))
-    return Run(state, {"lead": lead}, AnyAnswer(), Ports(**ports))
+    return Loop(LiveRun(state, Ports(**ports)), {"lead": lead}, AnyAnswer())
+
+
+def tool_context(model):
+    """What a tool gets in a fresh run."""
+    task = UserMessage.of("Go.")
+    frame = Frame(agent="lead", task=task, messages=[task])
+    return ToolContext(make_run(model).run, frame, "call", model.info)
 
 
 def last_text(model):

@@ -8,9 +8,10 @@ import pytest
 
 from agents.core.actions import Capability
 from agents.core.agent import Agent
-from agents.core.loop import execute
+from agents.core.lifecycle import execute
+from agents.core.loop import Loop
 from agents.core.outcome import Status, Verdict
-from agents.core.run import Ports, Run
+from agents.core.run import LiveRun, Ports
 from agents.core.state import RunState
 from agents.testing import ScriptedApprover, ScriptedProvider
 from protoagent.extensions.loading import load_extensions
@@ -45,9 +46,9 @@ class OwnFiles:
     def open(self, notice=lambda text: None):
         return load_extensions(self.root, self.config(), notice)
 
-    async def additions(self):
-        async with self.open() as additions:
-            return additions
+    async def extensions(self):
+        async with self.open() as extensions:
+            return extensions
 
 
 @pytest.fixture
@@ -62,14 +63,14 @@ class _AnyAnswer:
         return Verdict(Status.COMPLETED)
 
 
-async def tool_results(additions, *calls, approver=None):
+async def tool_results(extensions, *calls, approver=None):
     """Run a lead that makes these calls with the added tools, and give each call's result."""
     model = ScriptedProvider(*calls, "Done.")
-    tools = [*additions.shared_tools, *additions.lead_tools]
-    lead = Agent("lead", "", model, tools, set(Capability), toolboxes=additions.toolboxes)
+    tools = [*extensions.shared_tools, *extensions.lead_tools]
+    lead = Agent("lead", "", model, tools, set(Capability), toolboxes=extensions.toolboxes)
     events = []
     ports = Ports(approver=approver or ScriptedApprover(True), listeners=[events.append])
     state = RunState(request="Go.", lead="lead")
-    report = await execute(Run(state, {"lead": lead}, _AnyAnswer(), ports))
+    report = await execute(Loop(LiveRun(state, ports), {"lead": lead}, _AnyAnswer()))
     assert report.status is Status.COMPLETED
     return [event.result for event in events if event.type == "tool_finished"]

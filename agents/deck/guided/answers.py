@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from agents.core.agent_context import AgentContext
 from agents.core.asking import ask
 from agents.core.compaction import clip
 from agents.core.messages import AssistantMessage, UserMessage
 from agents.core.model import ModelRequest
 from agents.core.outcome import Status, Stop
-from agents.core.run import Run
-from agents.core.state import Frame
 from agents.deck.guided.locating.names import is_test, mentions
 from agents.deck.guided.project import FUNCTIONS, Project
 from agents.deck.guided.refusals import Unclear
@@ -42,11 +41,14 @@ class Line(NamedTuple):
 class GuidedExplorer:
     project: Project
 
-    async def next(self, run: Run, frame: Frame) -> AssistantMessage:
-        return await answer(run, self.project, frame.task.text)
+    async def next(self, context: AgentContext) -> AssistantMessage:
+        frame = context.frame
+        return await answer(context, self.project, frame.task.text)
 
 
-async def answer(run: Run, project: Project, question: str, earlier: str = "") -> AssistantMessage:
+async def answer(
+    context: AgentContext, project: Project, question: str, earlier: str = ""
+) -> AssistantMessage:
     """`earlier` is the request before this one, which a short question may lean on."""
     if earlier and Wording(question).hints(r"(?:it|its|same|that one|about)\b|^and\b"):
         question = f"(After: {clip(earlier, 60)})\n{question}"
@@ -60,7 +62,7 @@ async def answer(run: Run, project: Project, question: str, earlier: str = "") -
             temperature=temperature,
             seed=seed,
         )
-        reply = await ask(run, request, quiet=True)
+        reply = await ask(context, request, quiet=True)
         words = _shortened(_real_citations(reply.text, lines), reply.stop_reason == "length")
         if words and not (lines and _invented(words, prompt)):
             return AssistantMessage.of(f"{words}\n\n{_cited(lines, question, words)}".strip())

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from agents.core.agent import Driver
+from agents.core.agent_context import AgentContext
 from agents.core.messages import AssistantMessage, ToolCall, ToolResultMessage, UserMessage
 from agents.core.outcome import Status, Stop
-from agents.core.protocols import Driver
-from agents.core.run import Run
 from agents.core.state import Frame
 from agents.deck.guided.answers import answer
 from agents.deck.guided.locating.choice import settle
@@ -30,33 +30,34 @@ class GuidedArchitect:
     otherwise: Driver | None = None
     """Leads instead wherever the target is not clear."""
 
-    async def next(self, run: Run, frame: Frame) -> AssistantMessage:
-        if self.otherwise and frame.notes.get("relayed"):
-            return await self.otherwise.next(run, frame)
-        if frame.notes.get("delegated") or run.state.receipt.files:
-            return _conclude(run, frame)
+    async def next(self, context: AgentContext) -> AssistantMessage:
+        frame = context.frame
+        if self.otherwise and frame.parts.get("relayed"):
+            return await self.otherwise.next(context)
+        if frame.parts.get("delegated") or context.state.receipt.files:
+            return _conclude(context, frame)
         try:
-            reply = await self._open(run, frame)
+            reply = await self._open(context, frame)
         except Unclear as unclear:
             if not self.otherwise:
                 raise Stop(Status.INCOMPLETE, str(unclear)) from None
-            frame.notes["relayed"] = True
-            return await self.otherwise.next(run, frame)
-        frame.notes["delegated"] = said(frame) if reply.calls else ""
+            frame.parts["relayed"] = True
+            return await self.otherwise.next(context)
+        frame.parts["delegated"] = said(frame) if reply.calls else ""
         return reply
 
-    async def _open(self, run: Run, frame: Frame) -> AssistantMessage:
+    async def _open(self, context: AgentContext, frame: Frame) -> AssistantMessage:
         request = said(frame)
-        can_edit = any(tool.name == "coder" for tool in run.agent.tools)
-        if is_question(run, frame) or not can_edit:
+        can_edit = any(tool.name == "coder" for tool in context.agent.tools)
+        if is_question(context, frame) or not can_edit:
             if self.otherwise:
                 raise Unclear
-            return await answer(run, self.project, request, _earlier_request(frame))
+            return await answer(context, self.project, request, _earlier_request(frame))
         task, steps = await asyncio.to_thread(self._plan, request, _last_delegation(frame))
-        if self.otherwise and (run.state.expect != "change" or any(len(s) > 1 for s in steps)):
+        if self.otherwise and (context.state.expect != "change" or any(len(s) > 1 for s in steps)):
             raise Unclear
-        places = [await settle(run, self.project, task, step) for step in steps]
-        frame.notes["located"] = [task]
+        places = [await settle(context, self.project, task, step) for step in steps]
+        frame.parts["located"] = [task]
         return AssistantMessage.calling("coder", task=task, files=list(map(str, places)))
 
     def _plan(self, request: str, last: ToolCall | None) -> tuple[str, list[Step]]:
@@ -81,8 +82,8 @@ class GuidedArchitect:
         return task if named[0] in task else f"{task} (now for {' and '.join(named)})"
 
 
-def is_question(run: Run, frame: Frame) -> bool:
-    expect = run.state.expect
+def is_question(context: AgentContext, frame: Frame) -> bool:
+    expect = context.state.expect
     return expect == "answer" or (expect == "open" and said(frame).endswith(("?", "？")))
 
 
@@ -92,19 +93,19 @@ def said(frame: Frame) -> str:
     return "\n".join([frame.task.text, *added]).strip()
 
 
-def _conclude(run: Run, frame: Frame) -> AssistantMessage:
+def _conclude(context: AgentContext, frame: Frame) -> AssistantMessage:
     """Coder's own account, which the runtime wrote. The receipt follows it in any case."""
-    if frame.notes.get("delegated") not in (None, "", said(frame)):
-        run.notice("What you added came too late for this change. Send it again.")
+    if frame.parts.get("delegated") not in (None, "", said(frame)):
+        context.notice("What you added came too late for this change. Send it again.")
     results = [m for m in frame.turn if isinstance(m, ToolResultMessage)]
     result = ([m for m in results if not m.is_error] or results)[-1]
-    if run.state.blocker is None and not run.state.receipt.files:
+    if context.state.blocker is None and not context.state.receipt.files:
         raise Stop(Status.INCOMPLETE, f"No change was made. {result.text}")
-    if run.state.receipt.partial:
+    if context.state.receipt.partial:
         # The account was given before the user left some of it out.
-        paths = ", ".join(file.path for file in run.state.receipt.files)
+        paths = ", ".join(file.path for file in context.state.receipt.files)
         return AssistantMessage.of(f"Made the changes that you kept, in {paths}.")
-    return AssistantMessage.of(result.text.partition("\n\n")[0])
+    return AssistantMessage.of(frame.worker_results[-1].summary)
 
 
 def _last_delegation(frame: Frame) -> ToolCall | None:

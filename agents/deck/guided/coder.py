@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from agents.core.agent import Driver
+from agents.core.agent_context import AgentContext
 from agents.core.compaction import clip
 from agents.core.errors import ToolError
 from agents.core.events import Progress
 from agents.core.messages import AssistantMessage, ToolResultMessage
 from agents.core.outcome import Status, Stop
-from agents.core.protocols import Driver
 from agents.core.records import Mutable
-from agents.core.run import Run
 from agents.core.state import Frame
 from agents.deck.guided.architect import said
 from agents.deck.guided.jobs import Job
@@ -55,38 +55,37 @@ class GuidedCoder:
     otherwise: Driver | None = None
     """Takes a task that the runtime cannot break into places."""
 
-    async def next(self, run: Run, frame: Frame) -> AssistantMessage:
-        if self.otherwise and frame.notes.get("relayed"):
-            return await self.otherwise.next(run, frame)
+    async def next(self, context: AgentContext) -> AssistantMessage:
+        frame = context.frame
+        if self.otherwise and frame.parts.get("relayed"):
+            return await self.otherwise.next(context)
         try:
-            agenda = await self._agenda(run, frame)
-            reply = await self._advance(run, frame, agenda)
+            agenda = await self._agenda(context, frame)
+            reply = await self._advance(context, frame, agenda)
         except (Unclear, Rejected) as error:
             if not self.otherwise:
                 raise Stop(Status.INCOMPLETE, str(error)) from None
-            run.notice(f"{error} Coder goes on with its tools.")
-            frame.notes["relayed"] = True
-            return await self.otherwise.next(run, frame)
+            context.notice(f"{error} Coder goes on with its tools.")
+            frame.parts["relayed"] = True
+            return await self.otherwise.next(context)
         agenda.task = said(frame)
-        frame.notes["agenda"] = agenda.model_dump()
+        frame.parts["agenda"] = agenda.model_dump()
         return reply
 
-    async def _agenda(self, run: Run, frame: Frame) -> Agenda:
-        if "agenda" not in frame.notes:
+    async def _agenda(self, context: AgentContext, frame: Frame) -> Agenda:
+        if "agenda" not in frame.parts:
             # Lines go first, and from the end, so that no edit moves those of the next.
-            places = await self._places(run, frame)
+            places = await self._places(context, frame)
             places.sort(key=lambda place: place.lines or (0, 0), reverse=True)
             return Agenda(pending=list(map(str, places)))
-        agenda = Agenda.model_validate(frame.notes["agenda"])
+        agenda = Agenda.model_validate(frame.parts["agenda"])
         last = next(m for m in reversed(frame.turn) if isinstance(m, ToolResultMessage))
         if last.is_error:
             raise Unclear(last.text.split("\n", 1)[-1].replace(" Use edit_file.", ""))
         if note := last.text.partition("). ")[2]:
             agenda.account.append(note)
         steering = "" if agenda.pending else said(frame).removeprefix(agenda.task).strip()
-        if feedback := frame.notes.get("feedback") or steering:
-            # Left empty and not removed: its presence tells the guards that this is a revision.
-            frame.notes["feedback"] = ""
+        if feedback := (frame.sent_back and frame.sent_back.problem) or steering:
             blamed = [entry for entry in agenda.edited if _is_named_in(feedback, entry)]
             return Agenda(
                 pending=blamed or agenda.edited,
@@ -96,10 +95,10 @@ class GuidedCoder:
             )
         return agenda
 
-    async def _places(self, run: Run, frame: Frame) -> list[Place]:
+    async def _places(self, context: AgentContext, frame: Frame) -> list[Place]:
         """The places given, where they are exact; else those that the task points to."""
-        given = [Place.parse(entry) for entry in frame.notes.get("files", ())]
-        located = frame.task.text in run.state.frames[0].notes.get("located", ())
+        given = [Place.parse(entry) for entry in frame.files]
+        located = frame.task.text in context.state.frames[0].parts.get("located", ())
         if given and (located or all(place.symbol or place.lines for place in given)):
             return given
         exists = self.project.workspace.exists
@@ -107,16 +106,18 @@ class GuidedCoder:
             return given
         task = " ".join([said(frame), *(f'@"{place}"' for place in given if exists(place.path))])
         steps = await asyncio.to_thread(Locator(self.project, Wording(task)).steps)
-        places = [await settle(run, self.project, said(frame), step) for step in steps]
+        places = [await settle(context, self.project, said(frame), step) for step in steps]
         if self.otherwise and {place.path for place in given} - {place.path for place in places}:
             raise Unclear("The task concerns more files than it shows places in.")
         return places
 
-    async def _advance(self, run: Run, frame: Frame, agenda: Agenda) -> AssistantMessage:
+    async def _advance(
+        self, context: AgentContext, frame: Frame, agenda: Agenda
+    ) -> AssistantMessage:
         wording = Wording(said(frame))
         while agenda.pending:
             place = Place.parse(agenda.pending.pop(0))
-            if call := await self._step(run, agenda, place, wording):
+            if call := await self._step(context, agenda, place, wording):
                 agenda.progressed = True
                 return call
         if not agenda.progressed and agenda.feedback:
@@ -128,24 +129,24 @@ class GuidedCoder:
         return AssistantMessage.of(" ".join(dict.fromkeys(agenda.account)))
 
     async def _step(
-        self, run: Run, agenda: Agenda, place: Place, wording: Wording
+        self, context: AgentContext, agenda: Agenda, place: Place, wording: Wording
     ) -> AssistantMessage | None:
         """The call that changes one place; None if the place can be passed over."""
         if agenda.feedback:
             wording = Wording(f"{wording.text.removesuffix(agenda.feedback)}\n{agenda.feedback}")
         elif wording.is_about_files and place == Place(place.path):
-            operation = await read_operation(run, self.project, wording.text)
+            operation = await read_operation(context, self.project, wording.text)
             return _noted(agenda, place, file_call(self.project, place.path, wording, operation))
-        window = run.agent.model.info.window
+        window = context.agent.model.info.window
         job = await asyncio.to_thread(
             plan, self.project, place, wording, window, is_revision=bool(agenda.feedback)
         )
         if job.is_done and not agenda.feedback:
             agenda.problem = f"{place.symbol} has that already: {place.path}:{job.span.start + 1}."
             return None
-        run.emit(Progress(phase="writing", detail=str(place)))
+        context.emit(Progress(phase="writing", detail=str(place)))
         try:
-            result = await Writer(run, self.project, job, bool(agenda.feedback)).result()
+            result = await Writer(context, self.project, job, bool(agenda.feedback)).result()
         except Rejected as rejection:
             if agenda.feedback:
                 agenda.edited.append(str(place))

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from agents.core.actions import Capability
+from agents.core.agent import Driver
+from agents.core.agent_context import AgentContext
 from agents.core.messages import AssistantMessage
-from agents.core.protocols import Driver
-from agents.core.run import Run
-from agents.core.state import Frame
 from agents.deck.guided.answers import GuidedExplorer
 from agents.deck.guided.architect import GuidedArchitect, is_question
 from agents.deck.guided.coder import GuidedCoder
@@ -30,9 +29,10 @@ class GuidedSolo:
 
     project: Project
 
-    async def next(self, run: Run, frame: Frame) -> AssistantMessage:
-        if Capability.WRITE not in run.grant or is_question(run, frame):
-            return await GuidedArchitect(self.project).next(run, frame)
-        reply = await GuidedCoder(self.project).next(run, frame)
+    async def next(self, context: AgentContext) -> AssistantMessage:
+        frame = context.frame
+        if Capability.WRITE not in context.grant or is_question(context, frame):
+            return await GuidedArchitect(self.project).next(context)
+        reply = await GuidedCoder(self.project).next(context)
         # Coder's account comes before the review, in which the user may leave some of it out.
         return reply if reply.calls else AssistantMessage.of("I proposed a change.")

@@ -4,10 +4,10 @@ import asyncio
 from dataclasses import dataclass, replace
 from functools import partial
 
+from agents.core.agent_context import AgentContext
 from agents.core.asking import ask
 from agents.core.messages import AssistantMessage, UserMessage
 from agents.core.model import ModelRequest
-from agents.core.run import Run
 from agents.deck.guided.jobs import Job
 from agents.deck.guided.mechanical import (
     may_ask_for_docs,
@@ -32,7 +32,7 @@ NEW_FILE_TOKENS = 1_000
 
 @dataclass
 class Writer:
-    run: Run
+    context: AgentContext
     project: Project
     job: Job
     is_revision: bool = False
@@ -49,7 +49,7 @@ class Writer:
                 return await self._write(attempt, advice)
             except Rejected as rejection:
                 fault, advice = str(rejection), rejection.advice
-            self.run.notice(f"The model's reply was not used. {fault}")
+            self.context.notice(f"The model's reply was not used. {fault}")
             # A request that a rewrite cannot meet may be one to delete or rename, in any wording.
             if not asked and self.job.kind == "rewrite" and not self.is_revision:
                 asked = True
@@ -58,7 +58,7 @@ class Writer:
         raise Rejected(fault)
 
     async def _by_operation(self) -> str | AssistantMessage | None:
-        operation = await read_operation(self.run, self.project, self.job.wording.prose.strip())
+        operation = await read_operation(self.context, self.project, self.job.wording.prose.strip())
         if operation.action == "document" and may_ask_for_docs(self.job):
             self.job = replace(self.job, may_document=True)
         if operation.action:
@@ -88,5 +88,5 @@ class Writer:
             prefill=prefill,
         )
         until = partial(is_complete, job, prefill=prefill)
-        reply = await ask(self.run, request, quiet=True, until=until)
+        reply = await ask(self.context, request, quiet=True, until=until)
         return await asyncio.to_thread(new_text, self.project, job, reply, prefill)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.core.errors import ConfigError
-from agents.core.surface import FIND_TOOLS
+from agents.core.tool_selection import FIND_TOOLS
 from protoagent.extensions.places import Places
 from protoagent.settings.files import read_text, suggest
 from protoagent.settings.schema import Mistake, amount, one_of, text
@@ -95,7 +95,7 @@ def read_servers(places: Places) -> list[ServerSpec]:
 def server_catalogue(specs: list[ServerSpec]) -> str:
     """Without their names in the prompt, a model has no reason to search for their tools."""
     names = ", ".join(spec.name for spec in specs)
-    return f"{FIND_TOOLS.name} searches the tools of these servers: {names}." if specs else ""
+    return f"{FIND_TOOLS} searches the tools of these servers: {names}." if specs else ""
 
 
 def _entries(path: Path) -> dict[str, Any]:

@@ -13,7 +13,9 @@ from protoagent.tui.view.diff import DiffLayout
 
 async def diff(desk: Desk, _: str) -> None:
     session = desk.session
-    text = await asyncio.to_thread(changes.conversation_diff, session.root, session.conversation.id)
+    text = await asyncio.to_thread(
+        changes.conversation_diff, session.root, session.tasks.conversation.id
+    )
     if not text:
         desk.say("This conversation has changed no files.")
         return
@@ -32,7 +34,7 @@ async def redo(desk: Desk, _: str) -> None:
 
 async def commit(desk: Desk, message: str) -> None:
     def make() -> list[str]:
-        made = changes.commit(desk.session.root, desk.session.conversation.id, message)
+        made = changes.commit(desk.session.root, desk.session.tasks.conversation.id, message)
         return [f"Committed {made.id[:7]}: {made.subject}", *(f"  {path}" for path in made.paths)]
 
     await _to_its_end(desk, make)
@@ -40,15 +42,15 @@ async def commit(desk: Desk, message: str) -> None:
 
 async def check(desk: Desk, command: str) -> None:
     if command.lower() == "off":
-        desk.session.set_checks(())
+        desk.session.project.set_checks(())
         desk.say("Changes in this project will not be tested.")
         return
     if command:
-        desk.session.set_checks([command])
+        desk.session.project.set_checks([command])
         desk.say(f"Changes in this project must now pass: {command}")
-    if not desk.session.checks:
+    if not desk.session.project.check_commands:
         raise ProtoAgentError("This project has no check. Set one with /check COMMAND.")
-    await desk.session.run_checks()
+    await desk.session.project.run_checks()
 
 
 async def _to_its_end(desk: Desk, work: Callable[[], list[str]]) -> None:

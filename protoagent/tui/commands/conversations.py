@@ -11,6 +11,7 @@ from agents.core.errors import ConfigError, ProtoAgentError
 from protoagent.services import conversations
 from protoagent.services.conversations import Listing, PastTurn
 from protoagent.services.display import plural
+from protoagent.services.insight import window_use
 from protoagent.services.reports import local_time
 from protoagent.services.transfer import export_conversation
 from protoagent.tui.commands.general import typed_path
@@ -31,7 +32,7 @@ async def new(desk: Desk, _: str) -> None:
 
 async def show_conversation(desk: Desk) -> None:
     """Add the open conversation's past turns to the transcript."""
-    turns = await _turns(desk, desk.session.conversation.id)
+    turns = await _turns(desk, desk.session.tasks.conversation.id)
     for entry in (entry for turn in turns for entry in _entries(turn)):
         desk.chat.transcript.add(entry)
     desk.narrator.last_answer = turns[-1].answer if turns else ""
@@ -40,7 +41,7 @@ async def show_conversation(desk: Desk) -> None:
 async def sessions(desk: Desk, _: str) -> None:
     async def rows() -> list[Row[Listing]]:
         found = await asyncio.to_thread(conversations.list_conversations, desk.session.root)
-        return [_row(each, each.id == desk.session.conversation.id) for each in found]
+        return [_row(each, each.id == desk.session.tasks.conversation.id) for each in found]
 
     while picked := await desk.ask(Picker("Conversations", rows, KEYS)):
         if picked.key == "enter":
@@ -54,11 +55,11 @@ async def sessions(desk: Desk, _: str) -> None:
 async def fork(desk: Desk, turn: str) -> None:
     if turn and not turn.isdecimal():
         raise ProtoAgentError("Give the number of a turn, or nothing to choose from a list.")
-    await _fork(desk, desk.session.conversation.id, int(turn) if turn else None)
+    await _fork(desk, desk.session.tasks.conversation.id, int(turn) if turn else None)
 
 
 async def export(desk: Desk, name: str) -> None:
-    session_id = desk.session.conversation.id
+    session_id = desk.session.tasks.conversation.id
     if not await _turns(desk, session_id):
         raise ProtoAgentError("This conversation has no turn to export yet.")
     how = literal("To which file? It gets Markdown, or pi's format if its name ends in .jsonl.")
@@ -76,16 +77,16 @@ async def export(desk: Desk, name: str) -> None:
 
 
 async def compact(desk: Desk, _: str) -> None:
-    if done := await desk.session.compact():
+    if done := await desk.session.tasks.compact():
         await desk.gauges.show_history()
-        now = (await desk.session.window_use())["History"]
+        now = (await window_use(desk.session.tasks))["History"]
         desk.say(f"The history went from {done.tokens_before:,} to {now:,} tokens.")
     else:
         desk.say("There is nothing to summarise yet.")
 
 
 async def switch_conversation(desk: Desk, session_id: str | None) -> None:
-    desk.session.open_conversation(session_id)
+    desk.session.tasks.open_conversation(session_id)
     desk.chat.transcript.replace([Greeting()])
     desk.gauges.forget_conversation()
     await show_conversation(desk)
@@ -123,7 +124,7 @@ async def _delete(desk: Desk, listing: Listing) -> None:
     question = Choice("Delete this conversation?", literal(listing.title), keys=keys)
     if await desk.ask(question) == "y":
         conversations.delete(desk.session.root, listing.id)
-        if listing.id == desk.session.conversation.id:
+        if listing.id == desk.session.tasks.conversation.id:
             await switch_conversation(desk, None)
 
 

@@ -26,7 +26,7 @@ MODES = {
 
 
 async def approvals(desk: Desk, mode: str) -> None:
-    policy = desk.session.policy
+    policy = desk.session.tasks.policy
     if not mode:
         rows = [Row(each.value, each.value, Text(f"{MODES[each]:60}", "muted")) for each in MODES]
         if not (picked := await desk.ask(Picker(f"Approvals: {policy.mode}", rows))):

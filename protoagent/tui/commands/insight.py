@@ -11,6 +11,7 @@ from protoagent.services import conversations, reports
 from protoagent.services.display import plural
 from protoagent.services.doctor import diagnose
 from protoagent.services.extensions import check_servers, list_skills
+from protoagent.services.insight import describe_roles, window_use
 from protoagent.services.switching import settings_in_force
 from protoagent.settings.home import state_dir
 from protoagent.storage.timeline import Turn
@@ -26,8 +27,10 @@ LEVELS = {"ok": ("✓", "good"), "warning": ("!", "warning"), "problem": ("✗",
 
 
 async def agents(desk: Desk, _: str) -> None:
-    roles = await desk.session.roles()
-    cards: list[RenderableType] = [Text.assemble(("Profile  ", "muted"), str(desk.session.profile))]
+    roles = await describe_roles(desk.session.tasks)
+    cards: list[RenderableType] = [
+        Text.assemble(("Profile  ", "muted"), str(desk.session.tasks.profile))
+    ]
     for role in roles:
         facts = [("model", role.model), ("tools", ", ".join(role.tools) or "none")]
         title = Text.assemble(literal(role.name.capitalize(), "agent"), "  ", literal(role.purpose))
@@ -38,7 +41,7 @@ async def agents(desk: Desk, _: str) -> None:
 
 
 async def context(desk: Desk, _: str) -> None:
-    use, pack = await desk.session.window_use(), desk.session.last_pack
+    use, pack = await window_use(desk.session.tasks), desk.session.tasks.last_pack
     total, info = sum(use.values()), desk.session.models.info
     shares = (
         (name, f"{tokens:>9,}", meter(tokens / total, 30, "muted" if name == "Free" else "accent"))
@@ -46,7 +49,7 @@ async def context(desk: Desk, _: str) -> None:
     )
     heading = literal(f"The window: {info.window if info else total:,} tokens", "bold")
     content: list[RenderableType] = [heading, grid(shares, "", "", "")]
-    if desk.session.profile is Profile.SMALL:
+    if desk.session.tasks.profile is Profile.SMALL:
         content.append(literal(NARROW_QUESTIONS, "muted"))
     if pack:
         items = ((f"{item.path}:{item.start}-{item.end}", item.reason) for item in pack.items)
@@ -100,7 +103,7 @@ async def doctor(desk: Desk, _: str) -> None:
 
 
 async def _runs(desk: Desk) -> list[Turn]:
-    if runs := await asyncio.to_thread(conversations.timeline, desk.session.conversation.id):
+    if runs := await asyncio.to_thread(conversations.timeline, desk.session.tasks.conversation.id):
         return runs
     raise ProtoAgentError("No run has finished in this conversation.")
 

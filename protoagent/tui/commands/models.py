@@ -22,7 +22,7 @@ async def choose_model(desk: Desk, argument: str) -> None:
     if not argument:
         await _browse(desk, board)
     elif rest and "/" not in first:
-        if first.lower() not in (roles := board.role_names(desk.session.additions)):
+        if first.lower() not in (roles := board.role_names(desk.session.project.extensions)):
             raise ProtoAgentError(f"There is no role {first}. Choose one of {', '.join(roles)}.")
         await _use(desk, board, await board.offer_for(rest), first.lower())
     else:
@@ -51,7 +51,7 @@ async def _browse(desk: Desk, board: Switchboard) -> None:
             await _use(desk, board, offer, None, has_key=wants_key)
             return
         else:
-            roles = [Row(name, name) for name in board.role_names(desk.session.additions)]
+            roles = [Row(name, name) for name in board.role_names(desk.session.project.extensions)]
             if role := await desk.ask(Picker(f"{offer.spec} for which role?", roles)):
                 await _use(desk, board, offer, role.value)
             return
@@ -90,8 +90,8 @@ async def _use(
 
 
 async def _may_go_remote(desk: Desk, offer: Offer) -> bool:
-    seats = desk.session.models
-    if desk.allows_remote or seats.spec is None or (seats.info and not seats.info.local):
+    models = desk.session.models
+    if desk.allows_remote or models.spec is None or (models.info and not models.info.local):
         return True
     warning = literal(
         f"{offer.spec} is remote. It will be sent this conversation so far, "

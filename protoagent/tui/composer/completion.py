@@ -16,7 +16,7 @@ _MENTION = re.compile(r"(?:^|\s)@(\S{0,200})\Z")
 class Completion:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
-        self._mentions = Mentions(desk.session.loom)
+        self._mentions = Mentions(desk.session.project.loom)
         self._listing: asyncio.Task[None] | None = None
         self._indexing: asyncio.Task[None] | None = None
         self._used_at = 0.0

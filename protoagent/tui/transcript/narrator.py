@@ -110,9 +110,9 @@ class Narrator:
                 if working := self._working:
                     working.answered(event.result)
                 if self.output:
-                    # The result of a command ends with how it exited.
-                    ending = one_line(event.result.text.rpartition("\n")[2], "muted")
-                    self.output.end(Text.assemble(self.output.title, "  ", ending))
+                    code = event.result.exit_code
+                    ending = "Stopped." if code is None else f"Exit status {code}."
+                    self.output.end(Text.assemble(self.output.title, "  ", (ending, "muted")))
                 self.output = None
 
     @property

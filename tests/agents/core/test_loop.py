@@ -6,8 +6,8 @@ from support.loop import ECHO, Say, last_text, make_run, unpaired
 from agents.api import Agent, ApprovalDecision, Hook, ProviderError, RunAction, Status, Tool
 from agents.core.actions import ApprovalMode, Artifact, CapabilityPolicy, Ruling
 from agents.core.errors import StorageError
-from agents.core.loop import execute
-from agents.core.messages import AssistantMessage, ThinkingBlock, ToolCall, Usage
+from agents.core.lifecycle import execute
+from agents.core.messages import AssistantMessage, ThinkingBlock, ToolCall, Usage, UserMessage
 from agents.core.model import Price
 from agents.core.state import Budget
 from agents.core.tools import Delegation
@@ -134,13 +134,44 @@ async def test_a_model_going_in_circles_is_warned_and_then_stopped(reply, proble
     assert len(model.requests) < 12
 
 
-@pytest.mark.parametrize("limit", [{"steps": 2}, {"tool_calls": 2}, {"tokens": 9}, {"seconds": 0}])
+@pytest.mark.parametrize("limit", [{"steps": 2}, {"tool_calls": 2}, {"tokens": 9}])
 async def test_a_spent_budget_withdraws_the_tools_for_one_last_report(limit):
     model = ScriptedProvider.always(lambda r: numbered("echo")(r) if r.tools else "Half done.")
     report = await execute(make_run(model, budget=Budget(**limit)))
     assert (report.status, report.answer) == (Status.INCOMPLETE, "Half done.")
     assert "ran out" in report.reason
     assert unpaired(model.requests[-1].messages) == []
+
+
+async def _never(*_):
+    await asyncio.Event().wait()
+
+
+class Stalled(ScriptedProvider):
+    async def stream(self, request):
+        yield await _never()
+
+
+@pytest.mark.parametrize(
+    "model", [Stalled(), ScriptedProvider(call("hang", text="x"))], ids=["server", "tool"]
+)
+async def test_the_time_budget_ends_whatever_is_being_waited_for(model):
+    memory, tools = MemoryConversation(), [Tool("hang", Say, _never)]
+    report = await execute(make_run(model, tools, budget=Budget(seconds=0.1), conversation=memory))
+    assert report.status is Status.INCOMPLETE
+    assert "seconds ran out" in report.reason
+    assert unpaired(memory.history()) == []
+
+
+async def test_the_time_that_a_person_takes_is_not_the_runs():
+    class Slow:
+        async def decide(self, action):
+            await asyncio.sleep(2.1)
+            return ApprovalDecision.approve(action)
+
+    model = ScriptedProvider(call("do", text="it"), "Done.")
+    loop = make_run(model, [gated([])], budget=Budget(seconds=2), approver=Slow())
+    assert (await execute(loop)).status is Status.COMPLETED
 
 
 async def test_a_cancel_in_a_tool_leaves_a_valid_history():
@@ -152,25 +183,25 @@ async def test_a_cancel_in_a_tool_leaves_a_valid_history():
 
     memory = MemoryConversation()
     both = AssistantMessage(content=call("hang", text="1").content + call("hang", text="2").content)
-    run = make_run(ScriptedProvider(both), [Tool("hang", Say, hang)], conversation=memory)
-    task = asyncio.create_task(execute(run))
+    loop = make_run(ScriptedProvider(both), [Tool("hang", Say, hang)], conversation=memory)
+    task = asyncio.create_task(execute(loop))
     await started.wait()
     task.cancel()
     with pytest.raises(asyncio.CancelledError):
         await task
-    assert run.report.status is Status.CANCELLED
+    assert loop.run.report.status is Status.CANCELLED
     assert len(memory.history()) == 4
     assert unpaired(memory.history()) == []
 
 
 async def test_steering_reaches_the_model_at_the_next_step():
     def first(request):
-        run.steering.append("Use tabs.")
+        loop.run.steering.append(UserMessage.of("Use tabs."))
         return "Done."
 
     model = ScriptedProvider(first, "Tabs it is.")
-    run = make_run(model)
-    assert (await execute(run)).answer == "Tabs it is."
+    loop = make_run(model)
+    assert (await execute(loop)).answer == "Tabs it is."
     assert last_text(model) == "Use tabs."
 
 
@@ -232,7 +263,7 @@ async def test_an_effect_in_flight_at_a_kill_is_unknown_and_not_repeated():
     await execute(make_run(first, [gated(done)], checkpoints=saved, **ports))
     model = ScriptedProvider("I cannot tell.")
     resumed = make_run(model, [gated(done)], **ports)
-    resumed.state = next(state for state in saved.states if state.in_flight)
+    resumed.run.state = next(state for state in saved.states if state.in_flight)
     await execute(resumed)
     assert done == ["once"]
     assert "outcome is unknown" in last_text(model)
@@ -246,9 +277,9 @@ async def test_delegation_cannot_nest_without_end():
     model = ScriptedProvider.always(
         lambda r: call("deeper", text="x") if len(r.messages) == 1 else r.messages[-1].text
     )
-    run = make_run(model, [tool])
-    run.agents = {**run.agents, "worker": Agent("worker", "", model, [tool])}
-    assert "nested too deeply" in (await execute(run)).answer
+    loop = make_run(model, [tool])
+    loop.agents = {**loop.agents, "worker": Agent("worker", "", model, [tool])}
+    assert "nested too deeply" in (await execute(loop)).answer
 
 
 async def test_the_receipt_adds_up_reported_tokens_and_their_price():

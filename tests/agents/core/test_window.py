@@ -6,7 +6,7 @@ from agents.api import Arguments, Status, Tool
 from agents.core.asking import estimate_request
 from agents.core.compaction import SUMMARY_PROMPT, compact_conversation
 from agents.core.errors import ContextOverflow
-from agents.core.loop import execute
+from agents.core.lifecycle import execute
 from agents.core.messages import AssistantMessage, Compaction, ThinkingBlock, Usage
 from agents.testing import MemoryBlobs, MemoryConversation, ScriptedProvider, call
 
@@ -123,9 +123,9 @@ async def test_counts_follow_what_the_server_reports():
 
 async def test_compacting_on_request_appends_a_summary_and_deletes_nothing():
     memory, model = MemoryConversation(), ScriptedProvider("Hello.", "They said hello.")
-    assert await compact_conversation(make_run(model, conversation=memory)) is None
+    assert await compact_conversation(make_run(model).agents["lead"], memory) is None
     await execute(make_run(model, conversation=memory))
-    await compact_conversation(make_run(model, conversation=memory))
+    await compact_conversation(make_run(model).agents["lead"], memory)
     assert [message.source for message in memory.history()] == ["summary"]
     assert len(memory.entries) == 3
 

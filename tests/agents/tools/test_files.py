@@ -3,7 +3,7 @@ import json
 import subprocess
 
 import pytest
-from support.loop import make_run
+from support.loop import tool_context
 from support.workspace import lay_out, staged_text
 
 from agents.core.errors import ToolError
@@ -40,7 +40,7 @@ def tools(workspace):
 def use(tools):
     async def call(name, **arguments):
         tool = tools[name]
-        return await tool.function(tool.arguments(**arguments), make_run(ScriptedProvider()))
+        return await tool.function(tool.arguments(**arguments), tool_context(ScriptedProvider()))
 
     return call
 

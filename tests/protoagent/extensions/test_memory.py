@@ -54,7 +54,7 @@ def test_a_fact_has_a_stated_size(own, text):
 async def test_the_model_saves_only_what_the_user_approves(own):
     approver = ScriptedApprover(False, True)
     calls = [call("remember", fact=fact, all_projects=True) for fact in ("No.", "Yes.", " ")]
-    results = await tool_results(await own.additions(), *calls, approver=approver)
+    results = await tool_results(await own.extensions(), *calls, approver=approver)
     assert [result.is_error for result in results] == [True, False, True]
     assert [(fact.text, fact.scope) for fact in list_facts(own.root)] == [("Yes.", "global")]
     action = approver.actions[1]

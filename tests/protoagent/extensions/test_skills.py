@@ -14,7 +14,7 @@ def skill(name, description="Cuts a release.", body="THE BODY"):
 
 
 async def test_without_files_nothing_is_added_to_a_prompt(own):
-    added = await own.additions()
+    added = await own.extensions()
     assert (added.catalogue, added.conventions, added.recall("anything")) == ("", "", "")
     assert not any(
         [added.shared_tools, added.toolboxes, added.toolbox_catalogue, added.roles, added.warnings]
@@ -37,7 +37,7 @@ print({"yaml", "mcp", "tomlkit", "rank_bm25"} & set(sys.modules))"""
 
 async def test_only_the_name_and_description_sit_in_the_prompt(own):
     own.user("skills/release/SKILL.md", skill("release"))
-    added = await own.additions()
+    added = await own.extensions()
     assert "- release: Cuts a release." in added.catalogue
     assert "THE BODY" not in added.catalogue
     [result] = await tool_results(added, call("load_skill", name="Release"))
@@ -86,7 +86,7 @@ def test_skills_are_read_as_people_write_them(own, content):
 async def test_a_broken_skill_is_named_and_the_others_work(own, content):
     path = own.user("skills/bad/SKILL.md", content)
     own.user("skills/good/SKILL.md", skill("good"))
-    added = await own.additions()
+    added = await own.extensions()
     [warning] = added.warnings
     assert str(path) in warning
     assert "- good:" in added.catalogue
@@ -105,7 +105,7 @@ async def test_a_skills_files_can_be_read_and_nothing_beyond_them(own):
     (folder / "link").symlink_to(own.home / "private.txt")
     files = ["", "notes/more.md", "../../private.txt", "link", ".env"]
     calls = [call("load_skill", name="a", file=file) for file in files]
-    body, more, *refused = await tool_results(await own.additions(), *calls)
+    body, more, *refused = await tool_results(await own.extensions(), *calls)
     assert str(folder) in body.text
     assert more.text == "More."
     assert all(result.is_error and "canary" not in result.text for result in refused)
@@ -115,7 +115,7 @@ async def test_hundreds_of_skills_keep_the_prompt_short_and_stay_reachable(own):
     for number in range(200):
         own.user(f"skills/s{number}/SKILL.md", skill(f"s{number}", "words " * 100))
     own.user("skills/z/SKILL.md", skill("z", "Publishes wheels."))
-    added = await own.additions()
+    added = await own.extensions()
     assert len(added.catalogue) < 4_000
     [result] = await tool_results(added, call("load_skill", name="publish a wheel"))
     assert "- z: Publishes wheels." in result.text

@@ -12,6 +12,7 @@ from support.server import ModelServer, closed_url, failure
 
 from agents.api import ApprovalDecision, ApprovalMode, ProviderError, Status
 from agents.testing import ScriptedApprover, call
+from protoagent.services.insight import window_use
 from protoagent.services.options import Options
 from protoagent.services.resuming import options_to_resume
 from protoagent.services.session import Session
@@ -46,10 +47,10 @@ async def test_allowing_edits_lasts_for_the_conversation(project):
     user = Person(lambda action: ApprovalDecision.approve(action, remember=True))
     with ModelServer(*FIXING) as server:
         async with opened(project, server, user) as session:
-            await session.run("Fix add")
-            assert session.policy.mode is ApprovalMode.EDITS
-            session.open_conversation(None)
-            assert session.policy.mode is ApprovalMode.ASK
+            await session.tasks.run("Fix add")
+            assert session.tasks.policy.mode is ApprovalMode.EDITS
+            session.tasks.open_conversation(None)
+            assert session.tasks.policy.mode is ApprovalMode.ASK
 
 
 async def test_a_suggested_check_is_offered_once_and_only_for_a_change(project):
@@ -58,7 +59,7 @@ async def test_a_suggested_check_is_offered_once_and_only_for_a_change(project):
     with ModelServer("It subtracts.", *FIXING[:3], *FIXING[:3]) as server:
         for request, asked in (("What is add?", 0), ("Fix add", 1), ("Fix add", 1)):
             async with opened(project, server, user) as session:
-                await session.run(request)
+                await session.tasks.run(request)
             assert len(user.questions) == asked
 
 
@@ -70,7 +71,7 @@ async def test_a_check_that_fails_after_the_write_offers_undo(project, home):
     user = Person(True)
     with ModelServer(DELEGATE, wrong, "Edited.", "Right.", "Right!") as server:
         async with opened(project, server, user, checks=[check]) as session:
-            report = await session.run("Fix add")
+            report = await session.tasks.run("Fix add")
     assert user.questions == ["The change fails a check. Undo it?"]
     assert (report.status, project.read()) == (Status.INCOMPLETE, CALC)
 
@@ -82,12 +83,12 @@ async def test_a_switch_keeps_the_conversation_and_a_failed_one_keeps_the_model(
             f'[providers.gone]\nbase_url = "{closed_url()}"\n'
         )
         async with opened(project, first) as session:
-            await session.run("What is add?")
+            await session.tasks.run("What is add?")
             with pytest.raises(ProviderError):
                 await session.models.switch("gone/model")
             assert session.models.spec == "compatible/model"
             await session.models.switch("two/model")
-            await session.run("Why?")
+            await session.tasks.run("Why?")
     assert "It subtracts." in json.dumps(second.requests[0])
 
 
@@ -100,7 +101,7 @@ async def test_a_switch_that_falls_back_names_the_model_that_serves(project, hom
         async with opened(project, first) as session:
             await session.models.switch("gone/model")
             assert session.models.spec == "two/model"
-            assert (await session.run("Why?")).answer == "From two."
+            assert (await session.tasks.run("Why?")).answer == "From two."
 
 
 async def test_choosing_a_model_that_failed_gives_it_another_try(project, home):
@@ -109,9 +110,9 @@ async def test_choosing_a_model_that_failed_gives_it_another_try(project, home):
             f'fallback = ["two/model"]\n[providers.two]\nbase_url = "{second.url}"\n'
         )
         async with opened(project, first) as session:
-            assert (await session.run("Why?")).answer == "From two."
+            assert (await session.tasks.run("Why?")).answer == "From two."
             await session.models.switch("compatible/model")
-            assert (await session.run("Why?")).answer == "Back."
+            assert (await session.tasks.run("Why?")).answer == "Back."
 
 
 async def test_a_lone_configured_address_is_not_used_for_another_provider(project, home):
@@ -120,23 +121,23 @@ async def test_a_lone_configured_address_is_not_used_for_another_provider(projec
             f'base_url = "{lone.url}"\n[providers.two]\nbase_url = "{second.url}"\n'
         )
         async with Session(Options(project.root, "two/model"), print, None) as session:
-            assert (await session.run("Why?")).answer == "From two."
+            assert (await session.tasks.run("Why?")).answer == "From two."
     assert lone.received == []
 
 
 async def test_the_users_own_command_sees_no_provider_key(project, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-canary-0123456789")
     async with Session(Options(project.root), print, None) as session:
-        assert await session.shell('test -z "$OPENAI_API_KEY"') == 0
+        assert await session.project.shell('test -z "$OPENAI_API_KEY"') == 0
 
 
 async def test_the_window_is_accounted_for_and_shrinks_with_compaction(project):
     with ModelServer("Long. " * 200, "Short.", window=16_000) as server:
         async with opened(project, server) as session:
-            await session.run("What is add?")
-            before = await session.window_use()
-            await session.compact()
-            assert (await session.window_use())["History"] < before["History"] / 4
+            await session.tasks.run("What is add?")
+            before = await window_use(session.tasks)
+            await session.tasks.compact()
+            assert (await window_use(session.tasks))["History"] < before["History"] / 4
     assert sum(before.values()) == 16_000
 
 
@@ -157,7 +158,7 @@ async def main():
     user.answer = None
     options = Options(pathlib.Path.cwd(), "compatible/model", sys.argv[1])
     async with Session(options, listener, user) as session:
-        await session.run("Fix add")
+        await session.tasks.run("Fix add")
 
 asyncio.run(main())
 """
@@ -188,7 +189,7 @@ async def test_a_run_killed_at_any_event_resumes_to_the_same_files(tmp_path):
                 break
             run_id, options = options_to_resume(None, Options(project.root))
             async with Session(replace(options, approve="all"), lambda e: None, None) as session:
-                report = await session.resume(run_id)
+                report = await session.tasks.resume(run_id)
             assert (report.status, report.receipt.changed) == ("completed", ["calc.py", "log.md"])
             files = [project.read(name) for name in ("calc.py", "log.md", "ran.txt")]
             assert files == [FIXED, "Fixed.\n", "ran\n"]

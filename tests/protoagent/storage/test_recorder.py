@@ -138,15 +138,15 @@ def test_a_damaged_report_is_set_aside_and_folded_from_the_events():
 
 def test_a_newer_run_is_refused_untouched_and_hides_no_other(caplog):
     newer = find_run(ROOT, unfinished_run(ROOT).context.run_id)
-    newer.summary_file.write_text(json.dumps({"version": 2}))
+    newer.summary_file.write_text(json.dumps({"version": 99}))
     ours = finished_run(ROOT).run_id
-    with pytest.raises(StorageError, match="format version 2"):
+    with pytest.raises(StorageError, match="format version 99"):
         find_run(ROOT, newer.path.name)
     assert interrupted_runs(ROOT) == []
     assert [run.run_id for run in run_store().summaries()] == [ours]
-    assert "format version 2" in caplog.text
+    assert "format version 99" in caplog.text
     Retention(runs=1, sweep_seconds=0).sweep(run_store())
-    assert json.loads(newer.summary_file.read_text()) == {"version": 2}
+    assert json.loads(newer.summary_file.read_text()) == {"version": 99}
 
 
 def test_a_state_folder_that_takes_no_run_names_the_way_out(home):

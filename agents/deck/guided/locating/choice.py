@@ -1,6 +1,6 @@
 """Let the model pick among the candidates for one edit."""
 
-from agents.core.run import Run
+from agents.core.agent_context import AgentContext
 from agents.deck.guided.locating.locator import Step
 from agents.deck.guided.locating.passages import best_line
 from agents.deck.guided.project import VALUES, Project, span
@@ -12,7 +12,7 @@ from agents.deck.places import Place
 LONGEST_LINE = 90
 
 
-async def settle(run: Run, project: Project, task: str, step: Step) -> Place:
+async def settle(context: AgentContext, project: Project, task: str, step: Step) -> Place:
     if len(step) == 1:
         return step[0]
     names = [place.symbol or place.path for place in step]
@@ -24,7 +24,7 @@ async def settle(run: Run, project: Project, task: str, step: Step) -> Place:
         for name, place in zip(names, step, strict=True)
     }
     options = {label: _gist(project, place, Wording(task)) for label, place in places.items()}
-    if label := await choose(run, project, task, options):
+    if label := await choose(context, project, task, options):
         return places[label]
     tags = ", ".join(f"@{place}" for place in step)
     raise Unclear(f"The model did not choose among {tags}. Tag the one that you mean.")

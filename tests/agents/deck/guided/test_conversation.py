@@ -8,9 +8,9 @@ from support.guided import GEOMETRY, SMALL, fenced
 
 from agents.core.actions import ApprovalDecision
 from agents.core.errors import ToolsUnsupported
-from agents.core.loop import execute
-from agents.core.messages import AssistantMessage, ToolCall
-from agents.core.run import Ports
+from agents.core.lifecycle import execute
+from agents.core.messages import AssistantMessage, ToolCall, UserMessage
+from agents.core.protocols import Ports
 from agents.core.state import RunState
 from agents.deck.assembly import Deck
 from agents.testing import ScriptedApprover, ScriptedProvider, call
@@ -114,14 +114,14 @@ async def test_words_that_come_too_late_are_not_passed_over_in_silence(bench, tm
     def listen(event):
         events.append(event)
         if event.type == "changes_applied":
-            run.steering.append("Keep two digits")
+            loop.run.steering.append(UserMessage.of("Keep two digits"))
 
     events, model = [], ScriptedProvider(ROUNDED, **SMALL)
     journal, verifier = Journal(tmp_path / "undo", bench.root), Verifier(bench.root, {}, 1)
     with closing(Loom(bench.root)) as loom:
         ports = Ports(approver=ScriptedApprover(True), listeners=[listen])
         deck = Deck(loom, journal, verifier, lambda role: model)
-        await execute(run := deck.assemble(RunState(request=ROUND, lead="architect"), ports))
+        await execute(loop := deck.assemble(RunState(request=ROUND, lead="architect"), ports))
     assert any("too late" in event.text for event in events if event.type == "notice")
 
 

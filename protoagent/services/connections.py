@@ -13,7 +13,7 @@ from protoagent.services.options import Options
 from protoagent.settings.config import Config
 
 
-class Seats:
+class ModelConnections:
     def __init__(self, options: Options, config: Config, emit: Listener) -> None:
         self.spec = options.model or config.model
         self.by_role = dict(config.models)

@@ -4,14 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from agents.core.protocols import Toolbox
-from agents.core.tools import Tool
+from agents.core.tools import Tool, Toolbox
 from agents.deck.roles import Role
 from agents.deck.templates import Sections
 
 
 @dataclass(frozen=True)
-class Additions:
+class Extensions:
     roles: Sequence[Role] = ()
     prompts: Mapping[str, Sections] = field(default_factory=dict)
     """By role: sections that replace or add to its own. An empty one removes it."""

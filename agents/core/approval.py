@@ -1,0 +1,64 @@
+"""Asking for consent, and the gate, which turns staged edits into approved writes."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from agents.core.actions import ApprovalDecision, Ruling, RunAction
+from agents.core.agent_context import AgentContext
+from agents.core.errors import ProtoAgentError
+from agents.core.events import ActionDecided, ActionProposed
+from agents.core.outcome import Revise
+from agents.core.protocols import Approver
+
+
+@dataclass(frozen=True)
+class ApprovalContext(AgentContext):
+    """An agent's context that can also ask for consent. Only the gate and dispatch get one."""
+
+    async def authorise(
+        self, action: RunAction, given: ApprovalDecision | None = None
+    ) -> ApprovalDecision:
+        """Put an action to the policy and, if it says so, to the user. `given` is their answer."""
+        ports = self._run.ports
+        permitted = action.capability in self.state.context.permissions
+        ruling = ports.policy.rule(action) if permitted else Ruling.DENY
+        self.emit(ActionProposed(action=action, fingerprint=action.fingerprint, ruling=ruling))
+        if ruling is not Ruling.ASK:
+            decision = ApprovalDecision(
+                fingerprint=action.fingerprint, approved=ruling is Ruling.ALLOW
+            )
+            self.emit(ActionDecided(decision=decision, by="policy"))
+        elif ports.approver is None:
+            decision = ApprovalDecision.deny(action)
+            self.emit(ActionDecided(decision=decision, by="nobody"))
+        else:
+            decision = given or await self._ask(ports.approver, action)
+            if decision.fingerprint != action.fingerprint:
+                raise ProtoAgentError("The decision was made for another action, so it is void.")
+            self.emit(ActionDecided(decision=decision, by="user"))
+        return decision
+
+    async def _ask(self, approver: Approver, action: RunAction) -> ApprovalDecision:
+        self.state.pending = action
+        with self.waiting_for_user():
+            decision = await approver.decide(action)
+        self.state.pending = None
+        return decision
+
+
+@dataclass(frozen=True)
+class Landed:
+    """Nothing is staged any more. The receipt says what was written, if anything."""
+
+
+@dataclass(frozen=True)
+class Denied:
+    """The change was turned down with no word on what to do instead, which ends the run."""
+
+
+Settled = Landed | Revise | Denied
+
+
+class Gate(Protocol):
+    async def settle(self, context: ApprovalContext) -> Settled:
+        """Check, approve and write what the agent has staged."""

@@ -1,0 +1,76 @@
+"""One project folder, open for work. Any number of conversations can share it."""
+
+from collections.abc import Iterable
+from contextlib import AsyncExitStack
+from typing import Self
+
+from agents.core.events import Listener, Notice
+from agents.core.outcome import CheckResult
+from agents.core.settings import Settings
+from agents.deck.extensions import Extensions
+from agents.workspace.checks import Check, Verifier
+from protoagent.extensions.loading import load_extensions
+from protoagent.services.changes import open_journal
+from protoagent.services.checking import known_checks
+from protoagent.services.loom import open_loom
+from protoagent.services.options import Options
+from protoagent.settings import projects
+from protoagent.settings.config import load_config
+from protoagent.settings.home import state_dir
+from protoagent.settings.keys import child_environment
+
+
+class Project:
+    def __init__(self, options: Options, emit: Listener) -> None:
+        self.root = options.cwd.resolve()
+        self.config = load_config(self.root)
+        self.journal = open_journal(self.root)
+        self.loom = open_loom(self.root)
+        self.extensions = Extensions()
+        self.checks = known_checks(options, self.config)
+        """None until the user has been offered one."""
+        self._emit = emit
+        self._stack = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as stack:
+            stack.callback(self.loom.close)
+            extensions = load_extensions(self.root, self.config, notice=self._notice)
+            self.extensions = await stack.enter_async_context(extensions)
+            for warning in (*self.config.warnings, *self.extensions.warnings):
+                self._notice(warning)
+            self._stack = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self._stack.aclose()
+
+    @property
+    def check_commands(self) -> tuple[str, ...]:
+        return tuple(check.command for check in self.checks or ())
+
+    def set_checks(self, commands: Iterable[str]) -> None:
+        """Use these checks in this project from now on."""
+        self.checks = [Check(command) for command in commands]
+        projects.save_checks(self.root, self.check_commands)
+
+    async def run_checks(self) -> list[CheckResult]:
+        return await self.verifier().verify({}, self._emit)
+
+    async def shell(self, command: str) -> int | None:
+        """Run the user's own command, with no time limit."""
+        verifier = Verifier(self.root, child_environment(self.config), None)
+        return (await verifier.run(command, self._emit)).code
+
+    def verifier(self) -> Verifier:
+        return Verifier(
+            self.root,
+            child_environment(self.config),
+            Settings().command_seconds,
+            self.checks or (),
+            self.loom.secrets,
+            private=[state_dir()],
+        )
+
+    def _notice(self, text: str) -> None:
+        self._emit(Notice(text=text))

@@ -1,0 +1,183 @@
+"""The runs of one conversation: starting, resuming and steering them."""
+
+import asyncio
+from collections.abc import Sequence
+
+from agents.core.actions import ApprovalMode, Capability, CapabilityPolicy
+from agents.core.agent import Agent
+from agents.core.compaction import compact_conversation
+from agents.core.errors import ConfigError, ProtoAgentError
+from agents.core.events import Listener, PackBuilt, RunEvent, RunFinished
+from agents.core.lifecycle import execute
+from agents.core.messages import Compaction, ImageBlock, TextBlock, UserMessage
+from agents.core.outcome import Status
+from agents.core.protocols import Ports
+from agents.core.report import RunReport
+from agents.core.state import Budget, RunContext, RunState
+from agents.deck.assembly import Deck, roles_for_lead
+from agents.deck.phrasing import from_wording
+from agents.deck.profiles import Profile, choose_profile
+from agents.deck.roles import ARCHITECT, Role
+from protoagent.services import history
+from protoagent.services.checking import offer_check, offer_undo
+from protoagent.services.connections import ModelConnections
+from protoagent.services.consent import Remembering, User
+from protoagent.services.options import Options
+from protoagent.services.project import Project
+from protoagent.services.resuming import Choices
+from protoagent.settings import projects
+from protoagent.settings.keys import redactor
+from protoagent.storage.formats import preview
+
+READ_ONLY = frozenset({Capability.DELEGATE, Capability.READ})
+
+
+class TaskRunner:
+    def __init__(
+        self,
+        project: Project,
+        models: ModelConnections,
+        options: Options,
+        listener: Listener,
+        user: User | None,
+    ) -> None:
+        self._project, self._models, self._options = project, models, options
+        self._listener, self._user = listener, user
+        mode = ApprovalMode(options.approve or project.config.approve)
+        self.policy = CapabilityPolicy(mode, projects.allowed_commands(project.root))
+        self._approver = Remembering(user, self.policy, project.root) if user else None
+        self.conversation = history.open_conversation(
+            project.root, options.session_id, latest=options.latest
+        )
+        self.last_pack: PackBuilt | None = None
+        self._recent_files: tuple[str, ...] = ()
+        self._lead = (options.agent or ARCHITECT.card.name).lower()
+        roles_for_lead(self._lead, project.extensions)  # An unknown lead is refused at once.
+        self._steering: list[UserMessage] = []
+
+    @property
+    def roles(self) -> list[Role]:
+        """The lead, then its workers."""
+        return roles_for_lead(self._lead, self._project.extensions)
+
+    @property
+    def profile(self) -> Profile | None:
+        """The main model's profile, once it is known."""
+        info = self._models.info
+        return self._chosen_profile or (choose_profile(info) if info else None)
+
+    @property
+    def _chosen_profile(self) -> Profile | None:
+        name = self._options.profile or self._project.config.profile
+        return None if name == "auto" else Profile(name)
+
+    async def run(
+        self, request: str, images: Sequence[ImageBlock] = (), *, read_only: bool = False
+    ) -> RunReport:
+        """Do one task. Wrong usage raises ConfigError; all else ends in a RunFinished event."""
+        project, options = self._project, self._options
+        expect = "answer" if read_only else options.expect
+        may_change = (expect or from_wording(request)) != "answer"
+        if project.checks is None and self._user and may_change:
+            project.checks = await offer_check(self._user, project.root)
+        context = RunContext(
+            session_id=self.conversation.id,
+            workspace=str(project.root),
+            budget=Budget(**project.config.budget),
+            permissions=READ_ONLY if read_only else frozenset(Capability),
+            title=preview(redactor(project.config)(request)),
+            recent_files=self._recent_files,
+        )
+        state = RunState(
+            context=context, request=request, images=tuple(images), lead=self._lead, expect=expect
+        )
+        state.parts[Choices.key] = Choices.of(
+            options, self._models, self.policy, project.checks or ()
+        )
+        return await self._execute(state)
+
+    async def resume(self, run_id: str | None) -> RunReport:
+        state = history.saved_state(run_id, self._project.root)
+        self.open_conversation(state.context.session_id)
+        self._project.checks = state.part(Choices).checks
+        return await self._execute(state)
+
+    def steer(self, text: str, images: Sequence[ImageBlock] = ()) -> None:
+        """Pass the user's words to the run, at its next step."""
+        self._steering.append(UserMessage(content=(TextBlock(text=text), *images)))
+
+    def open_conversation(self, session_id: str | None) -> None:
+        """Go on with a stored conversation, or start a new one."""
+        self.conversation = history.open_conversation(self._project.root, session_id)
+        self.last_pack, self._recent_files = None, ()
+        if self._approver:
+            self._approver.end_conversation()
+
+    async def agents(self) -> list[Agent]:
+        """The agents as the next run would have them, in the order of `roles`."""
+        await self._models.connect(*self.roles)
+        agents = self._deck().agents(self._lead, frozenset(Capability), staged={})
+        return [agents[role.card.name] for role in self.roles]
+
+    async def compact(self) -> Compaction | None:
+        return await compact_conversation((await self.agents())[0], self.conversation)
+
+    async def _execute(self, state: RunState) -> RunReport:
+        self._steering.clear()
+        try:
+            await self._models.connect(*roles_for_lead(state.lead, self._project.extensions))
+        except ConfigError:
+            raise
+        except ProtoAgentError as error:
+            return self._end_unstarted(state, Status.FAILED, str(error))
+        except asyncio.CancelledError:
+            self._end_unstarted(state, Status.CANCELLED)
+            raise
+        self.conversation.note_model(self._models.spec or "")
+        with history.recording(state, redactor(self._project.config)) as recorder:
+            ports = Ports(
+                policy=self.policy,
+                approver=self._approver,
+                listeners=[recorder.listener, self._emit],
+                conversation=self.conversation,
+                checkpoints=recorder.checkpoints,
+                blobs=recorder.blobs,
+            )
+            loop = self._deck().assemble(state, ports)
+            loop.run.steering = self._steering
+            report = await execute(loop)
+        self._recent_files = tuple(report.receipt.changed) or self._recent_files
+        if self._user:
+            await offer_undo(self._user, self._project.root, report, self._emit)
+        return report
+
+    def _end_unstarted(self, state: RunState, status: Status, reason: str = "") -> RunReport:
+        finished = RunFinished(
+            run_id=state.context.run_id,
+            agent=state.lead,
+            session_id=state.context.session_id,
+            status=status,
+            reason=reason,
+        )
+        # Recording the end of a saved run would lose the state that it can still resume from.
+        if not state.frames:
+            with history.recording(state, redactor(self._project.config)) as recorder:
+                recorder.listener(finished)
+        self._emit(finished)
+        return RunReport.of([finished])
+
+    def _deck(self) -> Deck:
+        return Deck(
+            loom=self._project.loom,
+            journal=self._project.journal,
+            verifier=self._project.verifier(),
+            model_for=self._models.provider_for,
+            profile=self._chosen_profile,
+            extensions=self._project.extensions,
+            ask_user=self._user.answer if self._user else None,
+        )
+
+    def _emit(self, event: RunEvent) -> None:
+        if isinstance(event, PackBuilt):
+            self.last_pack = event
+        self._listener(event)
