@@ -1,9 +1,11 @@
 """Patterns in .gitignore syntax, asked about one folder entry at a time, as git does."""
 
 import fnmatch
+import os
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from pathlib import Path
 
 _ONE_CHARACTER = re.compile(r"\\.|\[.[^]]*\]")
 
@@ -30,6 +32,39 @@ class IgnoreRules:
         """Whether a file, or any folder above it, is ignored."""
         folders = (path[: slash.end()] for slash in re.finditer("/", path))
         return any(map(self.verdict, (*folders, path)))
+
+
+def is_valid_pattern(line: str) -> bool:
+    return _regex(line) is not None
+
+
+def is_ignored(root: Path, path: str) -> bool:
+    """Whether the ignore files of the project, or of the repository around it, cover a path."""
+    top = next((top for top in (root, *root.parents) if os.path.lexists(top / ".git")), root)
+    parts = (*root.relative_to(top).parts, *path.split("/"))
+    levels = [(0, _rules_in(top / ".git/info/exclude"))]
+    for depth in range(len(parts)):
+        levels.append((depth, _rules_in(top.joinpath(*parts[:depth], ".gitignore"))))
+        slash = "/" if depth + 1 < len(parts) else ""
+        verdicts = (
+            rules.verdict("/".join(parts[start : depth + 1]) + slash)
+            for start, rules in reversed(levels)
+        )
+        if next((verdict for verdict in verdicts if verdict is not None), False):
+            return True
+    return False
+
+
+def _rules_in(file: Path) -> IgnoreRules:
+    try:
+        return parse_ignore_file(file.read_bytes() if file.is_file() else b"")
+    except OSError:
+        return parse_ignore_file(b"")
+
+
+@lru_cache(maxsize=1024)
+def parse_ignore_file(content: bytes) -> IgnoreRules:
+    return IgnoreRules(content.decode("utf-8-sig", "surrogateescape").splitlines())
 
 
 def _name_glob(line: str) -> str:

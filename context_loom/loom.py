@@ -31,12 +31,12 @@ class Loom:
         self, root: Path, index_dir: Path | None = None, *, secrets: SecretsRule = _BUILT_IN_SECRETS
     ) -> None:
         self.root = Path(root).resolve()
-        self.secrets = secrets
+        self.secrets = secrets.within(self.root)
         if not self.root.is_dir():
             raise LoomError(f"{root} is not a folder. Name the folder of a project.")
         name = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
         self._file = Path(index_dir, f"{name}.sqlite") if index_dir else None
-        self._lister = Lister(self.root, secrets)
+        self._lister = Lister(self.root, self.secrets)
         self._loaded: Answers | None = None
         self._loading = threading.Lock()
 

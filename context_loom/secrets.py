@@ -2,10 +2,15 @@
 
 import os
 import re
+import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 
+from context_loom.credentials import INSTALLED, home_credentials, is_ignored_credential
 from context_loom.ignore import IgnoreRules
+from context_loom.secret_patterns import gitignore_lines, literal_pattern
 
 _SECRET_NAME = re.compile(
     r"""\.(?:env.* | netrc | npmrc | pypirc | pgpass | git-credentials)
@@ -25,6 +30,9 @@ class SecretsRule:
 
     patterns: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        self._own_rules  # noqa: B018 - A pattern that cannot be read is refused here, not later.
+
     def matches(self, path: str) -> bool:
         """Whether a path, relative to the project, is a secret or lies in a secret folder."""
         # On macOS `.ENV` opens `.env`.
@@ -34,11 +42,47 @@ class SecretsRule:
             return True
         if _SECRET_FOLDER.search(f"/{folder}/"):
             return True
-        return bool(self.patterns) and self._own_rules.covers(path)
+        return bool(self.patterns) and self._own_rules.covers(_folded(path))
+
+    def within(self, root: Path) -> "SecretsRule":
+        """This rule, plus those of the user's credentials that lie in the project at `root`."""
+        found = _credentials_within(root, Path.home())
+        more = tuple(pattern for pattern in found if pattern not in self.patterns)
+        return _rule(self.patterns + more) if more else self
+
+    def closes(self, root: Path, path: str) -> bool:
+        """Like `matches`, for a path that may be ignored by git. It may look into the file."""
+        return self.within(root).matches(path) or is_ignored_credential(root, path)
+
+    def files_in(self, root: Path) -> Iterator[Path]:
+        """The project's secret files, ignored by git or not."""
+        for folder, folders, files in os.walk(root):
+            folders[:] = [name for name in folders if name not in INSTALLED]
+            inside = f"{Path(folder).relative_to(root).as_posix()}/".removeprefix("./")
+            yield from (Path(folder, name) for name in files if self.closes(root, inside + name))
 
     @cached_property
     def _own_rules(self) -> IgnoreRules:
-        return IgnoreRules(pattern.lower() for pattern in self.patterns)
+        lines = (line for pattern in self.patterns for line in gitignore_lines(pattern))
+        return IgnoreRules(map(_folded, lines))
+
+
+_rule = lru_cache(maxsize=16)(SecretsRule)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).lower()
+
+
+@lru_cache(maxsize=16)
+def _credentials_within(root: Path, home: Path) -> tuple[str, ...]:
+    """`home` is only a key of the cache."""
+    root = root.resolve()
+    places = [Path(os.path.realpath(place)) for place in home_credentials()]
+    if any(root.is_relative_to(place) for place in places):
+        return ("*",)
+    inside = (place.relative_to(root) for place in places if place.is_relative_to(root))
+    return tuple(literal_pattern(place.as_posix()) for place in inside)
 
 
 def keyless_environment() -> dict[str, str]:

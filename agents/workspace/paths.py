@@ -25,7 +25,7 @@ def resolve(root: Path, secrets: SecretsRule, path: str) -> str:
     git_folder = os.path.realpath(root / ".git")
     if real.is_relative_to(git_folder) or any(has_part(name, ".git") for name in names):
         raise ToolError(f"{path} belongs to git itself, and is never read or changed.")
-    if relative != "." and any(secrets.matches(name) for name in names):
+    if relative != "." and any(secrets.closes(root, name) for name in names):
         raise ToolError(f"{path} may hold secrets, and is never read or changed.")
     return relative
 

@@ -116,7 +116,8 @@ class TagReader:
                 if not real.is_relative_to(self._root):
                     raise LoomError("is left out: it lies outside the project.")
                 path = real.relative_to(self._root).as_posix()
-                if any(map(self._secrets.matches, (name, path))) or "/.git/" in _fold(f"/{path}/"):
+                secret = self._secrets.matches(name) or self._secrets.closes(self._root, path)
+                if secret or "/.git/" in _fold(f"/{path}/"):
                     raise LoomError("is left out: it may hold secrets.")
                 return path
         return None

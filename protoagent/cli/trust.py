@@ -34,6 +34,8 @@ def trust(cwd: Cwd = Path(), show: Show = False, revoke: Revoke = False) -> None
     for warning in found.warnings:
         say(warning, "yellow")
     if not found.trust.files:
+        if not (show or found.trust.problems):
+            consent.grant(found.trust)  # Lets go of the patterns of a config that was deleted.
         outcome = "has no settings of its own to trust"
     elif found.trust.granted:
         outcome = "is trusted"

@@ -24,6 +24,11 @@ class Document:
     fields: dict[str, Any]
     """Keys are in lower case, without - and _. Every scalar is text."""
     body: str
+    written_keys: tuple[str, ...] = ()
+
+    def spelling(self, key: str) -> str:
+        """The key as the file has it."""
+        return next((written for written in self.written_keys if _plain(written) == key), key)
 
     def text(self, *keys: str) -> str:
         """The value of the first of these keys that has one, on one line."""
@@ -49,8 +54,12 @@ def read_document(path: Path) -> Document:
         raise ConfigError(f"{path}: its front matter is over {MAX_HEADER_CHARACTERS:,} characters.")
     header = textwrap.dedent(header.expandtabs(2))
     fields = _mapping(header) or dict(_loose_entries(path, header))
-    fields = {re.sub("[-_]", "", key.lower()): value for key, value in fields.items()}
-    return Document(path, fields, text[closing.end() :].strip())
+    plain = {_plain(key): value for key, value in fields.items()}
+    return Document(path, plain, text[closing.end() :].strip(), tuple(fields))
+
+
+def _plain(key: str) -> str:
+    return re.sub("[-_ ]", "", key.lower())
 
 
 def _loose_entries(path: Path, header: str) -> Iterator[tuple[str, Any]]:

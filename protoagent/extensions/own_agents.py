@@ -2,14 +2,12 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from agents.core.errors import ConfigError
 from agents.core.paging import READ_RESULT
 from agents.core.tool_selection import FIND_TOOLS
 from agents.deck.roles import (
-    PRESETS,
     SOLO,
     TOOL_CAPABILITIES,
     VERIFIER,
@@ -17,6 +15,7 @@ from agents.deck.roles import (
     define_role,
     registry,
 )
+from protoagent.extensions.agent_tools import RESTRICTING_KEYS, Warn, agent_tools
 from protoagent.extensions.front_matter import Document, read_document
 from protoagent.extensions.memory import REMEMBER
 from protoagent.extensions.places import Places
@@ -27,6 +26,7 @@ from protoagent.settings.schema import Mistake, model_spec
 PURPOSE_CHARACTERS = 400
 
 _KEYS = ("name", "purpose", "description", "tools", "allowedtools", "disallowedtools", "model")
+_SPELT_LIKE = (*_KEYS, "readonly", "permission", "permissionmode", "sandboxmode")
 # An agent's name becomes the name of one of Architect's tools.
 _TAKEN = {
     *registry(),
@@ -34,25 +34,6 @@ _TAKEN = {
     *(VERIFIER.name, FIND_TOOLS, READ_RESULT.name, LOAD_SKILL, REMEMBER),
     *("ask_user", "report_blocker"),
 }
-_OTHER_NAMES = {
-    "shell": ("bash", "execute", "run_shell_command"),
-    "read_file": ("read",),
-    "write_file": ("write",),
-    "edit_file": ("edit", "multiedit", "replace"),
-    "search": ("grep", "grep_search", "search_file_content"),
-    "glob": ("find",),
-    "list_files": ("list", "ls", "list_directory"),
-}
-_MEANINGS: dict[str, tuple[str, ...]] = {
-    **{other: (tool,) for tool, others in _OTHER_NAMES.items() for other in others},
-    **{tool: (tool,) for tool in TOOL_CAPABILITIES},
-    **PRESETS,
-    **dict.fromkeys(("*", "all"), PRESETS["coding"]),
-    **dict.fromkeys(("none", "null", "~"), ()),
-}
-_TOOL_NAME = re.compile(r"[^\s,;\[\]\"'(]+(?:\([^)]*\))?")
-
-Warn = Callable[[str], None]
 
 
 def read_agents(places: Places) -> dict[Path, Role]:
@@ -67,15 +48,17 @@ def _read_agent(path: Path, places: Places) -> Role:
 
     document = read_document(path)
     for key in document.fields:
-        # Other tools' keys, such as `color` and `mode`, pass in silence. A slip in ours does not.
-        if key not in (*_KEYS, "mode") and difflib.get_close_matches(key, _KEYS, cutoff=0.8):
-            raise ConfigError(f"{path}: there is no key {key!r}. {suggest(key, _KEYS)}")
+        # Other tools' keys, such as `color`, pass in silence. A slip in one that we read does not.
+        known = key in (*_KEYS, *RESTRICTING_KEYS)
+        if not known and difflib.get_close_matches(key, _SPELT_LIKE, cutoff=0.8):
+            written = document.spelling(key)
+            raise ConfigError(f"{path}: there is no key {written!r}. {suggest(key, _SPELT_LIKE)}")
     purpose = document.text("purpose", "description")[:PURPOSE_CHARACTERS]
     if not purpose:
         raise ConfigError(f"{path} needs a `purpose:` in front matter, between two --- lines.")
     prompt = {"role": document.body or purpose, "environment": SOLO.prompt["environment"]}
     model = _model(document, places.of_project(path), warn)
-    return define_role(_name(document), purpose, _tools(document, warn), prompt, model)
+    return define_role(_name(document), purpose, agent_tools(document, warn), prompt, model)
 
 
 def _name(document: Document) -> str:
@@ -106,35 +89,3 @@ def _model(document: Document, of_project: bool, warn: Warn) -> str | None:
     except Mistake:
         warn(f"ignored model {model!r}, which is not PROVIDER/NAME. The usual model is used.")
         return None
-
-
-def _tools(document: Document, warn: Warn) -> list[str]:
-    wanted = document.fields.get("tools", document.fields.get("allowedtools", "coding"))
-    refused = list(_names(document, document.fields.get("disallowedtools", "")))
-    if isinstance(wanted, dict):
-        # A table switches single tools on or off, starting from all of them.
-        on = [name for name, value in wanted.items() if value in ("true", "True", "yes")]
-        refused += [name.lower() for name in wanted if name not in on]
-        wanted = ["coding", *on]
-    names = list(_names(document, wanted))
-    if unknown := [name for name in names if name not in _MEANINGS]:
-        advice = suggest(unknown[0], [*PRESETS, *TOOL_CAPABILITIES])
-        warn(f"left out tools that do not exist here: {', '.join(unknown)}. {advice}")
-    tools = dict.fromkeys(tool for name in names for tool in _MEANINGS.get(name, ()))
-    withheld = {tool for name in refused for tool in _withheld_by(name, document)}
-    return [tool for tool in tools if tool not in withheld]
-
-
-def _withheld_by(entry: str, document: Document) -> tuple[str, ...]:
-    """A slip here would leave the agent a tool that it was meant to be without."""
-    name = entry.partition("(")[0]
-    if name not in _MEANINGS and difflib.get_close_matches(name, _MEANINGS, cutoff=0.85):
-        raise ConfigError(f"{document.path}: there is no tool {name!r}. {suggest(name, _MEANINGS)}")
-    return _MEANINGS.get(name, ())
-
-
-def _names(document: Document, value: object) -> Iterator[str]:
-    for item in value if isinstance(value, list) else [value]:
-        if not isinstance(item, str):
-            raise ConfigError(f"{document.path}: tools must be a preset, or a list of names.")
-        yield from (name for name in _TOOL_NAME.findall(item.lower()) if name != "-")

@@ -1,4 +1,4 @@
-"""The effective settings: the defaults, then the user's file, then a trusted project's."""
+"""The effective settings: the defaults, then the user's file, then those of trusted projects."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,7 +9,14 @@ from agents.core.errors import ConfigError
 from protoagent.settings.files import read_toml, update_toml
 from protoagent.settings.home import state_dir
 from protoagent.settings.schema import SETTINGS, Mistake, ProviderConfig, fields
-from protoagent.settings.trust import PROJECT_FOLDER, Trust, trust_of
+from protoagent.settings.secret_patterns import (
+    keep_as_trusted,
+    last_trusted,
+    relative_to_project,
+    without_exceptions,
+    written_patterns,
+)
+from protoagent.settings.trust import PROJECT_CONFIG, Trust, trust_of
 
 __all__ = ["Config", "ProviderConfig", "load_config", "project_settings", "save_setting"]
 
@@ -44,9 +51,15 @@ def load_config(root: Path | None) -> Config:
     warnings = list(trust.warnings)
     user_file = state_dir() / FILE_NAME
     layers = {user_file: _checked(user_file, read_toml(user_file))}
-    if root and (project_file := root / PROJECT_FOLDER / FILE_NAME) in trust.usable:
-        layers[project_file], ignored = project_settings(project_file)
-        warnings += ignored
+    trusts = [*map(trust_of, _folders_above(root)), trust] if root else []
+    for each in trusts:
+        if (file := each.root / PROJECT_CONFIG) in each.usable:
+            layers[file], ignored = project_settings(file)
+            warnings += ignored
+            if each is not trust and layers[file].pop("checks", None):
+                warnings.append(f"{file}: its checks run only when you start in {each.root}.")
+        elif each is not trust and PROJECT_CONFIG in each.files:
+            warnings.append(f"{file} is not trusted, so only its secrets patterns hold.")
     values: dict[str, Any] = {}
     sources: dict[str, tuple[Path, ...]] = {}
     for path, layer in layers.items():
@@ -54,13 +67,48 @@ def load_config(root: Path | None) -> Config:
             if isinstance(value, dict):
                 values[key] = values.get(key, {}) | value
                 sources |= {f"{key}.{name}": (path,) for name in value}
-            elif key == "secrets":
-                # The user's patterns come last, so that a project's "!" cannot take one back.
-                values[key] = value + values.get(key, ())
-                sources[key] = (*sources.get(key, ()), path)
             else:
                 values[key], sources[key] = value, (path,)
+    if root:
+        by_file = _secret_patterns(trusts, layers[user_file].get("secrets", ()), user_file)
+        values["secrets"] = tuple(pattern for found in by_file.values() for pattern in found)
+        if by_file:
+            sources["secrets"] = tuple(reversed(by_file))
     return Config(**values, trust=trust, sources=sources, warnings=tuple(warnings))
+
+
+def _folders_above(root: Path) -> list[Path]:
+    """From the top of the repository down to the project's parent. A submodule is part of it."""
+    root = root.resolve()
+    above: list[Path] = []
+    for folder in (root, *root.parents):
+        if (folder / ".git").exists():
+            above = [parent for parent in root.parents if parent.is_relative_to(folder)]
+            if (folder / ".git").is_dir():
+                break
+    return above[::-1]
+
+
+def _secret_patterns(
+    trusts: list[Trust], users: tuple[str, ...], user_file: Path
+) -> dict[Path, list[str]]:
+    """Each file's patterns. The user's come last, so that no project's "!" takes one back."""
+    top, root = trusts[0].root.resolve(), trusts[-1].root.resolve()
+    found = {}
+    for trust in reversed(trusts):
+        file = trust.root / PROJECT_CONFIG
+        if file.resolve() == user_file.resolve():
+            continue
+        patterns = list(written_patterns(file))
+        if trust.granted:
+            keep_as_trusted(trust.root, patterns)
+        else:
+            patterns = without_exceptions([*last_trusted(trust.root), *patterns])
+        found[file] = relative_to_project(patterns, trust.root.resolve(), root)
+    found[user_file] = relative_to_project(without_exceptions(users), top, root) * (top != root)
+    found[user_file] += relative_to_project(users, root, root)
+    # Of two equal lines the later one decides.
+    return {file: [*dict.fromkeys(lines[::-1])][::-1] for file, lines in found.items() if lines}
 
 
 def project_settings(path: Path) -> tuple[dict[str, Any], list[str]]:

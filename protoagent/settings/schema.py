@@ -1,6 +1,7 @@
 """What a config file may hold. Each rule checks one value and returns it ready for use."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -76,6 +77,22 @@ def url(key: str, value: Any) -> str:
     if not valid:
         raise Mistake(f'{key} must be an address such as "http://localhost:8080/v1".')
     return address
+
+
+def secret_pattern(key: str, value: Any) -> str:
+    from context_loom.secret_patterns import PatternError, gitignore_lines
+
+    pattern = text(key, value)
+    if re.search(r"[\0-\t\v\f\x0e-\x1f]|\r(?!\n)", pattern):
+        raise Mistake(
+            f"{key}: the pattern {pattern[:200]!r} cannot be read. "
+            "Between double quotes a backslash starts an escape, so write / instead."
+        )
+    try:
+        gitignore_lines(pattern)
+    except PatternError as error:
+        raise Mistake(f"{key}: {error}") from None
+    return pattern
 
 
 def one_of(*choices: str) -> Rule:
@@ -163,7 +180,7 @@ SETTINGS: dict[str, Rule] = {
     "fallback": list_of(model_spec),
     "providers": named(_provider),
     "checks": list_of(text),
-    "secrets": list_of(text),
+    "secrets": list_of(secret_pattern),
     "budget": fields(steps=count, tool_calls=count, tokens=count, seconds=count),
     "theme": one_of("dark", "light"),
 }

@@ -10,8 +10,10 @@ from pathlib import Path
 from agents.core.errors import ConfigError
 from protoagent.settings.home import state_dir
 from protoagent.settings.projects import deciding, decisions
+from protoagent.settings.secret_patterns import keep_as_trusted, written_patterns
 
 PROJECT_FOLDER = ".protoagent"
+PROJECT_CONFIG = f"{PROJECT_FOLDER}/config.toml"
 SHARED_SKILLS = ".agents/skills"
 SHARED_SERVERS = ".mcp.json"
 MAX_FILES = 10_000
@@ -55,7 +57,7 @@ class Trust:
         return (
             *self.problems,
             f"This project's own settings {cause} ({names}), so they are ignored. "
-            "Read them, then run `protoagent trust`.",
+            "Only their secrets patterns hold. Read them, then run `protoagent trust`.",
         )
 
 
@@ -70,6 +72,7 @@ def trust_of(root: Path) -> Trust:
 
 def grant(trust: Trust) -> None:
     """Trust the files as they were when `trust` was taken, which is what the user was shown."""
+    keep_as_trusted(trust.root, written_patterns(trust.root / PROJECT_CONFIG))
     with deciding(trust.root) as decided:
         decided.trusted = dict(trust.files)
 
