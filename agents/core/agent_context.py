@@ -1,6 +1,6 @@
 """What a driver or a guard gets: one agent at work in one frame."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,8 @@ class AgentSetup:
     capabilities: Collection[str] = ()
     toolboxes: Sequence[Toolbox] = ()
     lean_tools: int = 16
+    instruct: Callable[[FrameContext], None] | None = None
+    """Runs before each request with tools, to tell the frame the rules that apply by then."""
 
 
 @dataclass(frozen=True)

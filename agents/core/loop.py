@@ -178,6 +178,7 @@ class Loop:
             task=task,
             messages=[task],
             files=list(delegation.files),
+            evidence_files=list(delegation.evidence_files),
         )
         self.run.state.frames.append(worker)
         self.context(worker).emit(AgentStarted(task=delegation.task, parent_frame_id=parent.id))

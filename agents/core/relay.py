@@ -15,6 +15,8 @@ OVERFLOW_RETRIES = 2
 
 class Relay:
     async def next(self, context: AgentContext) -> AssistantMessage:
+        if context.agent.instruct:
+            context.agent.instruct(context)
         return await ask_in_frame(context, [tool.spec for tool in await offered_tools(context)])
 
 

@@ -77,6 +77,8 @@ class Frame(_WithParts):
     """How often each guard has stepped in."""
     files: list[Text] = Field(default_factory=list)
     """The places that came with a worker's task."""
+    evidence_files: list[Text] = Field(default_factory=list)
+    """The files that the task's evidence quotes."""
     proposed: bool = False
     """The agent's edits have reached the gate."""
     sent_back: Revise | None = None

@@ -36,6 +36,7 @@ class Delegation:
     task: str
     evidence: str = ""
     files: Sequence[str] = ()
+    evidence_files: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

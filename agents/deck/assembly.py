@@ -8,7 +8,7 @@ from typing import Any
 from agents.core.actions import Capability
 from agents.core.agent import Agent, Prepare
 from agents.core.agent_context import AgentContext
-from agents.core.compaction import clip
+from agents.core.context import FrameContext
 from agents.core.errors import ConfigError
 from agents.core.loop import Loop
 from agents.core.outcome import FileChange
@@ -17,6 +17,7 @@ from agents.core.run import LiveRun
 from agents.core.state import RunState
 from agents.core.tools import Tool
 from agents.deck.contract import RunContract
+from agents.deck.conventions import files_in_view
 from agents.deck.delegation import delegation_tool, prose_for_edits
 from agents.deck.drivers import driver_for
 from agents.deck.evidence import EvidenceFinder
@@ -34,8 +35,6 @@ from agents.workspace.journal import Journal
 from context_loom import Loom
 
 LEAN_TOOLS = {Profile.SMALL: 8, Profile.MEDIUM: 10, Profile.LARGE: 16, Profile.API: 24}
-CONVENTIONS_SHARE = 0.05
-CONVENTIONS_TOKENS = 4_000
 LEAD_GRANT = frozenset({Capability.REMEMBER, Capability.MCP})
 
 
@@ -70,6 +69,9 @@ class Deck:
         helpers = [role for role in helpers if role.card.capabilities <= permissions]
 
         async def prepare(context: AgentContext) -> str:
+            windows = (agent.model.info.window for agent in agents.values())
+            for warning in self.extensions.conventions.warnings(min(windows)):
+                context.notice(warning)
             await self._contract.agree(context)
             recall = self.extensions.recall
             recalled = recall(context.state.request) if recall else ""
@@ -111,7 +113,7 @@ class Deck:
         talk: list[Tool[Any]] = [ask_user_tool(self.ask_user)] if leads else []
         if leads or Capability.WRITE in role.card.capabilities:
             talk.append(REPORT_BLOCKER)
-        conventions = _conventions(extra, model.info.window)
+        conventions = extra.conventions.for_prompt(model.info.window)
         overrides = render(extra.prompts.get(role.card.name, {}), workspace.root)
         driver = driver_for(
             role,
@@ -121,6 +123,16 @@ class Deck:
             loom=self.loom,
             instructions="\n\n".join(filter(None, [overrides, conventions])),
         )
+
+        def tell_folder_conventions(context: FrameContext) -> None:
+            # They go at the end of the messages, so that the cached prefix stays as it is.
+            paths, frame = files_in_view(context.frame, workspace), context.frame
+            for text, warning in extra.conventions.for_files(paths, model.info.window):
+                if all(message.text != text for message in frame.messages):
+                    frame.tell(text)
+                    if warning:
+                        context.notice(warning)
+
         return Agent(
             name=role.card.name,
             prompt=prompt_of(role, extra, workspace.root, model.info.window, leads=leads),
@@ -132,6 +144,7 @@ class Deck:
             toolboxes=extra.toolboxes if leads else (),
             lean_tools=max(LEAN_TOOLS[profile], len(role.tools) + len(talk)),
             prepare=prepare,
+            instruct=tell_folder_conventions if Capability.READ in role.card.capabilities else None,
         )
 
 
@@ -149,10 +162,5 @@ def prompt_of(
     """A role's final system prompt."""
     own = render({**role.prompt, **extensions.prompts.get(role.card.name, {})}, root)
     toolboxes = extensions.toolbox_catalogue if leads else ""
-    parts = (own, _conventions(extensions, window), extensions.catalogue, toolboxes)
+    parts = (own, extensions.conventions.for_prompt(window), extensions.catalogue, toolboxes)
     return "\n\n".join(filter(None, parts))
-
-
-def _conventions(extensions: Extensions, window: int) -> str:
-    text = clip(extensions.conventions, min(int(window * CONVENTIONS_SHARE), CONVENTIONS_TOKENS))
-    return f"The project's conventions:\n{text}" if text else ""

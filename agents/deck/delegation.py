@@ -10,7 +10,7 @@ from agents.core.guards import Objection, final_reply
 from agents.core.messages import AssistantMessage, Message, ToolResultMessage
 from agents.core.relay import Relay
 from agents.core.tools import Arguments, Delegation, Tool
-from agents.deck.evidence import EvidenceFinder
+from agents.deck.evidence import Brief, EvidenceFinder
 from agents.deck.roles import EXPLORER, AgentCard
 
 
@@ -28,10 +28,10 @@ def delegation_tool(card: AgentCard, window: int, evidence: EvidenceFinder) -> T
 
     async def delegate(arguments: Task, context: ToolContext) -> Delegation:
         files = list(arguments.files) if isinstance(arguments, TaskOnFiles) else []
-        brief = ""
+        brief = Brief()
         if Capability.READ in card.capabilities:
             brief = await evidence.for_worker(context, window, arguments.task, files)
-        return Delegation(card.name, arguments.task, brief, files)
+        return Delegation(card.name, arguments.task, brief.text, files, brief.files)
 
     arguments = TaskOnFiles if Capability.WRITE in card.capabilities else Task
     return Tool(card.name, arguments, delegate, {Capability.DELEGATE}, description=card.purpose)

@@ -24,6 +24,14 @@ _CITATION = re.compile(r"(?<![\w./-])([\w./-]+):(\d{1,9})(?:\s?[-–]\s?(\d{1,9}
 
 
 @dataclass(frozen=True)
+class Brief:
+    """The evidence for a worker's task, and the files that it quotes."""
+
+    text: str = ""
+    files: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class EvidenceFinder:
     workspace: Workspace
     loom: Loom
@@ -37,11 +45,12 @@ class EvidenceFinder:
             for part in file.snippets
         )
         context.emit(PackBuilt(items=tuple(items), tokens=pack.tokens, notes=tuple(pack.notes)))
+        context.frame.evidence_files = [file.path for file in pack.files if file.snippets]
         return pack.text
 
     async def for_worker(
         self, context: FrameContext, window: int, task: str, files: Sequence[str]
-    ) -> str:
+    ) -> Brief:
         """The named files and the spans cited so far; failing those, a pack for the task."""
         room = min(int(window * BRIEF_SHARE), BRIEF_TOKENS)
         parts, shown = [], set()
@@ -57,8 +66,9 @@ class EvidenceFinder:
                 shown.add(place)
             room -= estimate_tokens(parts[-1])
         if not parts:
-            return (await self._pack(context, task, _pack_budget(context, window) // 2)).text
-        return "\n\n".join(parts)
+            pack = await self._pack(context, task, _pack_budget(context, window) // 2)
+            return Brief(pack.text, [file.path for file in pack.files if file.snippets])
+        return Brief("\n\n".join(parts), sorted({place.path for place in shown}))
 
     async def _pack(self, context: FrameContext, query: str, budget: int) -> Pack:
         loop, recent = asyncio.get_running_loop(), context.state.context.recent_files

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agents.core.tools import Tool, Toolbox
+from agents.deck.conventions import Conventions
 from agents.deck.roles import Role
 from agents.deck.templates import Sections
 
@@ -14,8 +15,7 @@ class Extensions:
     roles: Sequence[Role] = ()
     prompts: Mapping[str, Sections] = field(default_factory=dict)
     """By role: sections that replace or add to its own. An empty one removes it."""
-    conventions: str = ""
-    """The project's rules for every role. The deck cuts them to fit the window."""
+    conventions: Conventions = field(default_factory=Conventions)
     catalogue: str = ""
     """For the prompt of every role that calls tools: what the shared tools can load."""
     toolbox_catalogue: str = ""

@@ -7,11 +7,12 @@ from pathlib import Path
 from agents.deck.extensions import Extensions
 from agents.deck.roles import registry
 from context_loom import SecretsRule
+from protoagent.extensions.conventions import read_conventions
 from protoagent.extensions.mcp.specs import read_servers, server_catalogue
 from protoagent.extensions.memory import Memory, remember_tool
 from protoagent.extensions.own_agents import read_agents
 from protoagent.extensions.places import Places
-from protoagent.extensions.prompts import read_conventions, read_overrides
+from protoagent.extensions.prompts import read_overrides
 from protoagent.extensions.skills import catalogue, read_skills, skill_tool
 from protoagent.settings.config import FILE_NAME, Config
 from protoagent.settings.files import suggest
@@ -42,7 +43,7 @@ async def load_extensions(
         yield Extensions(
             roles=own,
             prompts=read_overrides(places, roles),
-            conventions=read_conventions(root, secrets, places.warnings),
+            conventions=read_conventions(root, secrets, notice),
             catalogue=catalogue(skills),
             shared_tools=[skill_tool(skills, secrets)] if skills else [],
             lead_tools=[remember_tool(memory)],

@@ -1,18 +1,14 @@
-"""Users' words for the prompts: sections that override a role's, and a project's conventions."""
+"""Users' words for the prompts: sections that override a role's."""
 
 import difflib
 from collections.abc import Mapping
 from pathlib import Path
 
-from agents.core.errors import ConfigError, ToolError
+from agents.core.errors import ConfigError
 from agents.deck.roles import Role
 from agents.deck.templates import Sections, parse_sections
-from agents.workspace.files import Workspace
-from context_loom import SecretsRule
-from protoagent.extensions.places import Places, markdown_in
+from protoagent.extensions.places import Places
 from protoagent.settings.files import read_text, suggest
-
-CONVENTIONS = ("agents.md", "claude.md")
 
 
 def read_overrides(places: Places, roles: Mapping[str, Role]) -> dict[str, Sections]:
@@ -34,15 +30,3 @@ def read_overrides(places: Places, roles: Mapping[str, Role]) -> dict[str, Secti
     for name, sections in places.read_each(places.markdown("prompts"), read):
         overrides[name] = {**overrides.get(name, {}), **sections}
     return overrides
-
-
-def read_conventions(root: Path, secrets: SecretsRule, warnings: list[str]) -> str:
-    """AGENTS.md, or else CLAUDE.md. They need no trust, so they are read as any project file is."""
-    names = sorted((path.name for path in markdown_in(root)), key=str.lower)
-    for name in (name for name in names if name.lower() in CONVENTIONS):
-        try:
-            if text := Workspace(root, secrets, {}).read(name).strip():
-                return text
-        except ToolError as error:
-            warnings.append(f"Skipped {root / name}: {error}")
-    return ""

@@ -4,6 +4,7 @@ from support.deck import CALC, DELEGATE, FIX_ADD, FIXING, Project, python
 from agents.api import ApprovalMode, CapabilityPolicy, Ports, Status, run_task
 from agents.core.errors import ConfigError
 from agents.core.state import Budget, RunContext
+from agents.deck.conventions import Conventions, ConventionsFile
 from agents.deck.extensions import Extensions
 from agents.deck.roles import define_role
 from agents.testing import MemoryConversation, ScriptedApprover, ScriptedProvider, call
@@ -128,7 +129,11 @@ async def test_solo_has_its_edits_approved_before_its_command_runs(project):
 
 async def test_a_users_agent_joins_the_registry_behind_the_same_gate(project):
     fixer = define_role("fixer", "Fixes.", ["edit_file"], {"role": "You fix $project."})
-    extensions = Extensions([fixer], {"architect": {"method": "Be kind."}}, conventions="Use tabs.")
+    extensions = Extensions(
+        [fixer],
+        {"architect": {"method": "Be kind."}},
+        conventions=Conventions([ConventionsFile("AGENTS.md", "Use tabs.")]),
+    )
     model = ScriptedProvider(call("fixer", task="Fix add"), FIX_ADD, "Edited.")
     report = await project.run(model, approve="ask", extensions=extensions)
     assert "Be kind." in model.requests[0].system

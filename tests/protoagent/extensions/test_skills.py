@@ -15,7 +15,11 @@ def skill(name, description="Cuts a release.", body="THE BODY"):
 
 async def test_without_files_nothing_is_added_to_a_prompt(own):
     added = await own.extensions()
-    assert (added.catalogue, added.conventions, added.recall("anything")) == ("", "", "")
+    assert (added.catalogue, added.conventions.for_prompt(8_000), added.recall("anything")) == (
+        "",
+        "",
+        "",
+    )
     assert not any(
         [added.shared_tools, added.toolboxes, added.toolbox_catalogue, added.roles, added.warnings]
     )
