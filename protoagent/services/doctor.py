@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from agents.core.errors import ProtoAgentError, ProviderError
-from agents.workspace.sandbox import unavailable_reason
+from agents.workspace.sandbox import ProjectSandbox
 from context_loom.git import GitError, repository_root, run_git
+from context_loom.secrets import SecretsRule
 from protoagent.extensions.loading import load_extensions
 from protoagent.extras import EXTRAS, missing_extra
 from protoagent.providers import discovery, embedded
@@ -47,7 +48,7 @@ async def diagnose(
             findings += await _models(config, model, base_url)
         except ProtoAgentError as error:
             findings.append(Finding("config", "problem", str(error)))
-    return [*findings, *await asyncio.to_thread(_tools, root)]
+    return [*findings, *await asyncio.to_thread(_tools, root), await _rehearsal(root)]
 
 
 def _state_folder() -> Finding:
@@ -126,11 +127,14 @@ async def _served_model(provider: str, name: str, config: Config, base_url: str 
 
 
 def _tools(root: Path) -> list[Finding]:
-    rehearsal = Finding("rehearsal", "ok", "Checks can run on a change before you approve it.")
-    if reason := unavailable_reason():
-        text = f"Unavailable: {reason}. Checks run after a change is written instead."
-        rehearsal = Finding("rehearsal", "warning", text)
-    return [_git(root), *map(_extra, EXTRAS), rehearsal]
+    return [_git(root), *map(_extra, EXTRAS)]
+
+
+async def _rehearsal(root: Path) -> Finding:
+    if reason := await ProjectSandbox(root, {}, SecretsRule()).unavailable_reason():
+        text = f"Unavailable, so checks run after a change is written. {reason}"
+        return Finding("rehearsal", "warning", text)
+    return Finding("rehearsal", "ok", "Checks can run on a change before you approve it.")
 
 
 def _git(root: Path) -> Finding:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from agents.core.state import FileChange
+from agents.core.outcome import FileChange
 from context_loom.secrets import SecretsRule
 
 CREDENTIALS = (

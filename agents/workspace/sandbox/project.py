@@ -1,36 +1,166 @@
-"""The sandbox of one project."""
+"""The sandbox of one project: it prepares a copy, runs a job confined, and reads the result."""
 
 import asyncio
+import os
+import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from agents.workspace.commands import command_argv, run_command
-from agents.workspace.sandbox.overlay import sandbox, secret_paths, unavailable_reason
-from agents.workspace.sandbox.protocol import SandboxJob, SandboxResult
+from agents.workspace.commands import Caps, Ending, Finished, command_argv, not_started, start
+from agents.workspace.sandbox.bubblewrap import Bubblewrap
+from agents.workspace.sandbox.confinement import Confined, Confinement, Layout, lies_in
+from agents.workspace.sandbox.environment import sandbox_environment, secret_variables
+from agents.workspace.sandbox.history import HistoryCopy
+from agents.workspace.sandbox.project_copy import ProjectCopy, keep_plain_files
+from agents.workspace.sandbox.protocol import SandboxJob, SandboxResult, SetUpError
+from agents.workspace.sandbox.seatbelt import Seatbelt
+from agents.workspace.sandbox.self_test import self_test
+from agents.workspace.sandbox.survey import HiddenFinder, Survey, survey
+from agents.workspace.sandbox.toolchains import ToolchainFinder
+from agents.workspace.supervisor import REMARKS_FD
+from context_loom.credentials import home_credentials
+from context_loom.errors import LoomError
+from context_loom.git import repository_root
 from context_loom.secrets import SecretsRule
 
+_ENTER = f'cd "$0" && echo started >&{REMARKS_FD} && exec "$@"'
+"""Its remark tells the command's failure from that of the program which confines it."""
+_SELF_TEST_SECONDS = 30
+_SET_UP_ERRORS = (SetUpError, LoomError, OSError, ValueError)
+_verdicts: dict[Confinement, str | None] = {}
+_CONFINEMENTS: dict[str, Confinement] = {"linux": Bubblewrap(), "darwin": Seatbelt()}
 
-@dataclass
+
+def default_caps() -> Caps:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return Caps(min(memory // 2, 4 * 2**30), 512, 50_000_000, 10 * 2**30)
+
+
 class ProjectSandbox:
-    root: Path
-    environment: Mapping[str, str]
-    secrets: SecretsRule
-    private: Sequence[Path] = ()
+    """Cheap to make. Keep it: later jobs copy only the files that have changed."""
+
+    def __init__(
+        self,
+        root: Path,
+        environment: Mapping[str, str],
+        secrets: SecretsRule,
+        private: Sequence[Path] = (),
+        *,
+        caps: Caps | None = None,
+        confinement: Confinement | None = None,
+    ) -> None:
+        """`private` is hidden wherever it lies, besides the secrets."""
+        self._root, self._environment, self._secrets = root.resolve(), environment, secrets
+        self._private, self._caps = private, caps
+        self._confinement = confinement or _CONFINEMENTS.get(sys.platform)
+        system = self._confinement.system if self._confinement else ()
+        self._toolchains = ToolchainFinder(self._root, environment, system)
+        self._hidden = HiddenFinder(secrets)
+        self._idle: list[tuple[ProjectCopy, HistoryCopy | None]] = []
+        self._preparing = threading.Lock()
 
     async def unavailable_reason(self) -> str | None:
-        return await asyncio.to_thread(unavailable_reason)
+        if (confinement := self._confinement) is None:
+            return "There is a sandbox only for Linux and macOS."
+        if confinement not in _verdicts:
+            _verdicts[confinement] = await _verdict(confinement)
+        return _verdicts[confinement]
 
     async def run(
         self, job: SandboxJob, on_output: Callable[[str], None] | None = None
     ) -> SandboxResult:
-        hidden = [*self.private, *secret_paths(self.root, self.secrets)]
-        environment = {**self.environment, "PYTHONDONTWRITEBYTECODE": "1", **job.environment}
-        with sandbox(self.root, job.changes, hidden) as prefix:
+        if reason := await self.unavailable_reason():
+            return SandboxResult(not_started(reason))
+        return await self._run(job, on_output or (lambda text: None))
+
+    async def _run(self, job: SandboxJob, on_output: Callable[[str], None]) -> SandboxResult:
+        # After a cancel or an error the copy is in an unknown state, so it is not put back.
+        try:
+            copy, history = self._idle.pop() if self._idle else self._new_copy()
+            found, confined = await asyncio.to_thread(self._prepare, job, copy, history)
+        except _SET_UP_ERRORS as error:
+            return SandboxResult(not_started(error))
+        environment = sandbox_environment(self._environment, copy.cache)
+        environment |= {**confined.environment, **job.environment}
+        argv = [*confined.prefix, "/bin/sh", "-c", _ENTER, str(confined.root / job.folder)]
+        argv += command_argv(job.command, environment)
+        caps = self._caps or default_caps()
+        command = await start(argv, copy.scratch, environment, on_output, caps)
+        finished = await command.wait(job.seconds)
+        if finished.ending is Ending.EXITED and "started" not in command.remarks:
+            finished = not_started(finished.output.strip())
+        try:
             if job.exchange:
-                prefix[-4:-4] = ["--bind", str(job.exchange), str(job.exchange)]
-            argv = [*prefix, *command_argv(job.command, environment)]
-            listener = on_output or (lambda text: None)
-            return SandboxResult(
-                await run_command(argv, self.root, environment, job.seconds, listener)
-            )
+                await asyncio.to_thread(keep_plain_files, job.exchange)
+            changed = await asyncio.to_thread(copy.settle, found, self._secrets)
+        except _SET_UP_ERRORS as error:
+            problem = f"{finished.output}\nIts files could not be read: {error}"
+            return SandboxResult(replace(finished, code=None, output=problem, ending=Ending.KILLED))
+        self._idle.append((copy, history))
+        withheld = tuple(sorted(found.withheld))
+        return SandboxResult(finished, changed, withheld, secret_variables(self._environment))
+
+    def _new_copy(self) -> tuple[ProjectCopy, HistoryCopy | None]:
+        copy, top = ProjectCopy(self._root), repository_root(self._root)
+        folder = copy.scratch / "history" / ".git"
+        return copy, HistoryCopy(self._root, top, folder, self._secrets) if top else None
+
+    def _prepare(
+        self, job: SandboxJob, copy: ProjectCopy, history: HistoryCopy | None
+    ) -> tuple[Survey, Confined]:
+        assert self._confinement
+        root, home = self._root, Path(self._environment.get("HOME") or Path.home())
+        if home.resolve() == root:
+            raise SetUpError("The project is the whole home folder. Open one project's folder.")
+        private = {Path(os.path.realpath(path)) for path in (*self._private, *home_credentials())}
+        left_out = frozenset(map(str, {*private, copy.scratch, home.resolve()}))
+        found = survey(root, self._secrets, left_out)
+        copy.prepare(found, job.changes)
+        shared = [root / path for path in found.shared]
+        with self._preparing:
+            tools = self._toolchains.find(shared, job.command)
+            real = {path: path.resolve() for path in (*tools.installed, *tools.sources)}
+            real = {k: v for k, v in real.items() if not lies_in(v, {root, *private})}
+            hidden = [*private]
+            for path in shared:
+                hidden += self._hidden.within(path, root, packages=True)
+            for path in tools.sources & real.keys():
+                hidden += self._hidden.within(real[path], real[path], packages=False)
+        hidden += [path / ".condarc" for path in real.values()]
+        outside = {path for path in real.values() if not lies_in(path, set(hidden))}
+        writable = [copy.cache, *([job.exchange.resolve()] if job.exchange else [])]
+        named = {**real, home: home.resolve(), **{p: p.resolve() for p in [job.exchange] if p}}
+        layout = Layout(
+            root,
+            copy.project,
+            home.resolve(),
+            copy.job,
+            readable=[*shared, *(path for path in outside if not lies_in(path.parent, outside))],
+            writable=writable,
+            hidden=hidden,
+            links={name: path for name, path in named.items() if name != path},
+            history=(history.top, history.folder) if history and history.refresh() else None,
+        )
+        return found, self._confinement.confine(layout)
+
+
+async def _verdict(confinement: Confinement) -> str | None:
+    async def run(root: Path, command: str) -> Finished:
+        environment = {
+            "PATH": os.pathsep.join([str(Path(sys.executable).resolve().parent), os.defpath]),
+            "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", ""),
+            "HOME": str(root.with_name("home")),
+        }
+        sandbox = ProjectSandbox(root, environment, SecretsRule(), confinement=confinement)
+        job = SandboxJob(command, seconds=_SELF_TEST_SECONDS)
+        return (await sandbox._run(job, lambda text: None)).finished
+
+    try:
+        complaint, breaches = await self_test(run)
+    except OSError as error:
+        return f"The sandbox could not be tested: {error}."
+    if breaches:
+        return f"The sandbox failed its self-test: a command could {' and '.join(breaches)}."
+    return f"{complaint.rstrip('.')}. {confinement.remedy(complaint)}" if complaint else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from agents.core.state import FileChange
+from agents.core.outcome import FileChange
 from agents.workspace.commands import Finished
 
 
@@ -30,6 +30,13 @@ class SandboxResult:
     """Its `ending` tells a failed set-up or a hit cap from a command that failed."""
     changed: tuple[str, ...] = ()
     """The project files that the command made, altered or removed in its copy, bar ignored ones."""
+    withheld_files: tuple[str, ...] = ()
+    """The project's secret files, which the command could not see."""
+    withheld_variables: tuple[str, ...] = ()
+
+
+class SetUpError(Exception):
+    """The sandbox could not be made ready for a job."""
 
 
 class Sandbox(Protocol):

@@ -1,0 +1,195 @@
+"""The scratch folders that jobs run in. Each holds a copy of the project, which is reused."""
+
+import os
+import shutil
+import stat
+import tempfile
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from agents.core.outcome import FileChange
+from agents.workspace.sandbox.protocol import SetUpError
+from agents.workspace.sandbox.survey import Survey, walk
+from context_loom.listing import list_files
+from context_loom.secrets import SecretsRule
+
+_PREFIX = "protoagent-sandbox-"
+_Stamp = tuple[int, ...]
+
+
+def _stamp(status: os.stat_result) -> _Stamp:
+    if stat.S_ISDIR(status.st_mode):
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _unlock(folder: os.DirEntry[str] | Path) -> bool:
+    """A command may have taken away our right to enter a folder."""
+    if (mode := os.lstat(folder).st_mode) & stat.S_IRWXU != stat.S_IRWXU:
+        Path(folder).chmod(mode | stat.S_IRWXU)
+    return True
+
+
+def remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    _unlock(path)
+    for entry in reversed(list(walk(path, _unlock))):
+        (os.rmdir if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
+    path.rmdir()
+
+
+def keep_plain_files(folder: Path) -> None:
+    """Whoever reads a command's files would follow a link out of them, or hang on a pipe."""
+    _unlock(folder)
+    for entry in walk(folder, _unlock):
+        if not (entry.is_file(follow_symlinks=False) or entry.is_dir(follow_symlinks=False)):
+            Path(entry).unlink()
+
+
+def _discard(folder: Path, lock: FileLock, owner: int) -> None:
+    if owner == os.getpid():
+        with suppress(OSError):
+            remove(folder)
+        lock.release()
+
+
+def _sweep() -> None:
+    """Remove the scratch folders of programs that were killed."""
+    for mark in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/locked"):
+        with suppress(OSError):
+            if mark.parent.lstat().st_uid == os.getuid():
+                with FileLock(mark.with_name("lock"), timeout=0):
+                    remove(mark.parent)
+
+
+class ProjectCopy:
+    """One job uses it at a time. It is deleted with this object."""
+
+    def __init__(self, root: Path) -> None:
+        _sweep()
+        self._root = root
+        self.scratch = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+        lock = FileLock(self.scratch / "lock", thread_local=False)
+        lock.acquire()
+        (self.scratch / "locked").touch()
+        weakref.finalize(self, _discard, self.scratch, lock, os.getpid())
+        self.project = self.scratch / "project" / (root.name or "root")
+        self.job = self.scratch / "job"
+        """Emptied for each job."""
+        self.cache = self.scratch / "cache"
+        """Kept from job to job."""
+        self.project.mkdir(parents=True)
+        self.cache.mkdir()
+        self._origins: dict[str, _Stamp] = {}
+        """For each entry that is a true copy, the stamp of its original."""
+        self._stamps: dict[str, _Stamp] = {}
+        self._staged: dict[str, bytes] = {}
+        self._used = False
+
+    def prepare(self, found: Survey, changes: Sequence[FileChange]) -> None:
+        """Bring the copy level with the project, then apply `changes`."""
+        remove(self.job)
+        self.job.mkdir()
+        for path in reversed(list(self._stamps)):
+            status = found.copied.get(path)
+            if status is None or self._origins.get(path) != _stamp(status):
+                self._forget(path)
+        for path, status in found.copied.items():
+            if path not in self._stamps:
+                with suppress(FileNotFoundError, PermissionError):
+                    self._copy(path, status, path in found.sources)
+        self._used, self._staged = True, {}
+        for change in changes:
+            for gone in (change.moved_from, change.path if change.after is None else None):
+                if gone:
+                    self._forget(self._place(gone, found, follow=False))
+        for change in changes:
+            if change.after is not None and change.path not in found.withheld:
+                self._stage(change, change.after, found)
+
+    def settle(self, found: Survey, secrets: SecretsRule) -> tuple[str, ...]:
+        """Say which project files the job changed, and remove those."""
+        _unlock(self.project)
+        start = len(str(self.project)) + 1
+        now = {
+            entry.path[start:]: _stamp(entry.stat(follow_symlinks=False))
+            for entry in walk(self.project, lambda e: _unlock(e) and not _is_cargo_cache(e.path))
+        }
+        touched = {path for path, _ in now.items() ^ self._stamps.items()}
+        touched -= {".git", *found.shared}
+        own = found.sources | self._staged.keys()
+        if any(now[path] for path in touched - self._stamps.keys()):
+            own |= set(list_files(self.project, secrets))
+        changed = [path for path in sorted(touched & own) if self._differs(path)]
+        for path in sorted(now.keys() - self._stamps.keys() | touched):
+            if not _is_cargo_cache(str(self.project / path)) or path in self._stamps:
+                self._forget(path)
+        return tuple(changed)
+
+    def _forget(self, path: str) -> None:
+        target = self.project / path
+        # A command can have put a link in place of a parent folder.
+        if target.parent.is_dir() and target.parent.resolve() == target.parent:
+            remove(target)
+        self._stamps.pop(path, None)
+        self._origins.pop(path, None)
+
+    def _copy(self, path: str, status: os.stat_result, is_source: bool) -> None:
+        original, target = f"{self._root}/{path}", Path(f"{self.project}/{path}")
+        if stat.S_ISDIR(status.st_mode):
+            target.mkdir(exist_ok=True)
+        elif stat.S_ISLNK(status.st_mode):
+            target.symlink_to(Path(original).readlink())
+        else:
+            if self._used:
+                remove(target)
+            shutil.copyfile(original, target)
+            target.chmod(status.st_mode & 0o777 | stat.S_IRUSR)
+            # A source that is put back must look newer than what an earlier job built.
+            if not (self._used and is_source):
+                os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+        self._origins[path], self._stamps[path] = _stamp(status), _stamp(target.lstat())
+
+    def _place(self, path: str, found: Survey, follow: bool) -> str:
+        """The path without links, which could lead from the copy to the real project."""
+        named = self._root / path
+        real = named.resolve() if follow else named.parent.resolve() / named.name
+        shared = any(real.is_relative_to(self._root / folder) for folder in found.shared)
+        if shared or self._root not in real.parents:
+            raise SetUpError(f"{path} is not among the files that the sandbox can change.")
+        return real.relative_to(self._root).as_posix()
+
+    def _stage(self, change: FileChange, content: bytes, found: Survey) -> None:
+        path = self._place(change.path, found, follow=True)
+        self._forget(path)
+        target, original = self.project / path, found.copied.get(change.moved_from or path)
+        if target.resolve() != target:
+            raise SetUpError(f"A link on the way to {path} changed while it was copied.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content)
+        if mode := change.mode or (original and original.st_mode):
+            target.chmod(mode & 0o777)
+        for folder in Path(path).parents[-2::-1]:
+            self._stamps.setdefault(folder.as_posix(), ())
+        self._stamps[path], self._staged[path] = _stamp(target.lstat()), content
+
+    def _differs(self, path: str) -> bool:
+        copy, original = self.project / path, self._root / path
+        if path not in self._stamps or copy.resolve() != copy or not copy.is_file():
+            return True
+        try:
+            before = self._staged[path] if path in self._staged else original.read_bytes()
+            return copy.stat().st_size != len(before) or copy.read_bytes() != before
+        except OSError:
+            return True
+
+
+def _is_cargo_cache(folder: str) -> bool:
+    """Cargo's build folder is kept from job to job, since it is slow to fill."""
+    return not os.path.islink(folder) and os.path.lexists(f"{folder}/.rustc_info.json")  # noqa: PTH114
