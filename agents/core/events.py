@@ -8,7 +8,15 @@ from pydantic import Field
 from agents.core.actions import ApprovalDecision, Ruling, RunAction
 from agents.core.messages import AssistantMessage, ToolCall, ToolResultMessage
 from agents.core.model import ModelInfo
-from agents.core.outcome import CheckResult, Expectation, FileChange, FileStat, Receipt, Status
+from agents.core.outcome import (
+    CheckResult,
+    Expectation,
+    FileChange,
+    FileStat,
+    Obligation,
+    Receipt,
+    Status,
+)
 from agents.core.records import Record, Text, now_ms
 
 
@@ -40,6 +48,14 @@ class ContractSet(_Event):
     expect: Expectation
     reason: str
     checks: tuple[Text, ...] = ()
+    obligations: tuple[Obligation, ...] = ()
+
+
+class ObligationsUpdated(_Event):
+    """The whole list, each time that it changes."""
+
+    type: Literal["obligations_updated"] = "obligations_updated"
+    obligations: tuple[Obligation, ...]
 
 
 class PackItem(Record):
@@ -172,6 +188,7 @@ class RunFinished(_Event):
 RunEvent = Annotated[
     RunStarted
     | ContractSet
+    | ObligationsUpdated
     | PackBuilt
     | AgentStarted
     | AgentFinished

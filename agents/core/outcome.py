@@ -67,10 +67,31 @@ class CheckResult(Record):
     rehearsed: bool = False
 
 
+class Obligation(Record):
+    """One thing that a run has to show."""
+
+    kind: Literal["change", "answer", "run", "context", "step", "kept", "error", "check"]
+    """The first four are parts of the request. `kept`: what must stay. `error`: a new one."""
+    text: Text
+    """For a part of the request, the user's own words."""
+    status: Literal["open", "met", "unmet", "noted"] = "open"
+    """`noted` is shown to the user, and has no bearing on the verdict."""
+    detail: Text = ""
+    """The evidence, or what is missing."""
+    part: int | None = None
+    path: Text = ""
+    symbol: Text = ""
+
+    @property
+    def harms(self) -> bool:
+        """The change breaks something, so only a person may approve it."""
+        return self.status == "unmet" and self.kind in ("kept", "error")
+
+
 class Revise(Record):
     """The gate sends the work back to the agent that did it."""
 
-    cause: Literal["check", "user", "stale"]
+    cause: Literal["check", "user", "stale", "unmet"]
     problem: Text
     """The failure or the user's reason alone, for a driver that words its own question."""
     feedback: Text
@@ -119,6 +140,9 @@ class Receipt(Mutable):
     files: list[FileStat] = Field(default_factory=list)
     checks: list[CheckResult] = Field(default_factory=list)
     commands: list[Text] = Field(default_factory=list)
+    exit_codes: dict[Text, int | None] = Field(default_factory=dict)
+    """How each command last ended. None: it was stopped."""
+    obligations: list[Obligation] = Field(default_factory=list)
     interrupted: list[Text] = Field(default_factory=list)
     """Commands that were started and never seen to end."""
     changed_by_commands: list[Text] = Field(default_factory=list)

@@ -57,5 +57,6 @@ async def _run(verifier: Verifier, arguments: Shell | Verify, context: ToolConte
             context.save()
             results.append(await verifier.run(command, context.emit))
             receipt.commands.append(receipt.interrupted.pop())
+            receipt.exit_codes[receipt.commands[-1]] = results[-1].code
     code = next((result.code for result in results if result.code != 0), 0)
     return ToolOutcome("\n\n".join(result.report for result in results), exit_code=code)

@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from agents.core.outcome import Expectation
-from agents.core.records import Mutable, Record, Text
+from agents.core.records import Record, Text
+from agents.core.state import StatePart
 
 PartKind = Literal["change", "answer", "run", "context"]
 MentionRole = Literal["target", "remove", "keep", "source"]
@@ -43,6 +44,10 @@ class Part(Record):
 
 class Reading(Record):
     parts: tuple[Part, ...] = ()
+    fixes_tests: bool = False
+    """The request is about tests that fail."""
+    changes_tests: bool = False
+    """It asks for tests to be written, changed or removed."""
 
     @property
     def expect(self) -> Expectation:
@@ -56,7 +61,7 @@ class Reading(Record):
     def with_kind(self, index: int, kind: PartKind) -> "Reading":
         parts = list(self.parts)
         parts[index] = parts[index].model_copy(update={"kind": kind, "firm": True})
-        return Reading(parts=tuple(parts))
+        return self.model_copy(update={"parts": tuple(parts)})
 
     def with_role(self, text: str, role: MentionRole) -> "Reading":
         def settled(part: Part) -> Part:
@@ -65,7 +70,7 @@ class Reading(Record):
             )
             return part.model_copy(update={"mentions": mentions})
 
-        return Reading(parts=tuple(map(settled, self.parts)))
+        return self.model_copy(update={"parts": tuple(map(settled, self.parts))})
 
 
 class PlannedStep(Record):
@@ -78,8 +83,10 @@ class PlannedStep(Record):
     """Why the step was given up."""
 
 
-class ContractState(Mutable):
+class ContractState(StatePart):
     """What the contract keeps in the run's state."""
+
+    key = "contract"
 
     reading: Reading = Reading()
     steps: list[PlannedStep] = Field(default_factory=list)
