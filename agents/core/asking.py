@@ -27,6 +27,8 @@ from context_loom.tokens import estimate_tokens
 MESSAGE_OVERHEAD = 6
 IMAGE_TOKENS = 1_500
 SHORTEST_REPLY = 32
+LONGEST_REPLY = 64_000
+"""For a model that is known to allow it. Some vendors reserve credit for the whole limit."""
 ASSUMED_TOKEN_SCALE = 1.1
 """Real tokens for each estimated one, until the server has reported a count."""
 COUNT_MARGIN = 1.1
@@ -51,16 +53,18 @@ async def ask(
     tokens = count(context, request)
     room = info.window - round(tokens * COUNT_MARGIN)
     if room < SHORTEST_REPLY:
+        holds = "is assumed to hold" if info.window_assumed else "holds"
         raise ContextOverflow(
-            f"The request needs about {tokens:,} tokens, and the window of {info.spec} holds "
-            f"{info.window:,}. Shorten the request, or choose a larger window."
+            f"The request needs about {tokens:,} tokens, and the window of {info.spec} {holds} "
+            f"{info.window:,}. Shorten the request, or choose a larger window with --window."
         )
     # Past its share, a reply gets only what would be free even if the count were half the truth.
     room = min(room, max(info.window - 2 * tokens, context.settings.reply_reserve(info.window)))
+    longest = min(info.output_limit or context.settings.reply_tokens, LONGEST_REPLY)
     request = replace(
         request,
         messages=[_with_evidence(message) for message in request.messages],
-        max_tokens=min(request.max_tokens or context.settings.reply_tokens, room),
+        max_tokens=min(request.max_tokens or longest, room),
     )
     context.emit(ModelRequested(model=info.spec, tokens=tokens, window=info.window))
     started = time.monotonic()
@@ -148,6 +152,8 @@ def _account(context: AgentContext, reply: AssistantMessage, seconds: float) -> 
     spend.requests += 1
     spend.usage += reply.usage
     spend.seconds += seconds
-    if price := context.agent.model.info.price:
+    if (reported := reply.usage.reported_cost) is not None:
+        spend.cost = (spend.cost or 0) + reported
+    elif price := context.agent.model.info.price:
         spend.cost = (spend.cost or 0) + price.of(reply.usage)
     context.emit(ModelReplied(message=reply, seconds=seconds))

@@ -15,6 +15,7 @@ from agents.core.messages import (
     ToolCall,
     ToolResultMessage,
     UserMessage,
+    without_refused_turns,
 )
 from agents.core.model import ModelRequest
 from agents.core.protocols import Conversation
@@ -60,7 +61,7 @@ async def make_room(context: AgentContext, room: int) -> None:
 
 async def compact_conversation(agent: AgentSetup, conversation: Conversation) -> Compaction | None:
     """Summarise all that the lead remembers, between runs. None if there is nothing to do."""
-    if len(history := conversation.history()) < 2:
+    if len(history := without_refused_turns(conversation.history())) < 2:
         return None
     frame = Frame(agent=agent.name, task=UserMessage.of(SUMMARY_PROMPT), messages=history)
     run = LiveRun(RunState(request=SUMMARY_PROMPT, lead=agent.name))

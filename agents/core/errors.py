@@ -25,5 +25,9 @@ class ContextOverflow(ProviderError):
     """The request does not fit the model's window."""
 
 
+class ModelRefused(ProviderError):
+    """The model or its provider's filter declined the request, and would decline it again."""
+
+
 class ToolsUnsupported(ProviderError):
     """The model, or its server, does not take tool definitions."""

@@ -3,11 +3,11 @@
 import asyncio
 
 from agents.core.compaction import save_history
-from agents.core.errors import ProtoAgentError
+from agents.core.errors import ModelRefused, ProtoAgentError
 from agents.core.events import RunFinished, RunStarted
 from agents.core.guards import final_reply
 from agents.core.loop import BudgetSpent, CannotGoOn, Loop
-from agents.core.messages import AssistantMessage, TextBlock, UserMessage
+from agents.core.messages import AssistantMessage, TextBlock, UserMessage, without_refused_turns
 from agents.core.outcome import Status, Stop, Verdict
 from agents.core.relay import ask_in_frame
 from agents.core.report import RunReport
@@ -17,6 +17,7 @@ from agents.core.tools import ToolOutcome
 from context_loom.errors import LoomError
 
 LAST_TURN = "You have no tools now. Say briefly what is done and what is not."
+REFUSED = "The provider refused an earlier request, so that turn is left out of this conversation."
 
 
 async def execute(loop: Loop) -> RunReport:
@@ -35,6 +36,10 @@ async def execute(loop: Loop) -> RunReport:
         verdict = _give_up(loop, lead, budget_message(state.context.budget.seconds, "seconds"))
     except Stop as stop:
         verdict = stop.verdict
+    except ModelRefused as refusal:
+        _unwind(loop, lead, ToolOutcome("The provider refused to go on.", "interrupted"))
+        lead.messages.append(UserMessage.of(REFUSED, source="runtime", refused_id=lead.task.id))
+        verdict = Verdict(Status.FAILED, str(refusal))
     except (ProtoAgentError, LoomError, OSError) as error:
         verdict = Verdict(Status.FAILED, str(error))
     except asyncio.CancelledError:
@@ -68,7 +73,7 @@ async def _open(loop: Loop, lead: Frame) -> None:
         if isinstance(message, AssistantMessage) and message.token_scale:
             state.token_scale[f"{message.provider}/{message.model}"] = message.token_scale
     lead.task = lead.task.model_copy(update={"evidence": evidence})
-    lead.messages = [*history, lead.task]
+    lead.messages = [*without_refused_turns(history), lead.task]
     state.frames.append(lead)
     context.save()
 

@@ -2,6 +2,7 @@
 
 import secrets
 import string
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field
@@ -25,6 +26,8 @@ def new_call_id() -> str:
 class TextBlock(_Part):
     type: Literal["text"] = "text"
     text: Text
+    phase: str | None = Field(default=None, exclude_if=lambda phase: phase is None)
+    """Some models label each part of a reply `commentary` or `final_answer`."""
 
 
 class ThinkingBlock(_Part):
@@ -60,6 +63,8 @@ class Usage(_Part):
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    reported_cost: float | None = Field(default=None, exclude_if=lambda cost: cost is None)
+    """US dollars, where the server says what it charged."""
 
     @property
     def prompt(self) -> int:
@@ -70,11 +75,13 @@ class Usage(_Part):
         return self.prompt + self.output
 
     def __add__(self, other: "Usage") -> "Usage":
+        costs = [cost for cost in (self.reported_cost, other.reported_cost) if cost is not None]
         return Usage(
             input=self.input + other.input,
             output=self.output + other.output,
             cache_read=self.cache_read + other.cache_read,
             cache_write=self.cache_write + other.cache_write,
+            reported_cost=sum(costs) if costs else None,
         )
 
 
@@ -97,6 +104,8 @@ class UserMessage(_Message):
     source: Literal["user", "runtime", "summary"] = "user"
     evidence: Text = ""
     """The pack or files that came with the text. It is joined to `content` on the way out."""
+    refused_id: str | None = Field(default=None, exclude_if=lambda id: id is None)
+    """The message that began the turn before this one, if the provider refused that turn."""
 
 
 class AssistantMessage(_Message):
@@ -112,6 +121,14 @@ class AssistantMessage(_Message):
     @classmethod
     def calling(cls, tool: str, /, **arguments: Any) -> Self:
         return cls(content=(ToolCall(name=tool, arguments=arguments),), stop_reason="toolUse")
+
+    @property
+    def text(self) -> str:
+        """Without the commentary, if the reply has a final answer."""
+        blocks = [block for block in self.content if isinstance(block, TextBlock)]
+        final = [block for block in blocks if block.phase == "final_answer"]
+        separator = "\n\n" if any(block.phase for block in blocks) else ""
+        return separator.join(block.text for block in final or blocks)
 
     @property
     def calls(self) -> list[ToolCall]:
@@ -138,6 +155,17 @@ class ToolResultMessage(_Message):
 
 
 Message = Annotated[UserMessage | AssistantMessage | ToolResultMessage, Field(discriminator="role")]
+
+
+def without_refused_turns(messages: Sequence[Message]) -> list[Message]:
+    """A provider refuses every request that still holds a turn which it has refused."""
+    kept: list[Message] = []
+    for message in messages:
+        if isinstance(message, UserMessage) and message.refused_id:
+            # The turn's start is missing if a summary has taken its place.
+            del kept[next((n for n, m in enumerate(kept) if m.id == message.refused_id), 0) :]
+        kept.append(message)
+    return kept
 
 
 class Compaction(_Part):

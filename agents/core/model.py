@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from agents.core.messages import Message, Usage
 from agents.core.records import Record
+
+Effort = Literal["off", "low", "medium", "high"]
 
 
 class Price(Record):
@@ -22,7 +24,7 @@ class Price(Record):
 
 
 class ModelInfo(Record):
-    """A server's facts about one model. None means that the server did not say."""
+    """What is known of one model. None means that no source said."""
 
     provider: str
     name: str
@@ -31,6 +33,14 @@ class ModelInfo(Record):
     parameters: int | None = None
     tools: bool | None = None
     price: Price | None = None
+    window_assumed: bool = False
+    """No source gave the window, so it is a guess."""
+    output_limit: int | None = None
+    """The most tokens in one reply, reasoning included."""
+    images: bool | None = None
+    reasons: bool | None = None
+    probed_profile: str | None = None
+    """The profile that measuring this model gave."""
 
     @property
     def spec(self) -> str:
@@ -52,8 +62,12 @@ class ModelRequest:
     schema: Mapping[str, Any] | None = None
     """A JSON schema that constrains the reply, where the server can. Never sent with tools."""
     max_tokens: int | None = None
+    """For the answer. A provider adds room for the reasoning that comes before it."""
     temperature: float | None = None
     seed: int | None = None
     stop: Sequence[str] = ()
     prefill: str = ""
     """How the reply starts, where the server can continue one. The reply's text includes it."""
+    effort: Effort | None = None
+    """How hard to reason. With None, a short or constrained reply gets "off", and any other
+    gets the model's default."""
