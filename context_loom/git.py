@@ -26,7 +26,7 @@ _SAFE_ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "",
 }
 # No filter can run for these, which saves the process that would look the filters up.
-_READ_NO_FILES = ("log", "branch")
+_READ_NO_FILES = ("log", "branch", "ls-files")
 # Set inside a git hook, these would point at another repository.
 _INHERITED_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
@@ -69,6 +69,11 @@ def status(root: Path) -> list[Change]:
     rows = _answer(root, "status", *flags, "--", ".").split("\0")[:-1]
     prefix = "".join(f"{name}/" for name in root.resolve().relative_to(top).parts)
     return [Change(row[:2], row[3:].removeprefix(prefix)) for row in rows]
+
+
+def tracked(root: Path) -> list[str]:
+    """The paths under `root` that git's index holds; none outside a repository."""
+    return _answer(root, "ls-files", "-z", "--cached").split("\0")[:-1]
 
 
 def branch(root: Path) -> str | None:

@@ -2,12 +2,13 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from context_loom.errors import LoomError
-from context_loom.git import repository_root
+from context_loom.git import repository_root, tracked
 from context_loom.ignore import IgnoreRules
 from context_loom.secrets import SecretsRule
 from context_loom.stamps import UNSETTLED, stamp_of
@@ -15,7 +16,8 @@ from context_loom.stamps import UNSETTLED, stamp_of
 MAX_FILES = 200_000
 MAX_FILES_AT_HOME = 10_000
 
-_NEVER_LISTED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__", ".DS_Store"})
+_NEVER_LISTED = frozenset({".git", ".hg", ".svn", "__pycache__", ".DS_Store"})
+_PACKAGES = "node_modules"
 # Virtual environments and build caches announce themselves, whatever they are called.
 _TOOL_FOLDER_MARKS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 
@@ -58,7 +60,7 @@ class _Rules:
 
 
 def list_files(root: Path, secrets: SecretsRule) -> list[str]:
-    """The sorted paths of regular files that are neither ignored nor secret. Links are left out."""
+    """The sorted paths of regular files that are tracked or not ignored; no link, no secret."""
     return Lister(root, secrets).files()
 
 
@@ -67,6 +69,10 @@ class Lister:
 
     def __init__(self, root: Path, secrets: SecretsRule) -> None:
         self.known: dict[str, Folder] = {}
+        self.links: list[str] = []
+        """The links in the folders that the last listing had to read."""
+        self.ignored: list[str] = []
+        """What was passed over in those folders, secrets aside. A folder ends in a slash."""
         self._root = root.resolve()
         self._secrets = secrets
         self._holds_home = Path.home().resolve().is_relative_to(self._root)
@@ -79,6 +85,7 @@ class Lister:
         top, known = f"{self._root}/", self.known
         files: list[str] = []
         seen = {}
+        self.links, self.ignored = [], []
         pending = [("", rules)]
         while pending:
             prefix, rules = pending.pop()
@@ -100,7 +107,18 @@ class Lister:
                     "Open one project's folder, or list what is not source in .gitignore."
                 )
         self.known = seen
-        return sorted(files)
+        return sorted(files + self._tracked_besides(files))
+
+    def _tracked_besides(self, files: list[str]) -> list[str]:
+        """As in git, ignore rules do not apply to tracked files."""
+        return [
+            path
+            for path in _tracked(self._root).difference(files)
+            if {_PACKAGES, *_NEVER_LISTED}.isdisjoint(path.split("/"))
+            and not self._secrets.matches(path)
+            and (self._root / path).is_file()
+            and os.path.realpath(self._root / path) == str(self._root / path)
+        ]
 
     def _read(self, prefix: str, stamp: int, way: str, above: _Rules) -> tuple[Folder, _Rules]:
         """A folder as it is now, and the rules that hold inside it."""
@@ -110,20 +128,41 @@ class Lister:
         # A folder that could not be read must not be remembered as empty.
         folder = Folder(stamp if entries else UNSETTLED, rules.digest, has_own, [], [])
         if prefix and not _TOOL_FOLDER_MARKS.isdisjoint(entries):
+            self.ignored.append(prefix)
             return folder, rules
         for name, entry in entries.items():
             path = prefix + name
-            if entry.is_file(follow_symlinks=False):
-                if not (rules.ignore(way + path) or self._secrets.matches(path)):
-                    folder.files.append(path)
-            elif entry.is_dir(follow_symlinks=False) and not (
-                rules.ignore(f"{way}{path}/") or (self._holds_home and name.startswith("."))
-            ):
-                folder.folders.append(f"{path}/")
+            if entry.is_dir(follow_symlinks=False):
+                hidden = self._holds_home and name.startswith(".")
+                skipped = hidden or name == _PACKAGES or rules.ignore(f"{way}{path}/")
+                (self.ignored if skipped else folder.folders).append(f"{path}/")
+            elif self._secrets.matches(path):
+                continue
+            elif entry.is_file(follow_symlinks=False):
+                (self.ignored if rules.ignore(way + path) else folder.files).append(path)
+            elif entry.is_symlink() and name != _PACKAGES and not rules.ignore(way + path):
+                self.links.append(path)
         return folder, rules
 
     def _with_own(self, above: _Rules, prefix: str, way: str) -> _Rules:
         return above.joined_by(self._root / prefix / ".gitignore", way + prefix)
+
+
+def _tracked(root: Path) -> frozenset[str]:
+    """Git is asked again only when its index has changed."""
+    if (top := repository_root(root)) is None:
+        return frozenset()
+    folder = top / ".git"
+    if folder.is_file():  # In a worktree or a submodule, it names the real folder.
+        with suppress(OSError):
+            folder = top / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
+    stamp = stamp_of(str(folder / "index"))
+    return frozenset(tracked(root)) if stamp == UNSETTLED else _tracked_at(root, stamp)
+
+
+@lru_cache(maxsize=4)
+def _tracked_at(root: Path, stamp: int) -> frozenset[str]:
+    return frozenset(tracked(root))
 
 
 def _entries(folder: str) -> dict[str, os.DirEntry[str]]:

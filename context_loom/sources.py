@@ -4,6 +4,8 @@ import codecs
 import re
 from pathlib import Path
 
+from context_loom.notebooks import cell_text
+
 MAX_FILE_BYTES = 2_000_000
 
 _NOT_SOURCE = tuple(
@@ -23,7 +25,7 @@ _BLOCK_BYTES = 1 << 16
 
 
 def read_text(file: Path) -> str | None:
-    """The text of a file; None if it is binary, too large or unreadable."""
+    """The text of a file, a notebook's by cell; None if it is binary, too large or unreadable."""
     try:
         with file.open("rb") as stream:
             data = stream.read(MAX_FILE_BYTES + 1)
@@ -32,7 +34,16 @@ def read_text(file: Path) -> str | None:
     if len(data) > MAX_FILE_BYTES:
         return None
     text = decode(data)
-    return None if "\0" in text else text
+    if "\0" in text:
+        return None
+    if ends_lines_with_cr(data):
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return cell_text(file.name, text) or text
+
+
+def ends_lines_with_cr(data: bytes) -> bool:
+    """Whether most lines end in a lone carriage return, as on the classic Mac."""
+    return data.count(b"\r") - data.count(b"\r\n") > data.count(b"\n")
 
 
 def decode(data: bytes) -> str:

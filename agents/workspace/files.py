@@ -1,26 +1,44 @@
 """The project as an agent sees it: the files on disk, under the changes staged so far."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agents.core.errors import ToolError
 from agents.core.state import FileChange
-from agents.workspace import disk, paths
+from agents.workspace import disk, notebooks, paths
 from agents.workspace.changes import ChangeSet
-from agents.workspace.matching import Splice, readings
-from agents.workspace.text import TextFile, encode, plain
-from agents.workspace.vetting import objection
+from agents.workspace.matching import NoMatchError, Splice, every_place, readings
+from agents.workspace.text import TextFile, declared_encoding, encode, plain
+from agents.workspace.vetting import Problem, escaped_line_breaks, find_problem, omission
 from context_loom import SecretsRule
-from context_loom.listing import list_files
+from context_loom.listing import Lister
+from context_loom.notebooks import CELL_HEADING, cell_text, is_notebook
 
 
+class DoubtError(ToolError):
+    """A change was refused that may be right after all. A draft can be told to accept it."""
+
+
+@dataclass(frozen=True)
+class FolderContent:
+    files: list[str]
+    links: list[str]
+    ignored: list[str]
+    """Files and folders that were passed over. A folder ends in a slash."""
+
+
+@dataclass(eq=False)
 class Workspace:
     """Reads see what is staged, and changes only stage. A call that raises has staged nothing."""
 
-    def __init__(self, root: Path, secrets: SecretsRule, staged: dict[str, FileChange]) -> None:
-        self.root = root.resolve()
-        self.secrets = secrets
-        self.staged = staged
+    root: Path
+    secrets: SecretsRule
+    staged: dict[str, FileChange]
+    accept_doubts: bool = False
+
+    def __post_init__(self) -> None:
+        self.root = self.root.resolve()
 
     def locate(self, path: str) -> str:
         """The real path behind a name: links followed, a unique look-alike accepted."""
@@ -39,23 +57,38 @@ class Workspace:
         return change.after is not None if change else (self.root / path).is_file()
 
     def files(self, folder: str = ".") -> list[str]:
-        """The files at or under a path. An ignored folder is listed only when it is named."""
+        return self.content(folder).files
+
+    def content(self, folder: str = ".") -> FolderContent:
+        """What is at or under a path. An ignored folder is listed only when it is named."""
         path = self.locate(folder)
         if self.exists(path):
-            return [path]
+            return FolderContent([path], [], [])
         prefix = "" if path == "." else f"{path}/"
-        found = {name for name in list_files(self.root, self.secrets) if name.startswith(prefix)}
-        if prefix and not found:
-            ignored = (prefix + name for name in list_files(self.root / path, SecretsRule()))
-            found = {name for name in ignored if not self.secrets.matches(name)}
-        found |= {name for name in self.staged if name.startswith(prefix)}
+        lister = Lister(self.root, self.secrets)
+        lists = [lister.files(), lister.links, lister.ignored]
+        files, links, ignored = ([n for n in names if n.startswith(prefix)] for names in lists)
+        if prefix and (not files or prefix.startswith(tuple(lister.ignored))):
+            lister = Lister(self.root / path, SecretsRule())
+            files, links, ignored = (
+                [prefix + name for name in names if not self.secrets.matches(prefix + name)]
+                for names in (lister.files(), lister.links, lister.ignored)
+            )
+        found = {*files, *(name for name in self.staged if name.startswith(prefix))}
+        ignored = sorted(set(ignored) - found)
         found -= {name for name, change in self.staged.items() if change.after is None}
         if not found and not (self.root / path).is_dir():
             raise self._missing(folder)
-        return sorted(found)
+        return FolderContent(sorted(found), sorted(links), ignored)
 
     def read(self, path: str) -> str:
-        """The file's text, with line feeds only and no BOM."""
+        """The file's text, with line feeds only and no BOM. A notebook's is by cell."""
+        text = self.stored_text(path)
+        cells = cell_text(self.locate(path), text)
+        return text if cells is None else cells
+
+    def stored_text(self, path: str) -> str:
+        """The same, but a notebook's JSON."""
         path = self.locate(path)
         return TextFile(path, self._existing(path)).text
 
@@ -69,27 +102,46 @@ class Workspace:
             raise ToolError(f"That range is empty: {path} has lines 1 to {len(lines)}.")
         return "\n".join(f"{n}: {lines[n - 1]}" for n in range(first, last + 1))
 
-    def edit(self, path: str, old: str, new: str) -> None:
+    def edit(self, path: str, old: str, new: str, *, everywhere: bool = False) -> None:
         """Replace the one place that matches `old`. An empty `old` appends, or creates the file."""
         if not old and not self.exists(path):
             self.write(path, new)
             return
+        self._refuse(escaped_line_breaks(new, old))
         path = self.locate(path)
         file = TextFile(path, self._existing(path))
-        self._splice(path, file, readings(path, file.text, plain(old), plain(new)))
+
+        def places(text: str) -> Iterable[Splice]:
+            return (every_place if everywhere else readings)(path, text, plain(old), plain(new))
+
+        if (cells := cell_text(path, file.text)) is None:
+            self._splice(path, file, places(file.text))
+        else:
+            self._edit_notebook(path, file, cells, places)
 
     def write(self, path: str, content: str) -> None:
         """Create a file, or replace its text while keeping its BOM, line ends and encoding."""
         path = self._exactly(path)
-        if (data := self._bytes(path)) is not None:
-            file = TextFile(path, data)
-            self._splice(path, file, [Splice(0, len(file.text), plain(content))])
+        self._refuse(escaped_line_breaks(content))
+        by_cell = is_notebook(path) and CELL_HEADING.match(plain(content).lstrip())
+        if (data := self._bytes(path)) is None:
+            self._check_room(path)
+            if by_cell:
+                content = notebooks.with_cells(path, notebooks.EMPTY_NOTEBOOK, plain(content))
+            data = encode(path, content, declared_encoding(content) or "utf-8")
+            self._refuse(find_problem(path, "", plain(content)))
+            self._stage(path, data)
             return
-        self._check_room(path)
-        data = encode(path, content)
-        if reason := objection(path, "", plain(content)):
-            raise ToolError(reason)
-        self._stage(path, data)
+        file = TextFile(path, data)
+        cells = cell_text(path, file.text)
+        if by_cell and cells is not None:
+            self._write_cells(path, file, cells, plain(content))
+        elif cells is not None and notebooks.has_outputs(file.text):
+            raise ToolError(
+                f"That would lose the outputs of {path}. Write it by cell, as read_file shows it."
+            )
+        else:
+            self._splice(path, file, [Splice(0, len(file.text), plain(content))])
 
     def move(self, path: str, to: str) -> None:
         source = self._unlinked(path)
@@ -111,26 +163,54 @@ class Workspace:
     def change_set(self) -> ChangeSet:
         return ChangeSet.of(self.staged.values())
 
-    def draft(self) -> "Workspace":
+    def draft(self, *, accept_doubts: bool = False) -> "Workspace":
         """A copy on which changes can be tried."""
-        return Workspace(self.root, self.secrets, dict(self.staged))
+        return replace(self, staged=dict(self.staged), accept_doubts=accept_doubts)
 
     def restage(self, staged: dict[str, FileChange]) -> None:
         self.staged.clear()
         self.staged.update(staged)
 
+    def _edit_notebook(
+        self, path: str, file: TextFile, cells: str, places: Callable[[str], Iterable[Splice]]
+    ) -> None:
+        try:
+            splice = next(iter(places(cells)))
+        except NoMatchError as absent:
+            # What is in no cell may be in the JSON around them, as the kernel's name is.
+            try:
+                self._splice(path, file, places(file.text))
+            except NoMatchError:
+                raise absent from None
+        else:
+            self._write_cells(path, file, cells, splice.applied_to(cells))
+
+    def _write_cells(self, path: str, file: TextFile, before: str, after: str) -> None:
+        self._refuse(omission(path, before, after))
+        notebook = notebooks.with_cells(path, file.text, after)
+        self._splice(path, file, [Splice(0, len(file.text), notebook)])
+
     def _splice(self, path: str, file: TextFile, candidates: Iterable[Splice]) -> None:
-        reasons = []
-        for start, end, new in candidates:
-            after = file.text[:start] + new + file.text[end:]
+        """Stage the first reading that has no problem, or else the first that is only doubted."""
+        refused: list[tuple[Problem, bytes]] = []
+        for splice in candidates:
+            after = splice.applied_to(file.text)
             if after == file.text:
                 raise ToolError(f"That changes nothing: {path} reads so already.")
-            data = file.replaced(start, end, new)
-            if not (reason := objection(path, file.text, after)):
+            data = file.replaced(*splice)
+            if not (problem := find_problem(path, file.text, after)):
                 self._stage(path, data)
                 return
-            reasons.append(reason)
-        raise ToolError(reasons[0])
+            refused.append((problem, data))
+        problem, data = min(refused, key=lambda pair: pair[0].certain)
+        self._refuse(problem)
+        self._stage(path, data)
+
+    def _refuse(self, problem: Problem | None) -> None:
+        if problem and problem.certain:
+            raise ToolError(problem.message)
+        if problem and not self.accept_doubts:
+            raise DoubtError(problem.message)
 
     def _stage(self, path: str, after: bytes | None, **facts: int | str | None) -> None:
         if after and len(after) > disk.MAX_FILE_BYTES:

@@ -21,6 +21,13 @@ class Splice(NamedTuple):
     end: int
     text: str
 
+    def applied_to(self, text: str) -> str:
+        return text[: self.start] + self.text + text[self.end :]
+
+
+class NoMatchError(ToolError):
+    """The text that an edit means to replace is not in the file."""
+
 
 class _Piece(NamedTuple):
     """A word or a sign, with the whitespace before it."""
@@ -48,7 +55,14 @@ def readings(path: str, text: str, old: str, new: str) -> Iterator[Splice]:
         shifted = _loose(path, text, sought, replacement, exact) if unsure else None
         yield from filter(None, (shifted, literal) if sought[0] in " \t" else (literal, shifted))
         return
-    raise ToolError(f"`old` is not in {path}. {_nearest(text, old)}")
+    raise NoMatchError(f"`old` is not in {path}. {_nearest(text, old)}")
+
+
+def every_place(path: str, text: str, old: str, new: str) -> Iterator[Splice]:
+    """The edit made wherever `old` stands exactly; failing that, in its one loose place."""
+    if old and text.count(old) > 1:
+        return iter([Splice(0, len(text), text.replace(old, new))])
+    return readings(path, text, old, new)
 
 
 def _appended(text: str, new: str) -> Splice:

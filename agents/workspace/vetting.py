@@ -1,13 +1,10 @@
 """What sends an edit back before anyone sees it: a new syntax error, or code left out."""
 
-import json
 import re
-import warnings
-from collections.abc import Callable
 from typing import NamedTuple
 
 from agents.workspace.alignment import differences
-from context_loom.parsing import language_of, syntax_errors
+from agents.workspace.syntax import new_fault
 
 _ELISION = re.compile(
     r"""\s*(?:\#|//|\{?/\*|<!--|--|;)+[\s(\[]*(?:
@@ -19,25 +16,56 @@ _ELISION = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_JSON_WITH_COMMENTS = re.compile(r"(?:[tj]sconfig[^/]*|\.vscode/.*|devcontainer|\.eslintrc)\.json$")
-_TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%")
-_TYPE_PARAMETERS = re.compile(r"\s*(?:(?:async )?def \w+\[|class \w+\[|type \w+)")
+_PAGING_NOTICE = re.compile(
+    r"\[(?:Read on with start=\d+\.|More from offset \d+\.|End of the result\."
+    r"|… (?:left out to fit the window|[\d,]+ characters in all: .*) …)\]"
+)
+_QUOTED = re.compile(r""""[^"]*"|(?<!\w)[a-z]?'[^']*'|`[^`]*`""")
 
 
-class _Fault(NamedTuple):
-    line: int
+class Problem(NamedTuple):
     message: str
+    certain: bool = True
+    """False for a doubt, which the writer can overrule."""
+
+
+def find_problem(path: str, before: str, after: str) -> Problem | None:
+    """Why the text should not become `after`, if there is a reason."""
+    if problem := omission(path, before, after):
+        return problem
+    if fault := new_fault(path, before, after):
+        new = after.split("\n")
+        line = min(fault.line, len(new))
+        verb, shown = "would" if fault.certain else "may", new[line - 1].strip()[:200]
+        where = f"the syntax of {path} at line {line}"
+        return Problem(f"That {verb} break {where}: {fault.message}\n{shown}", fault.certain)
+    return None
 
 
 def objection(path: str, before: str, after: str) -> str | None:
-    """Why the text must not become `after`, if there is a reason."""
+    """The message of any problem, certain or not."""
+    problem = find_problem(path, before, after)
+    return problem.message if problem else None
+
+
+def omission(path: str, before: str, after: str) -> Problem | None:
+    """A comment or a notice that stands in for text, if `after` brings one."""
     old, new = before.split("\n"), after.split("\n")
-    if reason := elision(path, old, new):
-        return reason
-    if fault := _new_fault(path, before, after):
-        line = min(fault.line, len(new))
-        shown = new[line - 1].strip()[:200]
-        return f"That would break the syntax of {path} at line {line}: {fault.message}\n{shown}"
+    reason = elision(path, old, new) or _paging_notice(path, old, new)
+    return Problem(reason) if reason else None
+
+
+def escaped_line_breaks(new: str, old: str = "") -> Problem | None:
+    """A doubt about text whose line breaks seem to have been escaped once too often."""
+    if "\n" in new or new.count("\\n") < 2 or "\\n" in old or "\\n" not in _QUOTED.sub("", new):
+        return None
+    return Problem("The text is one line with several `\\n` in it. Send real line breaks.", False)
+
+
+def _paging_notice(path: str, old: list[str], new: list[str]) -> str | None:
+    for line in new:
+        if _PAGING_NOTICE.fullmatch(line.strip()) and line not in old:
+            return f"`{line}` is a notice to you, and no text of {path}. Read the rest first."
     return None
 
 
@@ -55,74 +83,3 @@ def elision(path: str, old: list[str], new: list[str]) -> str | None:
         if comment and (size(added) < size(old[block.start : block.end]) or size(new) < size(old)):
             return f"The comment `{comment}` stands in for code in {path}. Write that code out."
     return None
-
-
-def _new_fault(path: str, before: str, after: str) -> _Fault | None:
-    parse = _PARSERS.get(language_of(path) or path.rpartition(".")[2].lower())
-    if parse and after.strip():
-        fault = _attempt(parse, path, after)
-        if not (fault and before.strip() and _attempt(parse, path, before)):
-            return fault
-    # In a file that was broken already, only a further error in the edited lines counts.
-    lines = syntax_errors(path, after)
-    known = syntax_errors(path, before) if lines else []
-    if known:
-        blocks = differences(before.split("\n"), after.split("\n"))
-        edited = (n for n in lines if any(b.new_start < n <= b.new_end for b in blocks))
-        lines = list(edited) if len(lines) > len(known) else []
-    return _Fault(lines[0], "invalid syntax") if lines else None
-
-
-def _attempt(parse: Callable[[str, str], _Fault | None], path: str, text: str) -> _Fault | None:
-    try:
-        return parse(path, text)
-    except (RecursionError, MemoryError):
-        return _Fault(1, "it is nested too deeply")
-
-
-def _python(path: str, text: str) -> _Fault | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compile(text, "<edit>", "exec", dont_inherit=True)
-    except SyntaxError as error:
-        # The project may use Python 3.12's syntax, which an older interpreter cannot compile.
-        newer = "f-string" in error.msg or _TYPE_PARAMETERS.match(error.text or "")
-        if not newer or isinstance(error, IndentationError) or syntax_errors(path, text):
-            return _Fault(error.lineno or 1, error.msg)
-    return None
-
-
-def _json(path: str, text: str) -> _Fault | None:
-    try:
-        json.loads(text, parse_int=float)
-    except json.JSONDecodeError as error:
-        commented = _JSON_WITH_COMMENTS.search(path) and not syntax_errors(".js", f"({text}\n)")
-        return None if commented else _Fault(error.lineno, error.msg)
-    return None
-
-
-def _toml(path: str, text: str) -> _Fault | None:
-    import tomllib
-
-    try:
-        tomllib.loads(text)
-    except ValueError as error:
-        message, _, place = str(error).partition(" (at ")
-        line = re.search(r"\d+", place)
-        return _Fault(int(line[0]) if line else text.count("\n") or 1, message)
-    return None
-
-
-def _yaml(path: str, text: str) -> _Fault | None:
-    import yaml
-
-    try:
-        list(yaml.compose_all(text, yaml.SafeLoader))
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        fault = _Fault(mark.line + 1 if mark else 1, getattr(error, "problem", "invalid character"))
-        return None if _TEMPLATE.search(text) else fault
-    return None
-
-
-_PARSERS = {"python": _python, "json": _json, "toml": _toml, "yaml": _yaml, "yml": _yaml}

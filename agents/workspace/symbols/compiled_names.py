@@ -8,9 +8,9 @@ import re
 from abc import ABC, abstractmethod
 from functools import cached_property
 
+from agents.workspace.symbols.lookup import Target, enclosing_name
 from agents.workspace.symbols.nodes import field, inside, position, text_of
-from agents.workspace.symbols.project import Target, enclosing_name
-from agents.workspace.symbols.source import Mention, Source
+from agents.workspace.symbols.source import Occurrence, Source
 from agents.workspace.symbols.verdicts import Verdict, agreed
 from context_loom.parsing import Symbol
 
@@ -22,14 +22,14 @@ _RUST_PATH = re.compile(rb"::(?!<)")
 _CRATE = re.compile(r"""^name\s*=\s*["']([\w-]+)""", re.MULTILINE)
 
 
-def is_java_call(mention: Mention) -> bool:
+def is_java_call(mention: Occurrence) -> bool:
     """Java keeps the names of methods apart from all others."""
     place = position(mention.node)
     referred = place == "method_reference" and mention.separator is not None
     return referred or place in ("method_invocation.name", "method_declaration.name")
 
 
-def is_associated(mention: Mention) -> bool:
+def is_associated(mention: Occurrence) -> bool:
     """Whether this names an item that stands directly in a Rust `impl` or `trait`."""
     items = mention.node.parent and mention.node.parent.parent
     return bool(items and position(items) in ("impl_item.body", "trait_item.body"))
@@ -45,7 +45,7 @@ class CompiledNames(ABC):
             if symbol.kind not in ("method", "field", "impl") and not target.holds(source, symbol)
         ]
 
-    def means_target(self, mention: Mention) -> Verdict:
+    def means_target(self, mention: Occurrence) -> Verdict:
         if not mention.is_token:
             return self._is_embedded(mention) and self._in_file(mention.source)
         if mention.is_key or is_java_call(mention):
@@ -55,10 +55,10 @@ class CompiledNames(ABC):
         return mention.is_bare and self._bare(mention)
 
     @abstractmethod
-    def _qualified(self, mention: Mention, qualifier: str) -> Verdict:
+    def _qualified(self, mention: Occurrence, qualifier: str) -> Verdict:
         """Whether `qualifier.name` or `qualifier::name` means the target."""
 
-    def _is_embedded(self, mention: Mention) -> bool:
+    def _is_embedded(self, mention: Occurrence) -> bool:
         """Whether this text, which the grammar leaves unparsed, is code."""
         return False
 
@@ -73,7 +73,7 @@ class CompiledNames(ABC):
             return False
         return None if any(last == self._namespace(*rival) for rival in self._rivals) else True
 
-    def _bare(self, mention: Mention) -> Verdict:
+    def _bare(self, mention: Occurrence) -> Verdict:
         source, token = mention.source, self._target.token
         bindings = source.bindings(mention.name, mention.node)
         local = bindings and bindings[0].scope != source.root
@@ -102,13 +102,13 @@ class CompiledNames(ABC):
 
 
 class GoNames(CompiledNames):
-    def means_target(self, mention: Mention) -> Verdict:
+    def means_target(self, mention: Occurrence) -> Verdict:
         verdict = super().means_target(mention)
         holder = inside(mention.node, "field_declaration")
         # An embedded type also names a field, whose uses turn on the type of each receiver.
         return None if verdict and holder and not field(holder, "name") else verdict
 
-    def _qualified(self, mention: Mention, qualifier: str) -> Verdict:
+    def _qualified(self, mention: Occurrence, qualifier: str) -> Verdict:
         if mention.source.bindings(qualifier, mention.node):
             return False
         package, folder = _package(self._home), posixpath.dirname(self._home.path)
@@ -118,7 +118,7 @@ class GoNames(CompiledNames):
             return self._import_path in paths
         return any(f"/{path}".endswith(f"/{folder or package}") for path in paths)
 
-    def _bare(self, mention: Mention) -> Verdict:
+    def _bare(self, mention: Occurrence) -> Verdict:
         # `T{name: 1}` sets a field, unless T is a map.
         is_key = mention.node.parent and position(mention.node.parent) == "keyed_element.key"
         if is_key and any(other.is_key for other in self._target.mentions):
@@ -144,14 +144,14 @@ class GoNames(CompiledNames):
 
 
 class RustNames(CompiledNames):
-    def means_target(self, mention: Mention) -> Verdict:
+    def means_target(self, mention: Occurrence) -> Verdict:
         # Modules and types have a namespace of their own, and only they can begin a path.
         begins_a_path = _RUST_PATH.match(mention.source.data, mention.end)
         if begins_a_path and self._target.symbol.kind in ("function", "constant"):
             return False
         return super().means_target(mention)
 
-    def _qualified(self, mention: Mention, qualifier: str) -> Verdict:
+    def _qualified(self, mention: Occurrence, qualifier: str) -> Verdict:
         if text_of(mention.separator) == ".":
             return False
         if (direct := self._by_namespace(qualifier)) is not False:
@@ -166,7 +166,7 @@ class RustNames(CompiledNames):
     def _namespace(self, source: Source, symbol: Symbol) -> str:
         return enclosing_name(symbol) or _rust_module(source.path)
 
-    def _is_embedded(self, mention: Mention) -> bool:
+    def _is_embedded(self, mention: Occurrence) -> bool:
         """As in `println!("{name}")`."""
         around = mention.source.data[mention.start - 1 : mention.end + 1]
         braced = around.startswith(b"{") and around.endswith((b"}", b":"))
@@ -183,7 +183,7 @@ class RustNames(CompiledNames):
 
 
 class JavaNames(CompiledNames):
-    def _qualified(self, mention: Mention, qualifier: str) -> Verdict:
+    def _qualified(self, mention: Occurrence, qualifier: str) -> Verdict:
         return self._by_namespace(qualifier)
 
     def _namespace(self, source: Source, symbol: Symbol) -> str:
@@ -194,13 +194,13 @@ class JavaNames(CompiledNames):
 
 
 class CNames(CompiledNames):
-    def _qualified(self, mention: Mention, qualifier: str) -> Verdict:
+    def _qualified(self, mention: Occurrence, qualifier: str) -> Verdict:
         if text_of(mention.separator) != "::":
             return False
         constructor = qualifier == mention.name
         return self._in_file(mention.source) if constructor else self._by_namespace(qualifier)
 
-    def _is_embedded(self, mention: Mention) -> bool:
+    def _is_embedded(self, mention: Occurrence) -> bool:
         """As in the body of a macro."""
         node = mention.node
         before = mention.source.data[node.start_byte : mention.start]
@@ -221,7 +221,7 @@ class CNames(CompiledNames):
         return True
 
 
-def _qualifier(mention: Mention) -> str | None:
+def _qualifier(mention: Occurrence) -> str | None:
     """The path before the name: `a::b` for `a::b::name`, and for `use a::b::{name}`."""
     if mention.separator:
         return text_of(mention.receiver)

@@ -10,17 +10,17 @@ from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
 from agents.workspace.symbols.dialects import GO, PYTHON, Dialect, dialect_of
 from agents.workspace.symbols.listings import Span, listing_of, removal
-from agents.workspace.symbols.nodes import field, text_of
-from agents.workspace.symbols.project import (
+from agents.workspace.symbols.lookup import (
     Target,
     defined_twice,
     find_symbols,
     find_target,
     places,
 )
+from agents.workspace.symbols.nodes import field, text_of
 from agents.workspace.symbols.references import find_references, left_behind
 from agents.workspace.symbols.script_modules import is_default_export, modules_behind
-from agents.workspace.symbols.source import Mention, Source
+from agents.workspace.symbols.source import Occurrence, Source
 from agents.workspace.symbols.spans import check_own_lines, comment_start, without_lines
 from context_loom.parsing import Symbol
 
@@ -70,7 +70,7 @@ def _unlisted(target: Target) -> tuple[dict[str, str], str]:
     return texts, left_behind(target, references)
 
 
-def _uses_of_alias(mention: Mention, entry: Node) -> list[Mention]:
+def _uses_of_alias(mention: Occurrence, entry: Node) -> list[Occurrence]:
     alias = field(entry, "alias", "value")
     if not alias or text_of(alias) == mention.name or alias.type != "identifier":
         return []
@@ -80,7 +80,7 @@ def _uses_of_alias(mention: Mention, entry: Node) -> list[Mention]:
     return [m for m in mention.source.mentions(text_of(alias)) if m.is_bare and m.node != alias]
 
 
-def _default_imports(target: Target) -> list[Mention]:
+def _default_imports(target: Target) -> list[Occurrence]:
     """A default export is imported under any name, or loaded whole."""
     if not is_default_export(target.token):
         return []

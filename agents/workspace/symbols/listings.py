@@ -10,7 +10,7 @@ from agents.workspace.symbols.dialects import PYTHON, SCRIPT, C
 from agents.workspace.symbols.nodes import ancestors, field, inside, position, previous, text_of
 from agents.workspace.symbols.python_names import in_all
 from agents.workspace.symbols.script_modules import exported_entry
-from agents.workspace.symbols.source import Mention, Source
+from agents.workspace.symbols.source import Occurrence, Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -26,7 +26,7 @@ class Span(NamedTuple):
     whole_lines: bool
 
 
-def listing_of(mention: Mention) -> Node | None:
+def listing_of(mention: Occurrence) -> Node | None:
     """The entry or statement that lists the name, or None if the mention is a real use."""
     node, dialect = mention.node, mention.source.dialect
     if dialect is PYTHON:
@@ -42,7 +42,7 @@ def listing_of(mention: Mention) -> Node | None:
     return _prototype(mention) if dialect is C else None
 
 
-def _prototype(mention: Mention) -> Node | None:
+def _prototype(mention: Occurrence) -> Node | None:
     declaration = inside(mention.node, "declaration", "field_declaration")
     if not declaration or len(declaration.children_by_field_name("declarator")) > 1:
         return None
@@ -51,7 +51,7 @@ def _prototype(mention: Mention) -> Node | None:
     return declaration if function or variable else None
 
 
-def _script_listing(mention: Mention) -> Node | None:
+def _script_listing(mention: Occurrence) -> Node | None:
     node, place = mention.node, position(mention.node)
     if place in ("import_specifier.name", "export_specifier.name", "pair_pattern.key"):
         return node.parent

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from agents.workspace.symbols.compiled_names import is_associated, is_java_call
 from agents.workspace.symbols.dialects import JAVA, PYTHON, RUST, SCRIPT, C
+from agents.workspace.symbols.lookup import Target
 from agents.workspace.symbols.nodes import field, inside, position, text_of
-from agents.workspace.symbols.project import Target
 from agents.workspace.symbols.python_names import named_by_string
 from agents.workspace.symbols.receivers import SELVES, Receivers, is_assigned
 from agents.workspace.symbols.script_modules import exported_entry
-from agents.workspace.symbols.source import Mention
+from agents.workspace.symbols.source import Occurrence
 from agents.workspace.symbols.verdicts import Verdict, agreed
 from context_loom.parsing import Symbol
 
@@ -33,7 +33,7 @@ LIBRARY_MEMBER = re.compile(
 )
 
 
-def is_member(token: Mention, symbol: Symbol) -> bool:
+def is_member(token: Occurrence, symbol: Symbol) -> bool:
     """Whether a definition is reached through an object or its type."""
     if token.source.dialect is SCRIPT:
         return not (token.is_bare or exported_entry(token))
@@ -41,7 +41,7 @@ def is_member(token: Mention, symbol: Symbol) -> bool:
     return in_class or symbol.kind in ("method", "field")
 
 
-def in_anonymous_class(mention: Mention) -> bool:
+def in_anonymous_class(mention: Occurrence) -> bool:
     body = inside(mention.node, "class_body")
     return bool(body and position(body) == "object_creation_expression")
 
@@ -65,7 +65,7 @@ class MemberNames:
         } - self._family
         self._receivers = Receivers(target.project, self._family, self._strangers)
 
-    def means_target(self, mention: Mention) -> Verdict:
+    def means_target(self, mention: Occurrence) -> Verdict:
         if not mention.is_token:
             return self._in_string(mention)
         if self._dialect is JAVA and not self._shares_namespace(mention):
@@ -80,20 +80,20 @@ class MemberNames:
             return self._sets_field(mention)
         return mention.is_bare and self._bare(mention)
 
-    def _shares_namespace(self, mention: Mention) -> bool:
+    def _shares_namespace(self, mention: Occurrence) -> bool:
         imported = inside(mention.node, "import_declaration") is not None
         return imported or is_java_call(mention) == (self._target.symbol.kind == "method")
 
-    def _declares(self, mention: Mention) -> bool:
+    def _declares(self, mention: Occurrence) -> bool:
         place = position(mention.node)
         key = mention.is_key and place not in ("jsx_attribute", "pair_pattern.key")
         return key or mention in self._namesakes or place == "method_declaration.name"
 
-    def _gives_a_member(self, mention: Mention) -> bool:
+    def _gives_a_member(self, mention: Occurrence) -> bool:
         own = text_of(mention.receiver) in SELVES and is_assigned(mention)
         return mention.is_token and (own or self._declares(mention))
 
-    def _declared(self, mention: Mention) -> Verdict:
+    def _declared(self, mention: Occurrence) -> Verdict:
         """Another declaration: the same member, an override, an interface's, or a stranger's."""
         place = position(mention.node)
         if place in _DATA_KEYS:
@@ -105,7 +105,7 @@ class MemberNames:
             return True
         return None if mention.owner in self.relatives or place in _IN_INTERFACES else False
 
-    def _received(self, mention: Mention, receiver: Node) -> Verdict:
+    def _received(self, mention: Occurrence, receiver: Node) -> Verdict:
         sign, after = text_of(mention.separator), mention.source.data[mention.end :][:1]
         if self._dialect is RUST and sign == "." and after not in b"(:":
             return False
@@ -118,7 +118,7 @@ class MemberNames:
             return False
         return None if LIBRARY_MEMBER.fullmatch(mention.name) else True
 
-    def _bare(self, mention: Mention) -> Verdict:
+    def _bare(self, mention: Occurrence) -> Verdict:
         source, token = mention.source, self._target.token
         bindings = [] if is_java_call(mention) else source.bindings(mention.name, mention.node)
         if bindings and bindings[0].scope != source.root:
@@ -138,7 +138,7 @@ class MemberNames:
             return None if self._strangers else True
         return False
 
-    def _sets_field(self, mention: Mention) -> bool:
+    def _sets_field(self, mention: Occurrence) -> bool:
         """`Owner(name=…)` names a field where the class has no `__init__` of its own."""
         callee = text_of(field(inside(mention.node, "call"), "function")).rpartition(".")[2]
         ours = (mention.owner if callee == "cls" else callee) in self._family
@@ -146,7 +146,7 @@ class MemberNames:
         own_init = any(symbol.qualified.endswith(init) for symbol in self._target.source.symbols)
         return self._target.symbol.kind == "field" and ours and not own_init
 
-    def _in_string(self, mention: Mention) -> Verdict:
+    def _in_string(self, mention: Occurrence) -> Verdict:
         string = mention.node.parent
         is_index = string and position(string) == "subscript_expression.index"
         if mention.node.type == "preproc_arg" or (self._dialect is SCRIPT and is_index):
@@ -157,7 +157,7 @@ class MemberNames:
         return self._dialect is PYTHON and bool(re.fullmatch(dotted, text_of(mention.node)))
 
 
-def _is_unpacked(mention: Mention) -> bool:
+def _is_unpacked(mention: Occurrence) -> bool:
     """As in `const { name } = something`."""
     shorthand = mention.node.type == "shorthand_property_identifier_pattern"
     return shorthand or position(mention.node) == "pair_pattern.key"

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from agents.workspace.symbols.lookup import SymbolSearch
 from agents.workspace.symbols.nodes import field, inside, text_of
-from agents.workspace.symbols.project import Project
 from agents.workspace.symbols.source import Source
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def import_around(node: Node) -> Node | None:
 
 
 class Modules:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: SymbolSearch) -> None:
         self._project = project
 
     def find(self, importer: str, module: str) -> list[str]:

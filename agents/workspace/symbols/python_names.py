@@ -6,10 +6,10 @@ import re
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from agents.workspace.symbols.lookup import Target
 from agents.workspace.symbols.nodes import ancestors, field, inside, position, text_of
-from agents.workspace.symbols.project import Target
 from agents.workspace.symbols.python_modules import DOTTED, Modules, import_around
-from agents.workspace.symbols.source import Mention, Source
+from agents.workspace.symbols.source import Occurrence, Source
 from agents.workspace.symbols.verdicts import Verdict, agreed, any_of
 
 if TYPE_CHECKING:
@@ -21,14 +21,14 @@ _FIXTURE = re.compile(r"@[\w.]*fixture\b")
 _HOLDS_VALUES = re.compile(r"[\w.]*(?:Literal|Annotated)\[")
 
 
-def in_all(mention: Mention) -> bool:
+def in_all(mention: Occurrence) -> bool:
     """Whether this is an entry of `__all__`."""
     statement = inside(mention.node, "expression_statement")
     whole = mention.node.type == "string_content" and text_of(mention.node) == mention.name
     return whole and text_of(statement).startswith("__all__")
 
 
-def named_by_string(mention: Mention) -> Node | None:
+def named_by_string(mention: Occurrence) -> Node | None:
     """The object in `getattr(object, "name")`, `patch.object(object, "name")` and the like."""
     string = mention.node.parent
     if not string or text_of(mention.node) != mention.name or position(string) != "argument_list":
@@ -45,7 +45,7 @@ class PythonNames:
         decorated = text_of(inside(target.token.node, "decorated_definition"))
         self._is_fixture = bool(_FIXTURE.match(decorated))
 
-    def means_target(self, mention: Mention) -> Verdict:
+    def means_target(self, mention: Occurrence) -> Verdict:
         source, node = mention.source, mention.node
         if not mention.is_token:
             return node.type == "string_content" and self._in_string(mention)
@@ -60,7 +60,7 @@ class PythonNames:
             return agreed(map(self._bound, bindings))
         return any_of(self._offers(source, module) for module in _STAR_IMPORT.findall(source.text))
 
-    def _bound(self, binding: Mention) -> Verdict:
+    def _bound(self, binding: Occurrence) -> Verdict:
         if statement := import_around(binding.node):
             return self._imported(binding, statement)
         token = self._target.token
@@ -71,7 +71,7 @@ class PythonNames:
             return binding.scope == binding.source.root and token.scope == token.source.root
         return binding.source is token.source and binding.scope == token.scope
 
-    def _imported(self, mention: Mention, statement: Node) -> Verdict:
+    def _imported(self, mention: Occurrence, statement: Node) -> Verdict:
         module, aliased = field(statement, "module_name"), inside(mention.node, "aliased_import")
         if not module or mention.start < module.end_byte:
             return False
@@ -99,7 +99,7 @@ class PythonNames:
                 self._offered[path] = self._looked_up(source, source.root)
         return agreed(self._offered[path] for path in paths)
 
-    def _in_string(self, mention: Mention) -> Verdict:
+    def _in_string(self, mention: Occurrence) -> Verdict:
         source, node = mention.source, mention.node
         if holder := named_by_string(mention):
             return self._attribute(source, holder)

@@ -6,11 +6,11 @@ import re
 from typing import TYPE_CHECKING
 
 from agents.workspace.symbols.dialects import JAVA, PYTHON, SCRIPT
+from agents.workspace.symbols.lookup import SymbolSearch
 from agents.workspace.symbols.nodes import field, position, text_of
-from agents.workspace.symbols.project import Project
 from agents.workspace.symbols.python_modules import Modules
 from agents.workspace.symbols.script_modules import module_of
-from agents.workspace.symbols.source import Mention, Source
+from agents.workspace.symbols.source import Occurrence, Source
 from agents.workspace.symbols.verdicts import Verdict, agreed
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ _BUILT_IN = re.compile(
 _DERIVED = re.compile(r"[)\]]\s*[.\[]|^[a-z_]\w*\[(?![A-Za-z])")
 
 
-def is_assigned(mention: Mention) -> bool:
+def is_assigned(mention: Occurrence) -> bool:
     """As in `x.name = …`."""
     access = mention.node.parent
     return bool(mention.separator and access and position(access) in _ASSIGNED)
@@ -44,7 +44,7 @@ def is_assigned(mention: Mention) -> bool:
 class Receivers:
     """Tells the classes of `family` from the `strangers` that have a member of the same name."""
 
-    def __init__(self, project: Project, family: set[str], strangers: set[str]) -> None:
+    def __init__(self, project: SymbolSearch, family: set[str], strangers: set[str]) -> None:
         self._modules = Modules(project)
         self._family, self._strangers = family, strangers
 
@@ -53,7 +53,7 @@ class Receivers:
             return True
         return False if name and name in self._strangers else None
 
-    def is_ours(self, mention: Mention, receiver: Node) -> Verdict:
+    def is_ours(self, mention: Occurrence, receiver: Node) -> Verdict:
         source, text = mention.source, text_of(receiver)
         if text in SELVES:
             return self.class_is_ours(mention.owner)
@@ -88,7 +88,7 @@ class Receivers:
         return False if _BUILT_IN.match(text) else None
 
 
-def _declarers(mention: Mention, receiver: Node) -> list[Node | None]:
+def _declarers(mention: Occurrence, receiver: Node) -> list[Node | None]:
     """The nodes that declare a variable, or that declare or set `self.field`."""
     source = mention.source
     holder, _, name = text_of(receiver).replace("->", ".").rpartition(".")
@@ -100,7 +100,7 @@ def _declarers(mention: Mention, receiver: Node) -> list[Node | None]:
     return [declarer for declarer in map(_field_declarer, own) if declarer]
 
 
-def _field_declarer(mention: Mention) -> Node | None:
+def _field_declarer(mention: Occurrence) -> Node | None:
     parent = mention.node.parent
     if parent and is_assigned(mention):
         return parent.parent

@@ -11,12 +11,12 @@ from agents.workspace.symbols.compiled_names import (
     RustNames,
 )
 from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, RUST, SCRIPT, C, Dialect
+from agents.workspace.symbols.lookup import Target
 from agents.workspace.symbols.member_names import MemberNames, is_member
 from agents.workspace.symbols.nodes import ancestors, contains, previous, text_of
-from agents.workspace.symbols.project import Target
 from agents.workspace.symbols.python_names import PythonNames
 from agents.workspace.symbols.script_names import ScriptNames
-from agents.workspace.symbols.source import Mention
+from agents.workspace.symbols.source import Occurrence
 
 Names = MemberNames | PythonNames | ScriptNames | CompiledNames
 
@@ -34,8 +34,8 @@ _FILES_NAMED = 5
 @dataclass(frozen=True)
 class References:
     names: Names
-    sure: list[Mention]
-    unsure: list[Mention]
+    sure: list[Occurrence]
+    unsure: list[Occurrence]
 
 
 def find_references(target: Target) -> References:
@@ -48,7 +48,7 @@ def find_references(target: Target) -> References:
     return References(names, sure, unsure + _beyond_optional_module(target, sure))
 
 
-def _beyond_optional_module(target: Target, found: list[Mention]) -> list[Mention]:
+def _beyond_optional_module(target: Target, found: list[Occurrence]) -> list[Occurrence]:
     """Under another configuration, a path into a Rust `#[cfg]` module leads elsewhere."""
     for node in ancestors(target.token.node):
         before = previous(node) if node.type == "mod_item" else None

@@ -8,14 +8,14 @@ from itertools import groupby
 from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
 from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, C
-from agents.workspace.symbols.dictated import is_dictated
+from agents.workspace.symbols.fixed_names import name_is_fixed_externally
+from agents.workspace.symbols.lookup import Target, find_target, places
 from agents.workspace.symbols.member_names import MemberNames
 from agents.workspace.symbols.nodes import position, text_of
-from agents.workspace.symbols.project import Target, find_target, places
 from agents.workspace.symbols.receivers import SELVES
 from agents.workspace.symbols.references import References, find_references, left_behind
 from agents.workspace.symbols.script_modules import exported_entry
-from agents.workspace.symbols.source import Mention
+from agents.workspace.symbols.source import Occurrence
 from context_loom.parsing import syntax_tree
 
 # The grammars know these as keywords, though the languages allow them as names.
@@ -34,7 +34,9 @@ def rename_symbol(workspace: Workspace, path: str, symbol: str, to: str) -> str:
         raise ToolError(f"{path} only adds to `{symbol}`. Name the file that defines it.")
     _check_name(target, to)
     references = find_references(target)
-    if isinstance(references.names, MemberNames) and is_dictated(target, references.sure):
+    if isinstance(references.names, MemberNames) and name_is_fixed_externally(
+        target, references.sure
+    ):
         raise ToolError(f"`{symbol}` may be used implicitly, or by a base type. Use edit_file.")
     if references.unsure:
         raise ToolError(
@@ -68,7 +70,7 @@ def _check_name(target: Target, to: str) -> None:
         raise ToolError(f"{to!r} cannot be a name in {source.path}.")
 
 
-def _clashes(target: Target, references: References, to: str) -> list[Mention]:
+def _clashes(target: Target, references: References, to: str) -> list[Occurrence]:
     """What already has the new name where the old one is used."""
     bare = [mention for mention in references.sure if mention.is_bare]
     capturing = [
@@ -87,17 +89,17 @@ def _clashes(target: Target, references: References, to: str) -> list[Mention]:
     return capturing + captured + neighbours
 
 
-def _is_free(mention: Mention) -> bool:
+def _is_free(mention: Occurrence) -> bool:
     """Whether the name comes from outside its file, as a built-in does."""
     return mention.is_bare and not mention.source.bindings(mention.name, mention.node)
 
 
-def _defines(mention: Mention) -> bool:
+def _defines(mention: Occurrence) -> bool:
     source = mention.source
     return any(s.name == mention.name and source.name_of(s) is mention for s in source.symbols)
 
 
-def _shares_package(target: Target, mention: Mention) -> bool:
+def _shares_package(target: Target, mention: Occurrence) -> bool:
     beside = posixpath.dirname(mention.source.path) == posixpath.dirname(target.source.path)
     return target.source.dialect is C or (target.source.dialect in (GO, JAVA) and beside)
 
@@ -109,7 +111,7 @@ def _check_still_exported(target: Target, references: References, to: str) -> No
         raise ToolError(f"Other packages use it, so its name needs a capital.\n{places(outside)}")
 
 
-def _spelling(mention: Mention, to: str) -> str:
+def _spelling(mention: Occurrence, to: str) -> str:
     """In `{ name }` the name is also a key, which must stay unless it is the export itself."""
     shorthand = mention.node.type == "shorthand_property_identifier" and not exported_entry(mention)
     if shorthand or position(mention.node) == "shorthand_field_initializer":

@@ -9,8 +9,8 @@ from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
 from agents.workspace.indentation import Reindenter, indent_of
 from agents.workspace.symbols.dialects import dialect_of
+from agents.workspace.symbols.lookup import defined_twice, find_symbols
 from agents.workspace.symbols.nodes import STRINGS, inside, position
-from agents.workspace.symbols.project import defined_twice, find_symbols
 from agents.workspace.symbols.spans import check_own_lines, comment_start
 from agents.workspace.text import encode, plain
 from context_loom.parsing import Symbol, syntax_tree

@@ -6,9 +6,9 @@ import posixpath
 import re
 from typing import TYPE_CHECKING
 
+from agents.workspace.symbols.lookup import SymbolSearch
 from agents.workspace.symbols.nodes import field, inside, position, text_of
-from agents.workspace.symbols.project import Project
-from agents.workspace.symbols.source import Mention, Source
+from agents.workspace.symbols.source import Occurrence, Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -23,7 +23,7 @@ _SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
 _SUFFIXES = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
 
 
-def exported_entry(mention: Mention) -> Node | None:
+def exported_entry(mention: Occurrence) -> Node | None:
     """The entry of `module.exports = {…}`, or the `exports.name = …`, that this name heads."""
     node, parent = mention.node, mention.node.parent
     if parent and text_of(mention.receiver) in EXPORTS:
@@ -35,7 +35,7 @@ def exported_entry(mention: Mention) -> Node | None:
     return None
 
 
-def is_export(mention: Mention) -> bool:
+def is_export(mention: Occurrence) -> bool:
     """Whether the module exports something under this name, here."""
     if position(mention.node) == "export_specifier.name":
         return not field(mention.node.parent, "alias")
@@ -44,7 +44,7 @@ def is_export(mention: Mention) -> bool:
     return mention.is_token and exported_entry(mention) is not None
 
 
-def is_default_export(mention: Mention) -> bool:
+def is_default_export(mention: Occurrence) -> bool:
     statement = mention.declarer and mention.declarer.parent
     return text_of(statement).startswith("export default")
 
@@ -54,7 +54,7 @@ def passed_on(source: Source) -> list[str]:
     return ["".join(groups) for groups in _PASSED_ON.findall(source.text)]
 
 
-def modules_behind(project: Project, importer: str, specifier: str) -> list[str]:
+def modules_behind(project: SymbolSearch, importer: str, specifier: str) -> list[str]:
     """The files that a specifier may load. An alias such as `@/lib/x` is matched by its end."""
     if specifier.startswith("."):
         stem = _SUFFIX.sub("", posixpath.normpath(posixpath.join(importer, "..", specifier)))

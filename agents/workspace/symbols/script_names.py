@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from agents.workspace.symbols.lookup import Target
 from agents.workspace.symbols.nodes import field, inside, position, text_of
-from agents.workspace.symbols.project import Target
 from agents.workspace.symbols.script_modules import (
     EXPORTS,
     exported_entry,
@@ -16,7 +16,7 @@ from agents.workspace.symbols.script_modules import (
     passed_on,
     specifier_around,
 )
-from agents.workspace.symbols.source import Mention, Source
+from agents.workspace.symbols.source import Occurrence, Source
 from agents.workspace.symbols.verdicts import Verdict, agreed, any_of
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class ScriptNames:
         self._target = target
         self._offered: dict[str, Verdict] = {}
 
-    def means_target(self, mention: Mention) -> Verdict:
+    def means_target(self, mention: Occurrence) -> Verdict:
         source, node = mention.source, mention.node
         if not mention.is_token or _is_html_tag(mention):
             return False
@@ -57,7 +57,7 @@ class ScriptNames:
             return False
         return None if self._target.namesakes else True
 
-    def _bound(self, binding: Mention) -> Verdict:
+    def _bound(self, binding: Occurrence) -> Verdict:
         token = self._target.token
         if binding.source is token.source and binding.scope == token.scope:
             return token.declarer is not None
@@ -67,7 +67,7 @@ class ScriptNames:
             return self._destructured(binding)
         return False
 
-    def _destructured(self, mention: Mention) -> Verdict:
+    def _destructured(self, mention: Occurrence) -> Verdict:
         pattern = inside(mention.node, "object_pattern")
         value = field(pattern and pattern.parent, "value")
         whole = pattern and position(pattern) == "variable_declarator.name"
@@ -102,5 +102,5 @@ class ScriptNames:
         return self._offered[path]
 
 
-def _is_html_tag(mention: Mention) -> bool:
+def _is_html_tag(mention: Occurrence) -> bool:
     return position(mention.node).endswith("_element.name") and mention.name[0].islower()

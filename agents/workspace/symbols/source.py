@@ -23,7 +23,7 @@ _NAMING = (".name", ".declarator", ".left", ".key", ".property", ".type")
 
 
 @dataclass(eq=False)
-class Mention:
+class Occurrence:
     """A whole word at `start:end` of the file's UTF-8. `node` is the smallest one around it."""
 
     source: Source
@@ -113,8 +113,8 @@ class Source:
     def __init__(self, path: str, text: str, dialect: Dialect) -> None:
         self.path, self.text, self.dialect = path, text, dialect
         self.data = text.encode()
-        self._mentions: dict[str, list[Mention]] = {}
-        self._declared: dict[str, dict[int, list[Mention]]] = {}
+        self._mentions: dict[str, list[Occurrence]] = {}
+        self._declared: dict[str, dict[int, list[Occurrence]]] = {}
 
     @cached_property
     def root(self) -> Node:
@@ -126,24 +126,26 @@ class Source:
     def symbols(self) -> tuple[Symbol, ...]:
         return outline(self.path, self.text).symbols
 
-    def mentions(self, name: str) -> list[Mention]:
+    def mentions(self, name: str) -> list[Occurrence]:
         if name not in self._mentions:
             word = rb"(?<![\w\x80-\xff])%b(?![\w\x80-\xff])" % re.escape(name.encode())
             spans = (match.span() for match in re.finditer(word, self.data))
             self._mentions[name] = [
-                Mention(self, self.root.descendant_for_byte_range(*span) or self.root, name, *span)
+                Occurrence(
+                    self, self.root.descendant_for_byte_range(*span) or self.root, name, *span
+                )
                 for span in spans
             ]
         return self._mentions[name]
 
-    def name_of(self, symbol: Symbol) -> Mention | None:
+    def name_of(self, symbol: Symbol) -> Occurrence | None:
         """The token that names a definition."""
         within = (m for m in self.mentions(symbol.name) if symbol.start <= m.line <= symbol.end)
         tokens = [mention for mention in within if mention.is_token]
         naming = [m for m in tokens if m.declarer or position(m.node).endswith(_NAMING)]
         return next(iter(naming + tokens), None)
 
-    def bindings(self, name: str, at: Node) -> list[Mention]:
+    def bindings(self, name: str, at: Node) -> list[Occurrence]:
         """What declares `name` in the innermost scope that does so, as seen from a node."""
         declared = self._declarations(name)
         for scope in (at, *ancestors(at)):
@@ -162,10 +164,10 @@ class Source:
             done = max(done, end)
         return "".join(parts) + self.data[done:].decode()
 
-    def _declarations(self, name: str) -> dict[int, list[Mention]]:
+    def _declarations(self, name: str) -> dict[int, list[Occurrence]]:
         """The mentions that declare a name, by the id of their scope."""
         if name not in self._declared:
-            scopes: dict[int, list[Mention]] = {}
+            scopes: dict[int, list[Occurrence]] = {}
             shared = {
                 self._nearest_scope(mention.node): position(mention.node)
                 for mention in self.mentions(name)
@@ -187,7 +189,7 @@ class Source:
         """A function's own name lies outside the function."""
         return name.parent == scope and position(name) in self.dialect.definitions
 
-    def _sees(self, at: Node, scope: Node, declared: list[Mention]) -> bool:
+    def _sees(self, at: Node, scope: Node, declared: list[Occurrence]) -> bool:
         if scope == self.root or scope.type in _CLASS_BODIES:
             return True
         if scope.type == "class_definition":
@@ -203,7 +205,7 @@ class Source:
         return any(_visible_from(mention) <= at.start_byte for mention in declared)
 
 
-def _visible_from(declared: Mention) -> int:
+def _visible_from(declared: Occurrence) -> int:
     """In `total := total()`, the new name holds only after its value."""
     if declared.declarer and declared.declarer.type == "function_item":
         return 0

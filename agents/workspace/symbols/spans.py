@@ -9,7 +9,7 @@ from agents.core.errors import ToolError
 from agents.workspace.indentation import indent_of
 from agents.workspace.symbols.dialects import dialect_of
 from agents.workspace.symbols.nodes import ancestors, field, text_of
-from agents.workspace.symbols.source import Mention, Source
+from agents.workspace.symbols.source import Occurrence, Source
 from context_loom.parsing import Symbol
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def without_lines(text: str, first: int, last: int, *, needs_body: bool) -> str:
     return kept + "\n" if kept and text.endswith("\n") else kept
 
 
-def _has_neighbours(token: Mention, symbol: Symbol) -> bool:
+def _has_neighbours(token: Occurrence, symbol: Symbol) -> bool:
     source, node = token.source, token.node
     for outer in ancestors(node):
         begins_earlier = outer.start_point[0] + 1 < symbol.start
@@ -78,7 +78,7 @@ def _has_neighbours(token: Mention, symbol: Symbol) -> bool:
     return not (_LEADING.fullmatch(before) and _TRAILING.fullmatch(after))
 
 
-def _is_one_of_several(token: Mention, symbol: Symbol) -> bool:
+def _is_one_of_several(token: Occurrence, symbol: Symbol) -> bool:
     """As in `int a, b;` and `a = b = 0`."""
     value = field(token.declarer, "right")
     return bool(value and value.type == "assignment") or any(

@@ -3,16 +3,16 @@
 import re
 
 from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, RUST
+from agents.workspace.symbols.lookup import Target
 from agents.workspace.symbols.member_names import LIBRARY_MEMBER, in_anonymous_class
 from agents.workspace.symbols.nodes import field, inside, text_of
-from agents.workspace.symbols.project import Target
-from agents.workspace.symbols.source import Mention
+from agents.workspace.symbols.source import Occurrence
 
 _SPECIAL = re.compile(r"__\w+__|constructor")
 _JAVA_SPECIAL = ("equals", "hashCode", "main", "toString")
 
 
-def is_dictated(target: Target, references: list[Mention]) -> bool:
+def name_is_fixed_externally(target: Target, references: list[Occurrence]) -> bool:
     """Whether the language or a base type decides the member's name, or may."""
     token = target.token
     head = "\n".join(token.source.text.split("\n")[target.symbol.start - 1 : token.line])
@@ -28,7 +28,7 @@ def is_dictated(target: Target, references: list[Mention]) -> bool:
     return target.symbol.kind == "method" and _may_serve_a_library(target, head, references)
 
 
-def _may_serve_a_library(target: Target, head: str, references: list[Mention]) -> bool:
+def _may_serve_a_library(target: Target, head: str, references: list[Occurrence]) -> bool:
     dialect, name = target.source.dialect, target.name
     is_unused = all(target.holds(use.source, use) for use in references)
     if dialect is GO:

@@ -9,7 +9,7 @@ from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
 from agents.workspace.symbols.dialects import JAVA, Dialect, dialect_of
 from agents.workspace.symbols.hierarchy import Hierarchy
-from agents.workspace.symbols.source import Mention, Source
+from agents.workspace.symbols.source import Occurrence, Source
 from context_loom.parsing import Symbol, is_named, outline
 from context_loom.sources import mentions, read_text
 
@@ -51,7 +51,7 @@ def enclosing_name(symbol: Symbol) -> str:
     return symbol.qualified.rpartition(".")[0].rpartition(".")[2]
 
 
-def places(found: list[Mention]) -> str:
+def places(found: list[Occurrence]) -> str:
     """Each line that has one of the mentions, with its text."""
     lines = list(dict.fromkeys((mention.source, mention.line) for mention in found))
     rows = [
@@ -61,7 +61,7 @@ def places(found: list[Mention]) -> str:
     return "\n".join(rows + [f"And {len(lines) - _LISTED} more."] * (len(lines) > _LISTED))
 
 
-class Project:
+class SymbolSearch:
     """The files of one dialect as they are now, staged changes included."""
 
     def __init__(self, workspace: Workspace, dialect: Dialect) -> None:
@@ -119,9 +119,9 @@ class Project:
 class Target:
     """A definition in code. `token` is the name of the first of its `symbols`."""
 
-    project: Project
+    project: SymbolSearch
     symbols: list[Symbol]
-    token: Mention
+    token: Occurrence
 
     @property
     def symbol(self) -> Symbol:
@@ -144,13 +144,13 @@ class Target:
         """For a member, the name of its class or type."""
         return self.token.owner or self.enclosing
 
-    def holds(self, source: Source, inner: Symbol | Mention) -> bool:
+    def holds(self, source: Source, inner: Symbol | Occurrence) -> bool:
         """Whether something begins within the target's own lines."""
-        line = inner.line if isinstance(inner, Mention) else inner.start
+        line = inner.line if isinstance(inner, Occurrence) else inner.start
         return source is self.source and any(s.start <= line <= s.end for s in self.symbols)
 
     @cached_property
-    def mentions(self) -> list[Mention]:
+    def mentions(self) -> list[Occurrence]:
         """Every spelling of the name in the dialect, whatever it refers to."""
         sources = self.project.spelling(self.name)
         return [mention for source in sources for mention in source.mentions(self.name)]
@@ -171,7 +171,7 @@ def find_target(workspace: Workspace, path: str, name: str) -> Target:
     dialect = dialect_of(path)
     symbols = find_symbols(path, workspace.read(path), name)
     if dialect:
-        project = Project(workspace, dialect)
+        project = SymbolSearch(workspace, dialect)
         if token := project.source(path).name_of(symbols[0]):
             return Target(project, symbols, token)
     raise ToolError(f"`{name}` in {path} is no identifier in code. Use edit_file.")
