@@ -3,103 +3,108 @@
 import asyncio
 from collections.abc import Callable
 
+from agents.core.arguments import Arguments
+from agents.core.context import ToolContext
 from agents.core.errors import ToolError
 from agents.core.outcome import FileStat
-from agents.core.run import Run
-from agents.core.tools import Arguments
+from agents.tools.edit_arguments import (
+    DeleteFile,
+    DeleteSymbol,
+    EditFile,
+    MoveFile,
+    RenameSymbol,
+    RewriteSymbol,
+    WriteFile,
+)
+from agents.tools.seen import check_nothing_is_lost, was_refused
 from agents.workspace.changes import ChangeSet
-from agents.workspace.files import Workspace
+from agents.workspace.files import DoubtError, Workspace
 
-
-class EditFile(Arguments):
-    """Replace old, which must occur once, with new. Empty old appends."""
-
-    path: str
-    old: str
-    new: str
-
-
-class WriteFile(Arguments):
-    """Create a file, or replace all its text."""
-
-    path: str
-    content: str
-
-
-class MoveFile(Arguments):
-    """Move or rename a file."""
-
-    path: str
-    to: str
-
-
-class DeleteFile(Arguments):
-    """Delete a file."""
-
-    path: str
-
-
-class RewriteSymbol(Arguments):
-    """Replace a whole definition (name or Class.name), decorators included."""
-
-    path: str
-    symbol: str
-    code: str
-
-
-class RenameSymbol(Arguments):
-    """Rename a definition and its uses in all files."""
-
-    path: str
-    symbol: str
-    to: str
-
-
-class DeleteSymbol(Arguments):
-    """Delete an unused definition and its imports."""
-
-    path: str
-    symbol: str
+Change = Callable[[Workspace], str | None]
+"""Changes a draft, and may return a note for the model."""
 
 
 class Editing:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
-    async def edit_file(self, call: EditFile, run: Run) -> str:
-        return await self._stage(lambda draft: draft.edit(call.path, call.old, call.new))
+    async def edit_file(self, call: EditFile, context: ToolContext) -> str:
+        def edit(draft: Workspace) -> None:
+            draft.edit(call.path, call.old, call.new, everywhere=call.replace_all)
 
-    async def write_file(self, call: WriteFile, run: Run) -> str:
-        return await self._stage(lambda draft: draft.write(call.path, call.content))
+        return await self._stage(call, context, edit)
 
-    async def move_file(self, call: MoveFile, run: Run) -> str:
-        return await self._stage(lambda draft: draft.move(call.path, call.to))
+    async def write_file(self, call: WriteFile, context: ToolContext) -> str:
+        def write(draft: Workspace) -> None:
+            path = call.path
+            if call.appends:
+                draft.edit(path, "", call.content)
+                return
+            if not call.content.strip() and draft.exists(path) and draft.read(path).strip():
+                raise ToolError(
+                    f"That would leave {path} blank. If you mean it, use delete_file, "
+                    "or edit_file with an empty `new`."
+                )
+            draft.write(path, call.content)
+            self._check_nothing_is_lost(context, draft, path)
 
-    async def delete_file(self, call: DeleteFile, run: Run) -> str:
-        return await self._stage(lambda draft: draft.delete(call.path))
+        return await self._stage(call, context, write)
 
-    async def rewrite_symbol(self, call: RewriteSymbol, run: Run) -> str:
+    async def move_file(self, call: MoveFile, context: ToolContext) -> str:
+        return await self._stage(call, context, lambda draft: draft.move(call.path, call.to))
+
+    async def delete_file(self, call: DeleteFile, context: ToolContext) -> str:
+        return await self._stage(call, context, lambda draft: draft.delete(call.path))
+
+    async def rewrite_symbol(self, call: RewriteSymbol, context: ToolContext) -> str:
         from agents.workspace.symbols import rewrite_symbol
 
-        return await self._stage(
-            lambda draft: rewrite_symbol(draft, call.path, call.symbol, call.code)
-        )
+        def rewrite(draft: Workspace) -> None:
+            rewrite_symbol(draft, call.path, call.symbol, call.code)
+            self._check_nothing_is_lost(context, draft, call.path)
 
-    async def rename_symbol(self, call: RenameSymbol, run: Run) -> str:
+        return await self._stage(call, context, rewrite)
+
+    async def rename_symbol(self, call: RenameSymbol, context: ToolContext) -> str:
         from agents.workspace.symbols import rename_symbol
 
         return await self._stage(
-            lambda draft: rename_symbol(draft, call.path, call.symbol, call.to)
+            call, context, lambda draft: rename_symbol(draft, call.path, call.symbol, call.to)
         )
 
-    async def delete_symbol(self, call: DeleteSymbol, run: Run) -> str:
+    async def delete_symbol(self, call: DeleteSymbol, context: ToolContext) -> str:
         from agents.workspace.symbols import delete_symbol
 
-        return await self._stage(lambda draft: delete_symbol(draft, call.path, call.symbol))
+        return await self._stage(
+            call, context, lambda draft: delete_symbol(draft, call.path, call.symbol)
+        )
 
-    async def _stage(self, change: Callable[[Workspace], str | None]) -> str:
+    def _check_nothing_is_lost(self, context: ToolContext, draft: Workspace, path: str) -> None:
+        if self._workspace.exists(path):
+            check_nothing_is_lost(self._workspace, context.frame, path, draft.read(path))
+
+    async def _stage(self, call: Arguments, context: ToolContext, change: Change) -> str:
+        """A doubt refuses a call once. The same call again overrules it, and the user is told."""
+        try:
+            try:
+                return await self._stage_draft(change, accept_doubts=False)
+            except DoubtError as doubt:
+                if not was_refused(context.frame, call, str(doubt)):
+                    advice = "If it is right as it is, repeat the very same call."
+                    raise ToolError(f"{doubt}\n{advice}") from None
+                summary = await self._stage_draft(change, accept_doubts=True)
+                context.notice(f"The model insists on an edit that was doubted. {doubt}")
+                return summary
+        except ToolError as error:
+            kept = ", ".join(sorted(self._workspace.staged))
+            others = (
+                f" Your other edits, to {kept}, stay staged: do not repeat them." if kept else ""
+            )
+            raise ToolError(f"Nothing of this call was staged.{others}\n{error}") from None
+
+    async def _stage_draft(self, change: Change, *, accept_doubts: bool) -> str:
         """Work on a draft: a change can fail halfway, and its thread outlives a cancelled run."""
-        workspace, draft = self._workspace, self._workspace.draft()
+        workspace, draft = self._workspace, self._workspace.draft(accept_doubts=accept_doubts)
 
         def work() -> str:
             note = change(draft)
@@ -108,14 +113,7 @@ class Editing:
             summary = f"Staged: {files}." if files else "That takes back your earlier change."
             return f"{summary} {note}" if note else summary
 
-        try:
-            summary = await asyncio.to_thread(work)
-        except ToolError as error:
-            kept = ", ".join(sorted(workspace.staged))
-            others = (
-                f" Your other edits, to {kept}, stay staged: do not repeat them." if kept else ""
-            )
-            raise ToolError(f"Nothing of this call was staged.{others}\n{error}") from None
+        summary = await asyncio.to_thread(work)
         workspace.restage(draft.staged)
         return summary
 

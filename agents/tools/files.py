@@ -7,27 +7,28 @@ from agents.core.actions import Capability
 from agents.core.context import ToolContext
 from agents.core.errors import ToolError
 from agents.core.tools import A, Tool
-from agents.tools import editing, reading
+from agents.tools import edit_arguments, editing, finding, reading
 from agents.workspace.files import Workspace
 from context_loom import Loom, LoomError
 
 
 def workspace_tools(workspace: Workspace, loom: Loom) -> dict[str, Tool[Any]]:
     read, write = reading.Reading(workspace, loom), editing.Editing(workspace)
+    find = finding.Finding(workspace)
     tools = [
-        _tool(reading.ListFiles, read.list_files, Capability.READ),
+        _tool(finding.ListFiles, find.list_files, Capability.READ),
         _tool(reading.ReadFile, read.read_file, Capability.READ),
-        _tool(reading.Search, read.search, Capability.READ),
-        _tool(reading.Glob, read.glob, Capability.READ),
+        _tool(finding.Search, find.search, Capability.READ),
+        _tool(finding.Glob, find.glob, Capability.READ),
         _tool(reading.GitStatus, read.git_status, Capability.READ),
         _tool(reading.ContextPack, read.context_pack, Capability.READ),
-        _tool(editing.EditFile, write.edit_file, Capability.WRITE),
-        _tool(editing.WriteFile, write.write_file, Capability.WRITE),
-        _tool(editing.RewriteSymbol, write.rewrite_symbol, Capability.WRITE),
-        _tool(editing.RenameSymbol, write.rename_symbol, Capability.WRITE),
-        _tool(editing.DeleteSymbol, write.delete_symbol, Capability.WRITE),
-        _tool(editing.MoveFile, write.move_file, Capability.WRITE),
-        _tool(editing.DeleteFile, write.delete_file, Capability.WRITE),
+        _tool(edit_arguments.EditFile, write.edit_file, Capability.WRITE),
+        _tool(edit_arguments.WriteFile, write.write_file, Capability.WRITE),
+        _tool(edit_arguments.RewriteSymbol, write.rewrite_symbol, Capability.WRITE),
+        _tool(edit_arguments.RenameSymbol, write.rename_symbol, Capability.WRITE),
+        _tool(edit_arguments.DeleteSymbol, write.delete_symbol, Capability.WRITE),
+        _tool(edit_arguments.MoveFile, write.move_file, Capability.WRITE),
+        _tool(edit_arguments.DeleteFile, write.delete_file, Capability.WRITE),
     ]
     return {tool.name: tool for tool in tools}
 

@@ -1,26 +1,21 @@
-"""The tools that look at the project."""
+"""The tools that read a file, git's status and Loom's evidence."""
 
 import asyncio
-from collections import Counter
 
+from pydantic import PositiveInt
+
+from agents.core.arguments import Arguments, Unlisted
 from agents.core.context import ToolContext
-from agents.core.errors import ToolError
-from agents.core.tools import Arguments
-from agents.workspace import search as searching
+from agents.tools.finding import limited_rows
+from agents.tools.spellings import FILE
 from agents.workspace.files import Workspace
+from agents.workspace.notebooks import HOW_TO_ADD_A_CELL, describe_outputs
 from context_loom import Loom, git
-from context_loom.ignore import IgnoreRules
+from context_loom.notebooks import is_notebook
 
-MAX_ROWS = 200
 MAX_LINES = 2_000
 _PACK_TOKENS = 4_000
 _COMMITS = 5
-
-
-class ListFiles(Arguments):
-    """List a folder's files."""
-
-    path: str = "."
 
 
 class ReadFile(Arguments):
@@ -29,19 +24,27 @@ class ReadFile(Arguments):
     path: str
     start: int | None = None
     end: int | None = None
+    limit: Unlisted[PositiveInt | None] = None
+    view_range: Unlisted[tuple[int, int] | None] = None
 
+    other_spellings = {
+        "path": f"{FILE} notebook_path",
+        "start": "offset start_line line_start from_line start_line_one_indexed",
+        "end": "end_line line_end to_line end_line_one_indexed_inclusive",
+        "limit": "max_lines num_lines line_count head",
+        "view_range": "line_range",
+    }
+    implied_values = {"encoding": "utf-8", "should_read_entire_file": False}
 
-class Search(Arguments):
-    """Find lines by regular expression."""
+    @property
+    def first(self) -> int:
+        """Counted from 1, or back from the end if it is negative."""
+        return (self.view_range[0] if self.view_range else self.start) or 1
 
-    pattern: str
-    path: str = "."
-
-
-class Glob(Arguments):
-    """Find files by name, as in src/**/*.py."""
-
-    pattern: str
+    def last(self, first: int) -> int | None:
+        end = self.view_range[1] if self.view_range else self.end
+        ends = (end, first + self.limit - 1 if self.limit else None)
+        return min((end for end in ends if end and end > 0), default=None)
 
 
 class GitStatus(Arguments):
@@ -59,39 +62,8 @@ class Reading:
         self._workspace = workspace
         self._loom = loom
 
-    async def list_files(self, arguments: ListFiles, context: ToolContext) -> str:
-        files = await asyncio.to_thread(self._workspace.files, arguments.path)
-        if len(files) > MAX_ROWS:
-            folder = self._workspace.locate(arguments.path)
-            files = _top_level(files, "" if folder == "." else f"{folder}/")
-        return _rows(files) or "The folder has no files."
-
     async def read_file(self, arguments: ReadFile, context: ToolContext) -> str:
-        path, start, end = arguments.path, arguments.start, arguments.end
-        text = await asyncio.to_thread(self._workspace.numbered, path, start, end)
-        *shown, rest = text.split("\n", MAX_LINES)
-        if len(shown) == MAX_LINES:
-            text = "\n".join([*shown, f"[Read on with start={rest.partition(':')[0]}.]"])
-        real = self._workspace.locate(path)
-        return ("" if path.endswith(real) else f"[{real}]\n") + (text or "The file is empty.")
-
-    async def search(self, arguments: Search, context: ToolContext) -> str:
-        found = await searching.search(self._workspace, arguments.pattern, arguments.path)
-        rows = ["[Not a regular expression, so taken as plain text.]"] if found.literal else []
-        rows += [f"{hit.path}:{hit.line}: {hit.text}" for hit in found.hits]
-        if found.timed_out:
-            rows.append("The search ran out of time. Simplify the pattern, or name a path.")
-            raise ToolError("\n".join(rows))
-        if found.more:
-            rows.append("[More lines match. Narrow the pattern or the path.]")
-        return "\n".join(rows if found.hits else [*rows, "No line matches."])
-
-    async def glob(self, arguments: Glob, context: ToolContext) -> str:
-        def matching() -> list[str]:
-            rules = IgnoreRules(_alternatives(arguments.pattern.removeprefix("./")))
-            return [path for path in self._workspace.files() if rules.covers(path)]
-
-        return _rows(await asyncio.to_thread(matching)) or "No file matches."
+        return await asyncio.to_thread(self._read_file, arguments)
 
     async def git_status(self, arguments: GitStatus, context: ToolContext) -> str:
         return await asyncio.to_thread(self._git_status)
@@ -101,6 +73,20 @@ class Reading:
         pack = await asyncio.to_thread(self._loom.pack, arguments.query, budget)
         return pack.text or "Nothing in the project matches."
 
+    def _read_file(self, arguments: ReadFile) -> str:
+        workspace, path, first = self._workspace, arguments.path, arguments.first
+        if first < 0:
+            first = max(workspace.read(path).removesuffix("\n").count("\n") + 2 + first, 1)
+        text = workspace.numbered(path, first, arguments.last(first))
+        *shown, rest = text.split("\n", MAX_LINES)
+        if len(shown) == MAX_LINES:
+            text = "\n".join([*shown, f"[Read on with start={rest.partition(':')[0]}.]"])
+        real = workspace.locate(path)
+        if is_notebook(real) and first == 1:
+            outputs = describe_outputs(workspace.stored_text(real))
+            text = "\n".join([text, *outputs, f"[A notebook, by cell. {HOW_TO_ADD_A_CELL}]"])
+        return ("" if path.endswith(real) else f"[{real}]\n") + (text or "The file is empty.")
+
     def _git_status(self) -> str:
         root, secrets = self._workspace.root, self._workspace.secrets
         if git.repository_root(root) is None:
@@ -108,25 +94,4 @@ class Reading:
         changes = [f"{c.code} {c.path}" for c in git.status(root) if not secrets.matches(c.path)]
         commits = [f"Commit: {subject}" for subject, _ in git.history(root, _COMMITS)]
         branch = f"Branch: {git.branch(root) or 'none'}"
-        return "\n".join([branch, _rows(changes) or "No uncommitted files.", *commits])
-
-
-def _rows(rows: list[str]) -> str:
-    more = [f"[And {len(rows) - MAX_ROWS:,} more.]"] if len(rows) > MAX_ROWS else []
-    return "\n".join(rows[:MAX_ROWS] + more)
-
-
-def _top_level(files: list[str], prefix: str) -> list[str]:
-    """The folder's own files, and its folders with their sizes."""
-    sizes = Counter("".join(path.removeprefix(prefix).partition("/")[:2]) for path in files)
-    return [
-        f"{prefix}{name} ({size:,} files)" if name.endswith("/") else prefix + name
-        for name, size in sizes.items()
-    ]
-
-
-def _alternatives(pattern: str) -> list[str]:
-    """Expand the first `{a,b}`, which .gitignore's syntax lacks."""
-    head, _, rest = pattern.partition("{")
-    options, closed, tail = rest.partition("}")
-    return [head + option + tail for option in options.split(",")] if closed else [pattern]
+        return "\n".join([branch, limited_rows(changes) or "No uncommitted files.", *commits])

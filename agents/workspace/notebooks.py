@@ -1,4 +1,4 @@
-"""Carry an edit of a notebook's cell text over to its JSON. What does not change keeps its bytes."""
+"""Carry an edit of a notebook's cell text over to its JSON. All else keeps its bytes."""
 
 import hashlib
 import json
@@ -13,6 +13,7 @@ EMPTY_NOTEBOOK = '{\n "cells": [],\n "metadata": {},\n "nbformat": 4,\n "nbforma
 HOW_TO_ADD_A_CELL = "A line `# %% cell [code]` or `# %% cell [markdown]` starts a new cell."
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
+_HEADING_IN_LINE = re.compile(r"(?<=[^\n])# %% cell \d+ \[\w+\]$", re.MULTILINE)
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*m")
 _OUTPUT_CHARACTERS = 400
@@ -25,6 +26,8 @@ class _Span(NamedTuple):
 
 def with_cells(path: str, notebook: str, text: str) -> str:
     """The notebook's JSON, changed so that its cell text is `text`."""
+    # An edit that takes a cell's last line break must not join that cell to the next.
+    text = _HEADING_IN_LINE.sub(lambda found: "\n" * (found[0] not in notebook) + found[0], text)
     opening, *fields = CELL_HEADING.split(text)
     if opening.strip():
         raise ToolError(f"That leaves text of {path} outside any cell. {HOW_TO_ADD_A_CELL}")

@@ -3,15 +3,18 @@
 import asyncio
 import json
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import NamedTuple
 
+from agents.core.errors import ToolError
 from agents.workspace.disk import MAX_FILE_BYTES
 from agents.workspace.files import Workspace
-from agents.workspace.text import TextFile, is_binary
+from agents.workspace.grep import decoded
+from context_loom.notebooks import is_notebook
 from context_loom.secrets import keyless_environment
 
 MAX_HITS = 100
@@ -28,22 +31,43 @@ class Hit(NamedTuple):
 class Findings:
     hits: list[Hit]
     more: bool
-    """There were more than MAX_HITS."""
+    """There were more than the limit."""
     literal: bool
     """The pattern is no regular expression, and was taken as plain text."""
     timed_out: bool
+    skipped: list[str]
+    """Files that are binary, too large or unreadable."""
 
 
 async def search(
-    workspace: Workspace, pattern: str, path: str = ".", seconds: float = SECONDS
+    workspace: Workspace,
+    pattern: str,
+    paths: Sequence[str],
+    *,
+    ignore_case: bool = False,
+    once_per_file: bool = False,
+    limit: int = MAX_HITS,
+    seconds: float = SECONDS,
 ) -> Findings:
-    request = await asyncio.to_thread(_request, workspace, pattern, path, seconds)
+    texts = await asyncio.to_thread(_texts, workspace, paths)
+    binary = {path for path, text in texts.items() if text is None}
+    request = {
+        "pattern": pattern,
+        "root": str(workspace.root),
+        "paths": [path for path in paths if path not in binary],
+        "texts": texts,
+        "ignore_case": ignore_case,
+        "once_per_file": once_per_file,
+        "seconds": seconds,
+        "hits": limit + 1,
+        "bytes": MAX_FILE_BYTES,
+    }
     program = (sys.executable, "-I", "-S", str(Path(__file__).with_name("grep.py")))
     process = await asyncio.create_subprocess_exec(
         *program, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=keyless_environment()
     )
     try:
-        output, _ = await process.communicate(request)
+        output, _ = await process.communicate(json.dumps(request).encode())
     finally:
         if process.returncode is None:
             with suppress(ProcessLookupError):
@@ -52,14 +76,15 @@ async def search(
     rows = [json.loads(line) for line in output.split(b"\n")[:-1]]
     hits = [Hit(*row["hit"]) for row in rows if "hit" in row]
     literal = any("literal" in row for row in rows)
-    return Findings(hits[:MAX_HITS], len(hits) > MAX_HITS, literal, bool(process.returncode))
+    skipped = sorted(binary.union(row["skipped"] for row in rows if "skipped" in row))
+    return Findings(hits[:limit], len(hits) > limit, literal, bool(process.returncode), skipped)
 
 
-def _request(workspace: Workspace, pattern: str, path: str, seconds: float) -> bytes:
-    staged = {
-        name: "" if is_binary(change.after) else TextFile(name, change.after or b"").text
-        for name, change in dict(workspace.staged).items()
-    }
-    files = {"root": str(workspace.root), "paths": workspace.files(path), "staged": staged}
-    limits = {"seconds": seconds, "hits": MAX_HITS + 1, "bytes": MAX_FILE_BYTES}
-    return json.dumps({"pattern": pattern, **files, **limits}).encode()
+def _texts(workspace: Workspace, paths: Sequence[str]) -> dict[str, str | None]:
+    """The text of the files that read otherwise than on disk; None for a binary one."""
+    staged = dict(workspace.staged)
+    texts = {path: decoded(staged[path].after or b"") for path in paths if path in staged}
+    for path in filter(is_notebook, paths):
+        with suppress(ToolError):
+            texts[path] = workspace.read(path)
+    return texts

@@ -13,6 +13,14 @@ EDITS = {
     "mixed line ends": (b"a\r\nb\nc\r\nd\n", "a\nb\nc", "a\nB\nc", b"a\r\nB\nc\r\nd\n"),
     "equal lines, other ends": (b"x\na\r\na\n", "x\na\n", "x\n", b"x\na\n"),
     "a lone carriage return": (b"a\rb\x0c\nc\n", "c", "d", b"a\rb\x0c\nd\n"),
+    "cr": (b"a\rb\r", "a\nb", "a\nc\nb", b"a\rc\rb\r"),
+    "appended with cr": (b"a\rb\r", "", "c", b"a\rb\rc\r"),
+    "declared in xml": (
+        b'<?xml version="1.0" encoding="ISO-8859-1"?>\n<a/>',
+        "<a/>",
+        "<é/>",
+        b'<?xml version="1.0" encoding="ISO-8859-1"?>\n<\xe9/>',
+    ),
     "bom": (BOM + b"n=1\n", "n=1", "n=2", BOM + b"n=2\n"),
     "bom in the call": (BOM + b"n=1\n", "\ufeffn=1", "\ufeffn=2", BOM + b"n=2\n"),
     "latin-1 elsewhere": (b"# M\xfcnze\nn=1\n", "n=1", "n=2", b"# M\xfcnze\nn=2\n"),
@@ -213,3 +221,32 @@ def test_newer_python_and_templates_are_no_syntax_errors(tmp_path, path, text):
     workspace = lay_out(tmp_path, {})
     workspace.write(path, text)
     assert workspace.read(path) == text
+
+
+@pytest.mark.parametrize("opening", ["# coding: cp1252\n", "#!/bin/x\n# -*- coding: cp1252 -*-\n"])
+def test_text_is_written_in_the_encoding_that_the_file_declares(tmp_path, opening):
+    workspace = lay_out(tmp_path, {"a.py": f"{opening}s = 'x'\n"})
+    workspace.edit("a.py", "'x'", "'€'")
+    workspace.write("new.py", workspace.read("a.py"))
+    expected = f"{opening}s = '€'\n".encode("cp1252")
+    assert workspace.staged["a.py"].after == workspace.staged["new.py"].after == expected
+    with pytest.raises(ToolError, match="cp1252"):
+        workspace.edit("a.py", "€", "✓")
+    workspace.edit("a.py", "cp1252", "utf-8")
+    assert "'€'" in workspace.staged["a.py"].after.decode()
+
+
+def test_only_the_changed_statements_of_a_large_module_are_compiled(tmp_path, monkeypatch):
+    sizes = []
+
+    def measured(text, *rest, **options):
+        sizes.append(len(text))
+        return compile(text, *rest, **options)
+
+    monkeypatch.setattr("agents.workspace.syntax.compile", measured, raising=False)
+    module = "".join(f"@cache\ndef f{n}():\n    return {n}  # {'-' * 300}\n" for n in range(1_000))
+    workspace = lay_out(tmp_path, {"a.py": module})
+    workspace.edit("a.py", "return 500 ", "return -500 ")
+    with pytest.raises(ToolError, match=r"would break the syntax of a.py at line 1803"):
+        workspace.edit("a.py", "return 600 ", "return (600 ")
+    assert 0 < max(sizes) < 2_000
