@@ -23,7 +23,7 @@ async def main(root: Path) -> None:
         seconds = []
         for _ in range(REPEATS):
             start = time.perf_counter()
-            found = await search(workspace, pattern)
+            found = await search(workspace, pattern, workspace.files())
             seconds.append(time.perf_counter() - start)
         print(f"| `{pattern}` | {len(found.hits)} | {statistics.median(seconds):.2f} |")
 

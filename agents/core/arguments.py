@@ -8,10 +8,11 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 from pydantic.json_schema import SkipJsonSchema
 
 from agents.core.errors import ToolError
+from agents.core.tools import Arguments
 
 T = TypeVar("T")
 Unlisted = Annotated[T, SkipJsonSchema()]
@@ -28,10 +29,8 @@ _IMPLIED_EVERYWHERE: Mapping[str, object] = {
 }
 
 
-class Arguments(BaseModel):
-    """A tool's arguments. The subclass's docstring describes the tool to the model."""
-
-    model_config = ConfigDict(defer_build=True, frozen=True, coerce_numbers_to_str=True)
+class FamiliarArguments(Arguments):
+    """The arguments of a tool that other assistants have too, under other names."""
 
     other_spellings: ClassVar[Mapping[str, str]] = {}
     """For a field, its other names, apart by spaces. Case, `-` and `_` make no difference."""
@@ -39,32 +38,36 @@ class Arguments(BaseModel):
     """Arguments that are no fields, each with the value that asks for what the tool does anyway."""
 
 
+class UnknownArgumentsError(ToolError):
+    """A call has arguments that its tool cannot honour. The message lists them."""
+
+
 def own_arguments(model: type[BaseModel], given: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments under the model's names. Raises UnknownArgumentsError if any has none."""
-    given = {key: value for key, value in given.items() if value is not None}
     if model.__pydantic_root_model__ or model.model_config.get("extra") in ("allow", "ignore"):
-        return given
+        return dict(given)
     fields = [field.alias or name for name, field in model.model_fields.items()]
-    spellings = getattr(model, "other_spellings", {}).items()
+    familiar = model if issubclass(model, FamiliarArguments) else FamiliarArguments
+    spellings = familiar.other_spellings.items()
     names = {_plain(other): name for name, others in spellings for other in others.split()}
     names |= {_plain(name): name for name in fields}
     own: dict[str, Any] = {}
     for key, value in given.items():
+        if value is None:
+            continue
         name = key if key in fields else names.get(_plain(key), key)
         if own.setdefault(name, value) != value:
             raise ToolError(f"Not run: `{name}` is given twice, with different values.")
-    return only_known(own, fields, getattr(model, "implied_values", {}))
-
-
-class UnknownArgumentsError(ToolError):
-    """A call has arguments that its tool cannot honour. The message lists them."""
+    return only_known(own, fields, familiar.implied_values)
 
 
 def only_known(
     given: Mapping[str, Any], known: Collection[str], implied: Mapping[str, object] | None = None
 ) -> dict[str, Any]:
     """The known arguments, if none of the others could change the effect."""
-    usual = {_plain(k): str(v).lower() for k, v in {**_IMPLIED_EVERYWHERE, **(implied or {})}.items()}
+    usual = {
+        _plain(k): str(v).lower() for k, v in {**_IMPLIED_EVERYWHERE, **(implied or {})}.items()
+    }
     unknown = [
         f"`{key[:40]}`"
         for key, value in given.items()

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from agents.core.agent_context import AgentContext
 from agents.core.approval import ApprovalContext
+from agents.core.arguments import UnknownArgumentsError, only_known, own_arguments
 from agents.core.context import ToolContext
 from agents.core.errors import ToolError
 from agents.core.events import ToolFinished
@@ -39,6 +40,7 @@ async def prepare_call(
     if tool is None or not may_use(context, tool):
         names = ", ".join(offered.name for offered in await offered_tools(context)) or "none"
         raise ToolError(f"You have no tool named {call.name!r}. Your tools: {names}.")
+    call = call.model_copy(update={"arguments": _own_arguments(tool, call)})
     arguments = _validate(tool, call)
     for hook in hooks:
         if (veto := await hook.before_tool(call, context.state)) is not None:
@@ -79,12 +81,24 @@ def record_result(context: AgentContext, call: ToolCall, outcome: ToolOutcome) -
     return result
 
 
-def _validate(tool: Tool[Any], call: ToolCall) -> BaseModel:
+def _own_arguments(tool: Tool[Any], call: ToolCall) -> dict[str, Any]:
     if call.malformed:
         raise ToolError(f"Not run: {call.malformed}")
     given = {name: value for name, value in call.arguments.items() if value is not None}
+    schema = tool.spec.parameters
+    listed = schema.get("properties", {})
     try:
-        arguments: BaseModel = tool.arguments.model_validate(given)
+        if schema.get("additionalProperties") is False and tool.schema is not None:
+            return given if "patternProperties" in schema else only_known(given, listed)
+        return own_arguments(tool.arguments, given)
+    except UnknownArgumentsError as unknown:
+        own = f"Its arguments: {', '.join(listed) or 'none'}."
+        raise ToolError(f"Not run: {tool.name} does not take {unknown}. {own}") from None
+
+
+def _validate(tool: Tool[Any], call: ToolCall) -> BaseModel:
+    try:
+        arguments: BaseModel = tool.arguments.model_validate(call.arguments)
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         raise ToolError(f"Wrong arguments for {tool.name}. {'; '.join(faults)}.") from None

@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from agents.core.arguments import Arguments, Unlisted
+from agents.core.arguments import FamiliarArguments, Unlisted
 from agents.tools.spellings import FILE
 
 
-class EditFile(Arguments):
+class EditFile(FamiliarArguments):
     """Replace old, which must occur once, with new. Empty old appends."""
 
     path: str
@@ -23,7 +23,7 @@ class EditFile(Arguments):
     implied_values = {"expected_replacements": 1, "regex": False, "use_regex": False}
 
 
-class WriteFile(Arguments):
+class WriteFile(FamiliarArguments):
     """Create a file, or replace all its text."""
 
     path: str
@@ -39,7 +39,7 @@ class WriteFile(Arguments):
         return self.append or self.mode in ("a", "append")
 
 
-class MoveFile(Arguments):
+class MoveFile(FamiliarArguments):
     """Move or rename a file."""
 
     path: str
@@ -52,7 +52,7 @@ class MoveFile(Arguments):
     implied_values = {"overwrite": False}
 
 
-class DeleteFile(Arguments):
+class DeleteFile(FamiliarArguments):
     """Delete a file."""
 
     path: str
@@ -61,7 +61,7 @@ class DeleteFile(Arguments):
     implied_values = {"recursive": False}
 
 
-class RewriteSymbol(Arguments):
+class RewriteSymbol(FamiliarArguments):
     """Replace a whole definition (name or Class.name), decorators included."""
 
     path: str
@@ -71,7 +71,7 @@ class RewriteSymbol(Arguments):
     other_spellings = {"path": FILE, "symbol": "name symbol_name", "code": "new_code content"}
 
 
-class RenameSymbol(Arguments):
+class RenameSymbol(FamiliarArguments):
     """Rename a definition and its uses in all files."""
 
     path: str
@@ -81,7 +81,7 @@ class RenameSymbol(Arguments):
     other_spellings = {"path": FILE, "symbol": "name symbol_name old_name", "to": "new_name"}
 
 
-class DeleteSymbol(Arguments):
+class DeleteSymbol(FamiliarArguments):
     """Delete an unused definition and its imports."""
 
     path: str

@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Callable
 
-from agents.core.arguments import Arguments
 from agents.core.context import ToolContext
 from agents.core.errors import ToolError
 from agents.core.outcome import FileStat
+from agents.core.tools import Arguments
 from agents.tools.edit_arguments import (
     DeleteFile,
     DeleteSymbol,

@@ -9,14 +9,15 @@ from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from agents.core.arguments import Arguments, Unlisted
-from agents.core.errors import ToolError
+from agents.core.arguments import FamiliarArguments, Unlisted
 from agents.core.context import ToolContext
+from agents.core.errors import ToolError
 from agents.tools.spellings import FOLDER
 from agents.workspace import search as searching
 from agents.workspace.files import Workspace
 from agents.workspace.globs import Selection, is_glob, select
 from context_loom.notebooks import is_notebook
+from context_loom.sources import may_be_source
 
 MAX_ROWS = 200
 _MOST_NAMED = 8
@@ -26,7 +27,7 @@ _INCLUDE = "glob include_pattern file_pattern includes"
 _EXCLUDE = "ignore exclude_pattern exclude_patterns excludes"
 
 
-class _FileChoice(Arguments):
+class _FileChoice(FamiliarArguments):
     include: Unlisted[str | tuple[str, ...]] = ()
     exclude: Unlisted[str | tuple[str, ...]] = ()
 
@@ -40,7 +41,7 @@ class ListFiles(_FileChoice):
     implied_values = {"recursive": True}
 
 
-class Glob(Arguments):
+class Glob(FamiliarArguments):
     """Find files by name, as in src/**/*.py."""
 
     pattern: str
@@ -119,7 +120,9 @@ class Finding:
             raise ToolError("\n".join(rows))
         if found.more:
             rows.append("[More lines match. Narrow the pattern or the path.]")
-        rows += _note("Not searched, being binary, too large or unreadable", found.skipped)
+        # Beside hits, a list of images and archives would only cost tokens.
+        skipped = filter(may_be_source, found.skipped) if found.hits else found.skipped
+        rows += _note("Not searched, being binary, too large or unreadable", skipped)
         if found.hits:
             return "\n".join([*rows, *_links(chosen)])
         rows += _note("Searched in their cells only", filter(is_notebook, chosen.files))
@@ -184,4 +187,6 @@ def _top_level(files: list[str], prefix: str) -> list[str]:
         return path.removesuffix(inner) + "".join(inner.partition("/")[:2])
 
     sizes = Counter(map(entry, files))
-    return [f"{name} ({size:,} files)" if name.endswith("/") else name for name, size in sizes.items()]
+    return [
+        f"{name} ({size:,} files)" if name.endswith("/") else name for name, size in sizes.items()
+    ]

@@ -4,8 +4,9 @@ import asyncio
 
 from pydantic import PositiveInt
 
-from agents.core.arguments import Arguments, Unlisted
+from agents.core.arguments import FamiliarArguments, Unlisted
 from agents.core.context import ToolContext
+from agents.core.tools import Arguments
 from agents.tools.finding import limited_rows
 from agents.tools.spellings import FILE
 from agents.workspace.files import Workspace
@@ -18,7 +19,7 @@ _PACK_TOKENS = 4_000
 _COMMITS = 5
 
 
-class ReadFile(Arguments):
+class ReadFile(FamiliarArguments):
     """Read a file, or its lines start to end."""
 
     path: str

@@ -13,10 +13,11 @@ from typing import Any
 
 from pydantic import Field
 
-from agents.core.arguments import Arguments, own_arguments
+from agents.core.arguments import own_arguments
 from agents.core.errors import ToolError
 from agents.core.messages import AssistantMessage, Message, ToolCall, ToolResultMessage, UserMessage
 from agents.core.state import Frame, StatePart
+from agents.core.tools import Arguments
 from agents.tools import edit_arguments as edits
 from agents.tools.reading import ReadFile
 from agents.workspace.alignment import differences
@@ -26,6 +27,8 @@ from agents.workspace.text import plain
 
 _UNSEEN = "\0"
 _NUMBERED = re.compile(r"(\d{1,7})(?:: |\||:$)(.*)")
+# A gap that was left in a long text, with the lines that it cut on either side.
+_GAP = re.compile(r"^.*\n\[… .* …\]\n.*", re.MULTILINE)
 _PREFIX = re.compile(r"^(?:[^:\n]*:)?\s*\d+[:|\t-]")
 _ARGUMENTS = {
     "read_file": ReadFile,
@@ -49,9 +52,7 @@ def mark_seen(frame: Frame, path: str, text: str) -> None:
     frame.part(SeenByDriver).digests[path] = _digest(text)
 
 
-def check_nothing_is_lost(
-    workspace: Workspace, frame: Frame, path: str, after: str
-) -> None:
+def check_nothing_is_lost(workspace: Workspace, frame: Frame, path: str, after: str) -> None:
     """Refuse a change that drops unseen lines, or brings back lines that have been removed."""
     path, before = workspace.locate(path), workspace.read(path)
     if _digest(before) in frame.part(SeenByDriver).digests.values():
@@ -61,7 +62,9 @@ def check_nothing_is_lost(
     now, new = before.split("\n"), after.split("\n")
     unseen, gone = view.compared_with(now)
     blocks = differences(now, new)
-    dropped = (n for block in blocks for n in range(block.start, block.end))
+    # Of two lines that were swapped, a diff may drop either.
+    margin = 1 if gone.intersection(now[n] for n in unseen if now[n].strip()) else 0
+    dropped = (n for block in blocks for n in range(block.start - margin, block.end + margin))
     lost = [n + 1 for n in dropped if n in unseen and now[n].strip()]
     added = {line for block in blocks for line in new[block.new_start : block.new_end]}
     if any(line.strip() for line in gone & added) or (lost and gone):
@@ -152,7 +155,9 @@ class _View:
 
     def _take_call(self, given: Any, result: str) -> None:
         if isinstance(given, edits.RenameSymbol):
-            old, new = (name.removesuffix("()").rpartition(".")[2] for name in (given.symbol, given.to))
+            old, new = (
+                name.removesuffix("()").rpartition(".")[2] for name in (given.symbol, given.to)
+            )
             word = re.compile(rf"\b{re.escape(old)}\b")
             self._know_loosely([new.join(word.split(line)) for line in self._lines], word)
         elif not self._is_named(given.path):
@@ -160,7 +165,7 @@ class _View:
         elif isinstance(given, ReadFile):
             if given.first == 1 and given.last(1) is None:
                 self._lines = []
-            self._take_rows(result.split("\n"))
+            self._take_rows(_GAP.sub("", result).split("\n"))
         elif isinstance(given, edits.RewriteSymbol):
             self._know_loosely([*self._lines, *plain(given.code).split("\n")], re.compile(""))
         elif isinstance(given, edits.DeleteSymbol):
@@ -190,7 +195,7 @@ class _View:
 
     def _take_sections(self, text: str) -> None:
         """A pack or a brief: for each file a heading and numbered lines, then a blank line."""
-        for section in text.split("\n\n"):
+        for section in _GAP.sub("", text).split("\n\n"):
             heading, *rows = section.lstrip("\n").split("\n")
             if any(map(_NUMBERED.match, rows)) and self._is_named(heading.removeprefix("## ")):
                 self._take_rows(rows)

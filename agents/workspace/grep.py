@@ -72,7 +72,9 @@ def decoded(data: bytes) -> str | None:
     except UnicodeDecodeError:
         text = data.decode(encoding, "replace") if encoding != "utf-8-sig" else _by_line(data)
     text = text.replace("\r\n", "\n")
-    return text.replace("\r", "\n") if "\r" in text and text.count("\r") > text.count("\n") else text
+    return (
+        text.replace("\r", "\n") if "\r" in text and text.count("\r") > text.count("\n") else text
+    )
 
 
 def _by_line(data: bytes) -> str:

@@ -27,6 +27,7 @@ from agents.deck.guided.refusals import Rejected, Unclear
 from agents.deck.guided.wording import Wording
 from agents.deck.guided.writing import Writer
 from agents.deck.places import Place
+from agents.tools.seen import mark_seen
 from agents.workspace.alignment import differences
 from context_loom.parsing import outline
 
@@ -160,9 +161,9 @@ class GuidedCoder:
         agenda.edited.append(str(written))
         if not agenda.feedback:
             agenda.account.append(_account(job, written))
-        return await asyncio.to_thread(self._staging_call, job, result)
+        return await asyncio.to_thread(self._staging_call, context.frame, job, result)
 
-    def _staging_call(self, job: Job, after: str) -> AssistantMessage:
+    def _staging_call(self, frame: Frame, job: Job, after: str) -> AssistantMessage:
         """`edit_file` on the changed lines, if those and a few around them occur once."""
         old, new = job.lines, after.split("\n")
         blocks = differences(old, new)
@@ -178,6 +179,7 @@ class GuidedCoder:
                 return AssistantMessage.calling("edit_file", path=job.path, **pair)
         except ToolError:
             pass
+        mark_seen(frame, job.path, job.text)
         return AssistantMessage.calling("write_file", path=job.path, content=after)
 
 

@@ -68,9 +68,7 @@ def _coerce(value: Any, schema: object) -> Any:
         return [_coerce(item, options["array"].get("items")) for item in value]
     if isinstance(value, dict) and "object" in options:
         properties = options["object"].get("properties", {})
-        closed = options["object"].get("additionalProperties") is False
-        kept = [key for key in value if key in properties or not closed]
-        return {key: _coerce(value[key], properties.get(key)) for key in kept}
+        return {key: _coerce(value[key], properties.get(key)) for key in value}
     return value
 
 

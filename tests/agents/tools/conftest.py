@@ -13,9 +13,11 @@ def project(tmp_path):
 def solo(project):
     """Let the solo role make these replies, and return the result of each call."""
 
-    async def run(*replies, request="Carry on", **options):
+    async def run(*replies, request="Change it", **options):
         project.events.clear()
-        await project.run(ScriptedProvider(*replies, *["Done."] * 4), request, lead="solo", **options)
+        await project.run(
+            ScriptedProvider(*replies, *["Done."] * 4), request, lead="solo", **options
+        )
         return [event.result for event in project.seen("tool_finished")]
 
     return run

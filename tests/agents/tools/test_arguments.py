@@ -1,6 +1,7 @@
 import pytest
 from support.deck import CALC
 
+from agents.api import Hook
 from agents.testing import call
 
 
@@ -62,11 +63,9 @@ async def test_replace_all_replaces_every_place(project, solo):
 
 
 async def test_a_hook_sees_the_arguments_under_the_tools_own_names(solo):
-    class Guard:
+    class Guard(Hook):
         async def before_tool(self, call, state):
             return "not that file" if call.arguments.get("path") == "calc.py" else None
-
-        async def after_tool(self, result, state): ...
 
     (result,) = await solo(call("read_file", file_path="calc.py"), hooks=[Guard()])
     assert "not that file" in result.text

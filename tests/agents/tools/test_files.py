@@ -9,6 +9,7 @@ from support.workspace import lay_out, staged_text
 from agents.core.errors import ToolError
 from agents.testing import ScriptedProvider
 from agents.tools.files import workspace_tools
+from agents.tools.seen import mark_seen
 from agents.workspace.search import search
 from context_loom import Loom
 
@@ -37,10 +38,15 @@ def tools(workspace):
 
 
 @pytest.fixture
-def use(tools):
+def context():
+    return tool_context(ScriptedProvider())
+
+
+@pytest.fixture
+def use(tools, context):
     async def call(name, **arguments):
         tool = tools[name]
-        return await tool.function(tool.arguments(**arguments), tool_context(ScriptedProvider()))
+        return await tool.function(tool.arguments(**arguments), context)
 
     return call
 
@@ -48,7 +54,7 @@ def use(tools):
 def test_the_tools_keep_their_names_arguments_and_capabilities(tools):
     def signatures(capability):
         chosen = (tool for tool in tools.values() if tuple(tool.capabilities) == (capability,))
-        return " ".join(f"{t.name}({','.join(t.arguments.model_fields)})" for t in chosen)
+        return " ".join(f"{t.name}({','.join(t.spec.parameters['properties'])})" for t in chosen)
 
     assert signatures("workspace.read") == (
         "list_files(path) read_file(path,start,end) search(pattern,path) glob(pattern) "
@@ -64,7 +70,8 @@ def test_the_tools_keep_their_names_arguments_and_capabilities(tools):
     )
 
 
-async def test_each_change_says_what_it_staged_and_writes_nothing(use, workspace):
+async def test_each_change_says_what_it_staged_and_writes_nothing(use, workspace, context):
+    mark_seen(context.frame, "calc.py", FILES["calc.py"].replace("-", "+"))
     results = [
         await use("edit_file", path="calc.py", old="-", new="+"),
         await use("rewrite_symbol", path="calc.py", symbol="add", code="def add(*a): ..."),
@@ -145,7 +152,10 @@ async def test_a_large_folder_is_listed_by_its_top_level(use, workspace):
         ("*.py", "calc.py\nsrc/use.py"),
         ("./src/**/*.{py,js}", "src/use.py\nsrc/web/a.js"),
         ("src/*", "src/use.py\nsrc/web/a.js"),
-        (".env*", "No file matches."),
+        (
+            ".env*",
+            "[Left out, being ignored or a link; name one to look in it: build/.]\nNo file matches.",
+        ),
     ],
 )
 async def test_files_are_found_by_name(use, pattern, found):
@@ -159,7 +169,7 @@ async def test_files_are_found_by_name(use, pattern, found):
         (r"(?i)^FROM|a -", ".", "calc.py:2:     return a - b\nsrc/use.py:1: from calc import add"),
         ("add(1", "src/use.py", "plain text.]\nsrc/use.py:2: K = add(1, 2)"),
         ("K", "build", "build/out.txt:1: K built"),
-        ("canary|built|^$", ".", "No line matches."),
+        ("canary|built|^$", "src", "No line matches."),
     ],
 )
 async def test_search_finds_lines_by_regular_expression(use, pattern, path, found):
@@ -176,14 +186,14 @@ async def test_search_is_bounded_in_hits_and_in_width(use, workspace):
 
 async def test_a_pathological_pattern_runs_out_of_time_and_keeps_its_hits(workspace):
     lay_out(workspace.root, {"z": "aa\n" + "a" * 60 + "!\n"})
-    found = await search(workspace, "^(a+)+$", seconds=0.5)
+    found = await search(workspace, "^(a+)+$", ["z"], seconds=0.5)
     assert (found.timed_out, found.hits) == (True, [("z", 1, "aa")])
 
 
 async def test_a_search_can_be_cancelled_inside_a_pattern(workspace):
     lay_out(workspace.root, {"z": "a" * 60 + "!\n"})
     with pytest.raises(TimeoutError):
-        await asyncio.wait_for(search(workspace, "^(a+)+$", seconds=600), 0.3)
+        await asyncio.wait_for(search(workspace, "^(a+)+$", ["z"], seconds=600), 0.3)
 
 
 async def test_no_tool_shows_a_secret(use, workspace):

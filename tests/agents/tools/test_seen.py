@@ -61,7 +61,7 @@ async def test_text_that_was_seen_can_be_overwritten(project, solo, looks):
 
 
 async def test_a_tagged_file_has_been_seen(project, solo):
-    await solo(REWRITE, request="Start @plan.txt afresh")
+    await solo(REWRITE, request="Rewrite @plan.txt")
     assert project.read("plan.txt") == "New\n"
 
 
@@ -91,6 +91,7 @@ async def test_a_worker_knows_its_brief_and_its_own_changes(project, change, pat
         PLAN.replace("step 7", "mine"),
         PLAN.replace("step 7\nstep 8", "step 8\nstep 7"),
     ],
+    ids=["added", "repeated", "removed", "removed at the end", "changed", "swapped"],
 )
 async def test_a_save_made_while_the_model_thinks_is_kept(project, solo, saved):
     def think(request):
@@ -112,9 +113,10 @@ async def test_a_definition_that_changed_since_the_brief_is_not_rewritten(projec
     assert "# mine" in project.read()
 
 
-@pytest.mark.parametrize("rows", ["x\n" * 2_100, "".join(f"{n}\n" for n in range(2_100))])
+@pytest.mark.parametrize("row", ["x\n", "{}\n"])
 @pytest.mark.parametrize("notice", ["", "[Read on with start=2001.]\n"])
-async def test_the_unread_tail_of_a_file_is_kept(project, solo, rows, notice):
+async def test_the_unread_tail_of_a_file_is_kept(project, solo, row, notice):
+    rows = "".join(map(row.format, range(2_100)))
     project.write("plan.txt", rows)
     shown = "".join(rows.splitlines(keepends=True)[:2_000])
     await solo(READ, call("write_file", path="plan.txt", content=shown + notice))

@@ -165,7 +165,7 @@ POINT = {"type": "object", "properties": {"n": INTEGER}}
         (STRINGS, "[id].tsx", ["[id].tsx"]),
         (POINT, json.dumps('{"n": "1"}'), {"n": 1}),
         ({"type": "array", "items": POINT}, ['{"n": 1}', '{"n": 2}'], [{"n": 1}, {"n": 2}]),
-        (POINT | {"additionalProperties": False}, {"n": 1, "why": "x"}, {"n": 1}),
+        (POINT | {"additionalProperties": False}, {"n": "1", "m": 2}, {"n": 1, "m": 2}),
     ],
 )
 async def test_values_are_coerced_only_as_far_as_the_schema_asks(schema, given, meant):
