@@ -170,7 +170,7 @@ def _links(chosen: Selection) -> Iterator[str]:
 
 
 def _left_out(chosen: Selection) -> Iterator[str]:
-    return _note("Left out, being ignored or a link; name one to look in it", chosen.left_out)
+    return _note("Left out, being ignored or a link; name one to see it", chosen.left_out)
 
 
 def _note(label: str, names: Iterable[str]) -> Iterator[str]:

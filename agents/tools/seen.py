@@ -30,7 +30,7 @@ _NUMBERED = re.compile(r"(\d{1,7})(?:: |\||:$)(.*)")
 # A gap that was left in a long text, with the lines that it cut on either side.
 _GAP = re.compile(r"^.*\n\[… .* …\]\n.*", re.MULTILINE)
 _PREFIX = re.compile(r"^(?:[^:\n]*:)?\s*\d+[:|\t-]")
-_ARGUMENTS = {
+_ARGUMENTS: dict[str, type[Arguments]] = {
     "read_file": ReadFile,
     "edit_file": edits.EditFile,
     "write_file": edits.WriteFile,

@@ -174,7 +174,7 @@ class GuidedCoder:
         }
         try:
             draft = self.project.workspace.draft()
-            draft.edit(job.path, **pair)
+            draft.edit(job.path, pair["old"], pair["new"])
             if job.text.strip() and draft.read(job.path) == after:
                 return AssistantMessage.calling("edit_file", path=job.path, **pair)
         except ToolError:

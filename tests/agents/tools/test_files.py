@@ -154,7 +154,7 @@ async def test_a_large_folder_is_listed_by_its_top_level(use, workspace):
         ("src/*", "src/use.py\nsrc/web/a.js"),
         (
             ".env*",
-            "[Left out, being ignored or a link; name one to look in it: build/.]\nNo file matches.",
+            "[Left out, being ignored or a link; name one to see it: build/.]\nNo file matches.",
         ),
     ],
 )
