@@ -1,4 +1,8 @@
-"""Ask git about a project without running anything that the project configures."""
+"""Ask git about a project without running anything that the project configures.
+
+These calls are on the launch path, so they do not use GitPython: it takes 0.1 s or more to import,
+and a process for each commit's files. Elsewhere, see `agents.workspace.repository`.
+"""
 
 import os
 import subprocess
@@ -13,7 +17,6 @@ _TIMEOUT_SECONDS = 30
 # An unpacked archive can bring a .git/config in which each of these starts a program.
 _SAFE_CONFIG = {
     "core.fsmonitor": "false",
-    "core.hooksPath": os.devnull,
     "log.showSignature": "false",
     "commit.gpgSign": "false",
     "gc.auto": "0",
@@ -21,10 +24,10 @@ _SAFE_CONFIG = {
 }
 _SAFE_ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
-    "GIT_TERMINAL_PROMPT": "0",
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_ALLOW_PROTOCOL": "",
 }
+STATUS_ARGUMENTS = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
 # No filter can run for these, which saves the process that would look the filters up.
 _READ_NO_FILES = ("log", "branch", "ls-files")
 # Set inside a git hook, these would point at another repository.
@@ -50,8 +53,29 @@ def run_git(
     Hooks, file monitors, signing, the network and the repository's own filters are off.
     Paths are literal. Give whatever prints a patch the flags `--no-ext-diff --no-textconv`.
     """
-    filters = [] if args[0] in _READ_NO_FILES else _own_filter_settings(root)
-    return _run(root, args, _SAFE_CONFIG | dict.fromkeys(filters, ""), stdin, env or {})
+    environment = git_environment(root, reads_files=args[0] not in _READ_NO_FILES)
+    return _run(root, args, {**environment, **(env or {})}, stdin)
+
+
+def git_environment(
+    root: Path, *, run_hooks: bool = False, reads_files: bool = True
+) -> dict[str, str]:
+    """The variables under which git runs nothing that the project configures, and sees no key.
+
+    `run_hooks` is for a commit whose hooks the user has approved. Hooks inherit these variables,
+    and must find patterns, filters and the network working as they do under `git commit`.
+    """
+    config = dict(_SAFE_CONFIG)
+    environment = {k: v for k, v in keyless_environment().items() if k not in _INHERITED_LOCATIONS}
+    if not run_hooks:
+        filters = _own_filter_settings(root, environment) if reads_files else []
+        config |= {"core.hooksPath": os.devnull, **dict.fromkeys(filters, "")}
+        environment |= _SAFE_ENVIRONMENT
+    environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": str(len(config))}
+    # Unlike `-c`, these variables can carry a key that holds an equals sign.
+    for number, (key, value) in enumerate(config.items()):
+        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return environment
 
 
 def repository_root(folder: Path) -> Path | None:
@@ -62,13 +86,16 @@ def repository_root(folder: Path) -> Path | None:
 
 def status(root: Path) -> list[Change]:
     """The uncommitted files under `root`, secrets included; none outside a repository."""
-    top = repository_root(root)
-    if top is None:
-        return []
-    flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
-    rows = _answer(root, "status", *flags, "--", ".").split("\0")[:-1]
-    prefix = "".join(f"{name}/" for name in root.resolve().relative_to(top).parts)
-    return [Change(row[:2], row[3:].removeprefix(prefix)) for row in rows]
+    return parse_status(_answer(root, "status", *STATUS_ARGUMENTS, "--", "."), root)
+
+
+def parse_status(output: str, root: Path) -> list[Change]:
+    """Read what `git status` prints with STATUS_ARGUMENTS. The paths start at `root`."""
+    folder = root.resolve()
+    prefix = "".join(
+        f"{name}/" for name in folder.relative_to(repository_root(root) or folder).parts
+    )
+    return [Change(row[:2], row[3:].removeprefix(prefix)) for row in output.split("\0")[:-1]]
 
 
 def tracked(root: Path) -> list[str]:
@@ -77,7 +104,7 @@ def tracked(root: Path) -> list[str]:
 
 
 def branch(root: Path) -> str | None:
-    """The current branch; None outside a repository or on a detached head."""
+    """The current branch, for the first screen; None outside a repository or on a detached head."""
     return _answer(root, "branch", "--show-current").strip() or None
 
 
@@ -97,10 +124,13 @@ def _answer(root: Path, *args: str) -> str:
         return ""
 
 
-def _own_filter_settings(root: Path) -> list[str]:
-    """Even `git status` runs clean filters. The user's global ones, such as LFS, stay on."""
+def _own_filter_settings(root: Path, environment: Mapping[str, str]) -> list[str]:
+    """Even `git status` runs clean filters. The user's global ones, such as LFS, stay on.
+
+    This call is the protection itself, so it comes before GitPython opens anything.
+    """
     listing = ("config", "--list", "--name-only", "--show-scope", "-z")
-    fields = _run(root, listing, {}, b"", {}).split("\0")
+    fields = _run(root, listing, environment, b"").split("\0")
     return [
         key
         for scope, key in zip(fields[::2], fields[1::2], strict=False)
@@ -108,18 +138,7 @@ def _own_filter_settings(root: Path) -> list[str]:
     ]
 
 
-def _run(
-    root: Path,
-    args: tuple[str, ...],
-    config: Mapping[str, str],
-    stdin: bytes,
-    env: Mapping[str, str],
-) -> str:
-    environment = {k: v for k, v in keyless_environment().items() if k not in _INHERITED_LOCATIONS}
-    environment |= {**_SAFE_ENVIRONMENT, **env, "GIT_CONFIG_COUNT": str(len(config))}
-    # Unlike `-c`, these variables can carry a key that holds an equals sign.
-    for number, (key, value) in enumerate(config.items()):
-        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+def _run(root: Path, args: tuple[str, ...], environment: Mapping[str, str], stdin: bytes) -> str:
     try:
         done = subprocess.run(
             ["git", "-C", root, "-c", "core.fsmonitor=false", *args],

@@ -1,7 +1,7 @@
 """A set of file changes that is shown, approved and written as one."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from agents.core.outcome import FileStat
 from agents.core.state import FileChange
 from agents.workspace.alignment import merge
 from agents.workspace.diffs import FileDiff
-from agents.workspace.disk import replaceable_bytes
+from agents.workspace.disk import mode_of, replaceable_bytes
 from agents.workspace.paths import CONFIG_FOLDER, has_part
 from agents.workspace.text import is_binary
 
@@ -69,6 +69,19 @@ class ChangeSet:
     def landed(self, root: Path) -> bool:
         return all(_holds(root, change.path, change.after) for change in self.changes)
 
+    def inverse(self) -> "ChangeSet":
+        moved_to = {change.moved_from: change.path for change in self.changes}
+        return ChangeSet.of(
+            change.model_copy(
+                update={
+                    "before": change.after,
+                    "after": change.before,
+                    "moved_from": moved_to.get(change.path) if change.after is None else None,
+                }
+            )
+            for change in self.changes
+        )
+
     def rebased(self, root: Path) -> "ChangeSet | None":
         """The same edits on the files as they are now; None if any of them conflicts."""
         try:
@@ -101,6 +114,37 @@ def rebase(change: FileChange, current: bytes | None) -> FileChange | None:
         if (after := merge(before, after, current)) is None:
             return None
     return change.model_copy(update={"before": current, "after": after})
+
+
+def combined(writes: Sequence[ChangeSet]) -> ChangeSet:
+    """The net change of these writes, oldest first, without what others changed between them."""
+    net: dict[str, FileChange] = {}
+    for write in reversed(writes):
+        for change, back in zip(write.changes, write.inverse().changes, strict=True):
+            later = net.get(change.path, change)
+            before = (rebase(back, later.before) or back).after
+            update = {"before": before, "moved_from": later.moved_from or change.moved_from}
+            net[change.path] = later.model_copy(update=update)
+    return ChangeSet.of(net.values())
+
+
+def reversed_on_disk(root: Path, writes: Iterable[ChangeSet]) -> ChangeSet:
+    """What takes these writes, newest first, back from the files as they are now."""
+    net: dict[str, FileChange] = {}
+    for step in (change for write in writes for change in write.inverse().changes):
+        planned = net.get(step.path)
+        before = planned.before if planned else replaceable_bytes(root, step.path)
+        merged = rebase(step, planned.after if planned else before)
+        if merged is None:
+            raise ToolError(
+                f"{step.path} has been changed since, and that work would be lost. "
+                "Take that change out, or edit the file by hand."
+            )
+        mode = mode_of(root, step.path) or step.mode
+        origin = step.moved_from or (planned.moved_from if planned else None)
+        update = {"before": before, "mode": mode, "moved_from": origin}
+        net[step.path] = merged.model_copy(update=update)
+    return ChangeSet.of(net.values())
 
 
 def _holds(root: Path, path: str, data: bytes | None) -> bool:

@@ -1,19 +1,16 @@
 """The only writer of project files: each ChangeSet lands whole or not at all, and can be undone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from agents.core.errors import ProtoAgentError, StorageError, ToolError
-from agents.core.records import new_id
-from agents.core.state import FileChange
-from agents.workspace.changes import ChangeSet, rebase
-from agents.workspace.disk import mode_of, replaceable_bytes
+from agents.core.records import new_id, now_ms
+from agents.workspace.changes import ChangeSet, combined, reversed_on_disk
 from agents.workspace.landing import Landing, missing_folders, remove_empty
-from agents.workspace.ledger import Entry, History, Ledger
+from agents.workspace.ledger import History, JournalEntry, Ledger
 
-RUNS_KEPT = 100
 _LOCK_SECONDS = 30
 
 
@@ -31,10 +28,15 @@ class UndoError(ProtoAgentError):
 
 @dataclass(frozen=True)
 class Reversal:
-    """What an undo or a redo wrote. `title` is the run's."""
+    """What an undo or a redo did to one run."""
 
+    run_id: str
     title: str
     changes: ChangeSet
+    by_commands: tuple[str, ...]
+    """Files that the run's commands changed. They stay as they are."""
+    rolled_back: tuple[str, ...]
+    """The files of a write that was cut short."""
 
 
 class Journal:
@@ -47,69 +49,91 @@ class Journal:
     def recover(self) -> None:
         """Take back a write that was cut short, if there is one."""
         if self._ledger.folder.exists() and self._ledger.pending():
-            with self._turn():
+            with self._locked():
                 pass
 
     def apply(self, change_set: ChangeSet, run_id: str, session_id: str, title: str) -> None:
         """Write the changes, or raise and leave the project as it was."""
-        if not change_set:
-            return
-        with self._turn() as history:
-            entry = self._entry(change_set, run_id, session_id, title)
-            done = (*history.done, entry)
-            kept = list(dict.fromkeys(entry.run_id for entry in reversed(done)))[:RUNS_KEPT]
-            self._land(change_set, entry, History(done=tuple(e for e in done if e.run_id in kept)))
+        if change_set:
+            with self._locked() as history:
+                entry = self._entry(change_set, run_id, session_id, title)
+                self._land(change_set, entry, self._ledger.pruned(history.plus(entry)))
 
-    def undo(self) -> Reversal:
-        """Take back all that the latest run wrote."""
-        with self._turn() as history:
-            if not history.done:
-                raise UndoError("There is nothing to undo in this project.")
-            run = [entry for entry in history.done if entry.run_id == history.done[-1].run_id]
-            rest = tuple(entry for entry in history.done if entry not in run)
-            change_set, entry = self._reverse(run, "undo")
-            self._land(change_set, entry, History(done=rest, undone=(*history.undone, entry)), run)
-        return Reversal(entry.title, change_set)
+    def note_command_changes(
+        self, paths: Iterable[str], run_id: str, session_id: str, title: str
+    ) -> None:
+        """Record that a run's commands changed these files, so that undo does not pass it over."""
+        with self._locked() as history:
+            entry = self._entry(ChangeSet(), run_id, session_id, title)
+            entry = entry.model_copy(update={"by_commands": tuple(paths)})
+            self._ledger.save(self._ledger.pruned(history.plus(entry)))
 
-    def redo(self) -> Reversal:
-        """Take back the latest undo."""
-        with self._turn() as history:
-            if not history.undone:
-                raise UndoError("There is nothing to redo in this project.")
-            rest, last = history.undone[:-1], history.undone[-1:]
-            change_set, entry = self._reverse(last, "redo")
-            self._land(change_set, entry, History(done=(*history.done, entry), undone=rest), last)
-        return Reversal(entry.title, change_set)
+    def undo(self, session_id: str | None = None) -> Reversal:
+        """Take back the conversation's latest run that changed files, or else the project's."""
+        with self._locked() as history:
+            done = [entry for entry in history.done if session_id in (None, entry.session_id)]
+            if not done:
+                raise UndoError(_nothing_to_undo(history, session_id))
+            run = [entry for entry in done if entry.run_id == done[-1].run_id]
+            reversal, entry = self._reverse(run, "undo")
+            rest = tuple(other for other in history.done if other.run_id != entry.run_id)
+            # A write that was rolled back had never landed, so there is nothing of it to redo.
+            redoable = (entry,) if entry.changes or not reversal.rolled_back else ()
+            update = {"done": rest, "undone": history.undone + redoable}
+            self._land(reversal.changes, entry, history.model_copy(update=update), run)
+        return reversal
+
+    def redo(self, session_id: str | None = None) -> Reversal:
+        """Take back the conversation's latest undo, or else the project's."""
+        with self._locked() as history:
+            undone = [
+                entry
+                for entry in history.undone
+                if (entry.session_id == session_id if session_id else not entry.overtaken)
+            ]
+            if not undone:
+                raise UndoError(f"There is nothing to redo in this {_scope(session_id)}.")
+            reversal, entry = self._reverse(undone[-1:], "redo")
+            rest = tuple(other for other in history.undone if other is not undone[-1])
+            update = {"done": (*history.done, entry), "undone": rest}
+            self._land(reversal.changes, entry, history.model_copy(update=update), undone[-1:])
+        return reversal
+
+    def writes_of(self, session_id: str) -> list[ChangeSet]:
+        """What a conversation wrote and has not undone, oldest first."""
+        with self._locked() as history:
+            entries = [entry for entry in history.done if entry.session_id == session_id]
+            return [self._ledger.load(entry) for entry in entries]
 
     def changed_by(self, session_id: str) -> ChangeSet:
         """The net change of a conversation's runs, without what others changed between them."""
-        with self._turn() as history:
-            entries = [entry for entry in history.done if entry.session_id == session_id]
-            writes = [self._ledger.load(entry) for entry in entries]
-        net: dict[str, FileChange] = {}
-        for changes in reversed(writes):
-            for change in changes:
-                later = net.get(change.path, change)
-                step = _inverse(change, changes)
-                before = (rebase(step, later.before) or step).after
-                update = {"before": before, "moved_from": later.moved_from or change.moved_from}
-                net[change.path] = later.model_copy(update=update)
-        return ChangeSet.of(net.values())
+        return combined(self.writes_of(session_id))
 
-    def titles(self, session_id: str) -> list[str]:
-        """The titles of a conversation's runs that changed something, oldest first."""
-        with self._turn() as history:
-            return list(dict.fromkeys(e.title for e in history.done if e.session_id == session_id))
+    def landed(self, change_set: ChangeSet, run_id: str) -> ChangeSet:
+        """Those of the changes that a run had written when it was killed."""
+        with self._locked() as history:
+            entries = [entry for entry in history.done if entry.run_id == run_id]
+            written = self._ledger.load(entries[-1]).changes if entries else ()
+        versions = {(change.path, change.before, change.after) for change in written}
+        return ChangeSet.of(
+            c for c in change_set.changes if (c.path, c.before, c.after) in versions
+        )
+
+    def entries(self, session_id: str) -> list[JournalEntry]:
+        """A conversation's writes, undos and redos that are still in force, oldest first."""
+        history = self._ledger.history()
+        own = (entry for entry in history.done + history.undone if entry.session_id == session_id)
+        return sorted(own, key=lambda entry: entry.time)
 
     @contextmanager
-    def _turn(self) -> Iterator[History]:
+    def _locked(self) -> Iterator[History]:
         from filelock import FileLock, Timeout
 
         try:
             self._ledger.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(self._ledger.folder / "lock", timeout=_LOCK_SECONDS, mode=0o600):
                 if self._ledger.pending():
-                    self._settle()
+                    self._settle(killed=True)
                 yield self._ledger.history()
         except Timeout:
             raise StorageError(
@@ -121,19 +145,27 @@ class Journal:
                 "The change was not made. Check the free space and the permissions."
             ) from error
 
-    def _entry(self, change_set: ChangeSet, run_id: str, session_id: str, title: str) -> Entry:
-        return Entry(
+    def _entry(self, changes: ChangeSet, run_id: str, session_id: str, title: str) -> JournalEntry:
+        return JournalEntry(
             id=new_id(),
+            time=now_ms(),
             run_id=run_id,
             session_id=session_id,
             title=title,
-            changes=self._ledger.store(change_set.changes),
-            folders=tuple(missing_folders(self._root, change_set.changes)),
+            changes=self._ledger.store(changes),
+            folders=tuple(missing_folders(self._root, changes.changes)),
         )
 
     def _land(
-        self, change_set: ChangeSet, entry: Entry, outcome: History, reverses: Sequence[Entry] = ()
+        self,
+        change_set: ChangeSet,
+        entry: JournalEntry,
+        outcome: History,
+        reverses: Sequence[JournalEntry] = (),
     ) -> None:
+        if not change_set:
+            self._ledger.save(outcome)
+            return
         landing = Landing(self._root, entry.id, change_set.changes)
         try:
             self._check(change_set)
@@ -147,48 +179,50 @@ class Journal:
         finally:
             # What cannot be settled now is still pending at the next start.
             with suppress(OSError):
-                self._settle()
+                self._settle(killed=False)
 
     def _check(self, change_set: ChangeSet) -> None:
         if stale := change_set.stale(self._root):
             raise StaleError(stale)
 
-    def _settle(self) -> None:
+    def _settle(self, *, killed: bool) -> None:
+        """Take back the pending write, unless it reached the history."""
         history, entry = self._ledger.history(), self._ledger.pending()
-        if entry and entry not in history.done + history.undone:
-            Landing(self._root, entry.id, self._ledger.load(entry)).take_back()
+        if entry and all(entry.id != other.id for other in history.done + history.undone):
+            stuck = Landing(self._root, entry.id, self._ledger.load(entry).changes).take_back()
             remove_empty(self._root, entry.folders)
+            if killed and entry.kind != "undo":
+                # The next undo must stop at this run, whichever process rolled its write back.
+                update = {"done": (*history.done, entry.cut_short(stuck))}
+                history = history.model_copy(update=update)
+                self._ledger.save(history)
         self._ledger.end(history)
 
-    def _reverse(self, entries: Sequence[Entry], verb: str) -> tuple[ChangeSet, Entry]:
-        """Plan the write that takes these back from the files as they are now."""
-        net: dict[str, FileChange] = {}
+    def _reverse(self, run: Sequence[JournalEntry], verb: str) -> tuple[Reversal, JournalEntry]:
+        """Plan the write that takes these entries back from the files as they are now."""
+        first = run[0]
         try:
-            for changes in map(self._ledger.load, reversed(entries)):
-                for change in changes:
-                    net[change.path] = self._extended(net, _inverse(change, changes))
+            changes = reversed_on_disk(self._root, map(self._ledger.load, reversed(run)))
         except ToolError as error:
-            raise UndoError(f"Cannot {verb}, and no file was touched. {error}") from None
-        change_set, first = ChangeSet.of(net.values()), entries[0]
-        return change_set, self._entry(change_set, first.run_id, first.session_id, first.title)
-
-    def _extended(self, net: dict[str, FileChange], step: FileChange) -> FileChange:
-        """One more step on top of what is already planned for its file."""
-        planned = net.get(step.path)
-        before = planned.before if planned else replaceable_bytes(self._root, step.path)
-        merged = rebase(step, planned.after if planned else before)
-        if merged is None:
-            raise ToolError(
-                f"{step.path} has been changed since, and that work would be lost. "
-                "Take that change out, or edit the file by hand."
-            )
-        mode = mode_of(self._root, step.path) or step.mode
-        return merged.model_copy(update={"before": before, "mode": mode})
+            raise UndoError(
+                f"Cannot {verb} run {first.run_id}, and no file was touched. {error}"
+            ) from None
+        by_commands = tuple(sorted({path for entry in run for path in entry.by_commands}))
+        entry = self._entry(changes, first.run_id, first.session_id, first.title)
+        return (
+            Reversal(first.run_id, first.title, changes, by_commands, run[-1].rolled_back),
+            entry.model_copy(update={"kind": verb, "by_commands": by_commands}),
+        )
 
 
-def _inverse(change: FileChange, siblings: Sequence[FileChange]) -> FileChange:
-    moved_to = (other.path for other in siblings if other.moved_from == change.path)
-    origin = next(moved_to, None) if change.after is None else None
-    return change.model_copy(
-        update={"before": change.after, "after": change.before, "moved_from": origin}
-    )
+def _scope(session_id: str | None) -> str:
+    return "conversation" if session_id else "project"
+
+
+def _nothing_to_undo(history: History, session_id: str | None) -> str:
+    if any(session_id in (None, dropped) for dropped in history.dropped):
+        return (
+            f"Undo cannot go further back in this {_scope(session_id)}: its older history was "
+            "dropped for its age or size. The changes of those runs are still in the files."
+        )
+    return f"There is nothing to undo in this {_scope(session_id)}."

@@ -2,12 +2,15 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from agents.core.errors import ToolError
 from agents.core.state import FileChange
+from agents.workspace.changes import rebase
 from agents.workspace.disk import replaceable_bytes
 
 PRIVATE = 0o600
@@ -60,44 +63,82 @@ class Landing:
     def prepare(self) -> None:
         for change, file, spare in self._files:
             if change.after is not None:
-                _write_beside(file, spare, change.after, change.mode)
+                moved = change.before is None and change.moved_from
+                old = self._root / moved if moved else file
+                _write_beside(old, spare, change.after, change.mode)
 
     def switch(self) -> None:
         for change, file, spare in self._files:
             _switch(file, spare, change.after)
         sync_folders(file.parent for _, file, _ in self._files)
 
-    def take_back(self) -> None:
-        """Restore each file that was switched. One that has changed since is the user's."""
-        for _, _, spare in self._files:
+    def take_back(self) -> list[str]:
+        """Restore each file that was switched, and keep what the user has changed in it since.
+
+        Returns the files where the two overlap. Those are left as they are.
+        """
+        # Files are switched in order, so none was from the first whose new version still waits.
+        switched = list(takewhile(lambda row: not os.path.lexists(row[2]), self._files))
+        stuck = [row[0].path for row in switched if not self._restore(*row)]
+        for _, _, spare in reversed(self._files):
             if os.path.lexists(spare):
                 spare.unlink()
-        for change, file, spare in self._files:
-            with suppress(ToolError):
-                if replaceable_bytes(self._root, change.path) == change.after:
-                    if change.before is not None:
-                        _write_beside(file, spare, change.before, change.mode)
-                    _switch(file, spare, change.before)
         sync_folders(file.parent for _, file, _ in self._files)
+        return stuck
+
+    def _restore(self, change: FileChange, file: Path, spare: Path) -> bool:
+        try:
+            current = replaceable_bytes(self._root, change.path)
+        except ToolError:
+            return True
+        if current == change.before or (change.after is None and current is not None):
+            return True
+        back = FileChange(path=change.path, before=change.after, after=change.before)
+        if (merged := rebase(back, current)) is None:
+            return False
+        if merged.after != current:
+            # Under its own name, a version left by a kill here would pass for one not switched.
+            spare = spare.with_suffix(".old")
+            if merged.after is not None:
+                _write_beside(file, spare, merged.after, change.mode)
+            _switch(file, spare, merged.after)
+        return True
 
 
-def _write_beside(file: Path, spare: Path, data: bytes, mode: int | None) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    facts = file.stat() if file.exists() else None
-    write_durably(spare, data, stat.S_IMODE(facts.st_mode) if facts else mode)
-    if facts:
-        _succeed(facts, spare)
-
-
-def _succeed(old: os.stat_result, spare: Path) -> None:
-    """Give the new version the old one's owner, and a time that tells the two apart."""
-    new = spare.stat()
+def _write_beside(old: Path, spare: Path, data: bytes, mode: int | None) -> None:
+    """Write the next version of `old`, with its owner, attributes and mode if it exists."""
+    spare.parent.mkdir(parents=True, exist_ok=True)
+    if not old.is_file():
+        write_durably(spare, data, mode)
+        return
+    write_durably(spare, data, PRIVATE)
+    facts, new = old.stat(), spare.stat()
     # Python trusts its cached bytecode while a file's size and whole second stay the same.
-    if new.st_size == old.st_size and 0 <= int(old.st_mtime) - int(new.st_mtime) < 60:
-        os.utime(spare, (new.st_atime, int(old.st_mtime) + 1))
-    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
-        with suppress(PermissionError):
-            os.chown(spare, old.st_uid, old.st_gid)
+    if new.st_size == facts.st_size and 0 <= int(facts.st_mtime) - int(new.st_mtime) < 60:
+        os.utime(spare, (new.st_atime, int(facts.st_mtime) + 1))
+    if (new.st_uid, new.st_gid) != (facts.st_uid, facts.st_gid):
+        # One at a time, because a user may set the group where only root may set the owner.
+        for owner, group in ((-1, facts.st_gid), (facts.st_uid, -1)):
+            with suppress(PermissionError):
+                os.chown(spare, owner, group)
+    _copy_extended_attributes(old, spare)
+    # Last, because a change of owner clears the set-user and set-group bits.
+    spare.chmod(stat.S_IMODE(facts.st_mode))
+
+
+def _copy_extended_attributes(old: Path, new: Path) -> None:
+    """Access lists are among them. Python offers them on Linux only."""
+    if sys.platform != "linux":
+        return
+    # A file system may have none, and some only root may set.
+    with suppress(OSError):
+        names = set(os.listxattr(old))
+        for name in names.union(os.listxattr(new)):
+            with suppress(OSError):
+                if name in names:
+                    os.setxattr(new, name, os.getxattr(old, name))
+                else:
+                    os.removexattr(new, name)
 
 
 def _switch(file: Path, spare: Path, data: bytes | None) -> None:

@@ -2,16 +2,23 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from agents.core.errors import StorageError
 from agents.core.records import Record, Text
 from agents.core.state import FileChange
+from agents.workspace.changes import ChangeSet
 from agents.workspace.landing import PRIVATE, sync_folders, write_durably
 
-VERSION = 1
+VERSION = 2
+MAX_BYTES = 500_000_000
+MAX_AGE_MS = 90 * 24 * 3_600 * 1_000
+# Every write reads and writes the whole history, so even the smallest entry has a cost.
+_BYTES_PER_ENTRY = 100_000
+_DROPPED_REMEMBERED = 1_000
 
 
 class StoredChange(Record):
@@ -24,28 +31,49 @@ class StoredChange(Record):
     moved_from: str | None = None
 
 
-class Entry(Record):
-    """One write of a ChangeSet."""
+class JournalEntry(Record):
+    """One write of a ChangeSet, or a note of what a run's commands changed."""
 
     id: str
+    time: int
     run_id: str
     session_id: str
     title: Text
     changes: tuple[StoredChange, ...]
     folders: tuple[str, ...]
     """The folders that it made."""
+    kind: Literal["write", "undo", "redo"] = "write"
+    by_commands: tuple[Text, ...] = ()
+    rolled_back: tuple[str, ...] = ()
+    """The files of a write that a kill cut short."""
+    overtaken: bool = False
+    """An undo after which another conversation changed files. Only its own can still redo it."""
+
+    def cut_short(self, stuck: Collection[str]) -> Self:
+        """What is left of this write once all but the `stuck` files are rolled back."""
+        changes = tuple(change for change in self.changes if change.path in stuck)
+        paths = tuple(change.path for change in self.changes if change.path not in stuck)
+        return self.model_copy(update={"changes": changes, "rolled_back": paths})
 
 
 class Pending(Record):
-    version: Literal[1] = 1
-    entry: Entry
+    version: Literal[2] = 2
+    entry: JournalEntry
 
 
 class History(Record):
-    version: Literal[1] = 1
-    done: tuple[Entry, ...] = ()
-    undone: tuple[Entry, ...] = ()
+    version: Literal[2] = 2
+    done: tuple[JournalEntry, ...] = ()
+    undone: tuple[JournalEntry, ...] = ()
     """The writes that undid a run. Redo reverses them in their turn."""
+    dropped: tuple[str, ...] = ()
+    """The latest conversations whose entries were dropped."""
+
+    def plus(self, entry: JournalEntry) -> Self:
+        """With a new change, which ends redo in its conversation."""
+        others = (other for other in self.undone if other.session_id != entry.session_id)
+        undone = tuple(other.model_copy(update={"overtaken": True}) for other in others)
+        return self.model_copy(update={"done": (*self.done, entry), "undone": undone})
 
 
 _Stored = TypeVar("_Stored", Pending, History)
@@ -62,11 +90,11 @@ class Ledger:
     def history(self) -> History:
         return self._read(self._history, History) or History()
 
-    def pending(self) -> Entry | None:
+    def pending(self) -> JournalEntry | None:
         pending = self._read(self._pending, Pending)
         return pending.entry if pending else None
 
-    def begin(self, entry: Entry, outcome: History) -> None:
+    def begin(self, entry: JournalEntry, outcome: History) -> None:
         """Note a write that is about to start, and get ready the history that follows it."""
         sync_folders([self._blobs])
         self._write(self._pending, Pending(entry=entry).model_dump_json().encode())
@@ -78,34 +106,56 @@ class Ledger:
         self._next.replace(self._history)
         sync_folders([self.folder])
 
+    def save(self, history: History) -> None:
+        """Replace the history in one step, where no project file changes with it."""
+        self._write(self._history, history.model_dump_json().encode())
+        sync_folders([self.folder])
+
+    def pruned(self, history: History) -> History:
+        """Without the conversations past the limits. The one that wrote last is kept whole."""
+        entries = sorted(history.done + history.undone, key=lambda entry: -entry.time)
+        conversations: dict[str, list[JournalEntry]] = {history.done[-1].session_id: []}
+        for entry in entries:
+            conversations.setdefault(entry.session_id, []).append(entry)
+        sizes = {blob.name: blob.stat().st_size for blob in self._blobs.glob("*")}
+        size, dropped = 0, []
+        for number, (session_id, own) in enumerate(conversations.items()):
+            size += len(own) * _BYTES_PER_ENTRY + sum(sizes.pop(n, 0) for n in _blob_names(own))
+            if number and (size > MAX_BYTES or history.done[-1].time - own[0].time > MAX_AGE_MS):
+                dropped.append(session_id)
+        return History(
+            done=tuple(entry for entry in history.done if entry.session_id not in dropped),
+            undone=tuple(entry for entry in history.undone if entry.session_id not in dropped),
+            dropped=(*history.dropped, *reversed(dropped))[-_DROPPED_REMEMBERED:],
+        )
+
     def end(self, history: History) -> None:
         """Drop the note, and the bytes that no entry needs."""
         self._pending.unlink(missing_ok=True)
         self._next.unlink(missing_ok=True)
-        changes = [change for entry in history.done + history.undone for change in entry.changes]
-        needed = {name for change in changes for name in (change.before, change.after)}
+        needed = _blob_names(history.done + history.undone)
         for blob in self._blobs.glob("*"):
             if blob.name not in needed:
                 blob.unlink()
 
-    def store(self, changes: Iterable[FileChange]) -> tuple[StoredChange, ...]:
+    def store(self, change_set: ChangeSet) -> tuple[StoredChange, ...]:
         self._blobs.mkdir(mode=0o700, exist_ok=True)
         return tuple(
             StoredChange.model_validate(
                 dict(change)
                 | {"before": self._put(change.before), "after": self._put(change.after)}
             )
-            for change in changes
+            for change in change_set.changes
         )
 
-    def load(self, entry: Entry) -> list[FileChange]:
-        return [
+    def load(self, entry: JournalEntry) -> ChangeSet:
+        return ChangeSet.of(
             FileChange.model_validate(
                 dict(change)
                 | {"before": self._get(change.before), "after": self._get(change.after)}
             )
             for change in entry.changes
-        ]
+        )
 
     def _put(self, data: bytes | None) -> str | None:
         if data is None:
@@ -134,11 +184,31 @@ class Ledger:
             fields = json.loads(file.read_bytes())
             if fields["version"] > VERSION:
                 raise StorageError(f"{file} was written by a newer ProtoAgent. Upgrade to use it.")
+            if fields["version"] == 1:
+                fields = self._from_version_1(fields, int(file.stat().st_mtime * 1_000))
             return kind.model_validate(fields)
         except FileNotFoundError:
             return None
         except (ValueError, TypeError, KeyError):
             raise self._damaged(file) from None
 
+    def _from_version_1(self, fields: dict[str, Any], time: int) -> dict[str, Any]:
+        """Its entries had no time and no kind. Only `next.json` shows that a write is an undo."""
+        upgraded: dict[str, Any] = {"version": VERSION}
+        for name, kind in (("done", "write"), ("undone", "undo")):
+            upgraded[name] = [e | {"time": time, "kind": kind} for e in fields.get(name, ())]
+        if entry := fields.get("entry"):
+            undone: tuple[JournalEntry, ...] = ()
+            with suppress(StorageError):
+                undone = (self._read(self._next, History) or History()).undone
+            kind = "undo" if any(other.id == entry["id"] for other in undone) else "write"
+            upgraded["entry"] = entry | {"time": time, "kind": kind}
+        return upgraded
+
     def _damaged(self, file: Path) -> StorageError:
         return StorageError(f"{file} is damaged. Delete {self.folder} to start undo afresh.")
+
+
+def _blob_names(entries: Iterable[JournalEntry]) -> set[str]:
+    changes = (change for entry in entries for change in entry.changes)
+    return {name for change in changes for name in (change.before, change.after) if name}

@@ -1,14 +1,20 @@
 """Undo, redo, and what a conversation changed. These block, so the TUI calls them in a thread."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from agents.workspace.commits import Commit, commit_files
-from agents.workspace.journal import Journal, Reversal
+from agents.core.events import Listener, RunEvent
+from agents.core.messages import UserMessage
+from agents.core.state import RunState
+from agents.workspace.commits import CommitPlan, make_commit, plan_commit
+from agents.workspace.journal import Journal, Reversal, UndoError
+from agents.workspace.ledger import JournalEntry
 from protoagent.settings.home import using
 from protoagent.settings.projects import project_state
 from protoagent.storage.formats import preview
 
 _SUBJECT_LENGTH = 72
+_FILES_NAMED_TO_MODEL = 20
 
 
 def open_journal(root: Path) -> Journal:
@@ -21,13 +27,38 @@ def open_journal(root: Path) -> Journal:
     return journal
 
 
-def undo(root: Path) -> list[str]:
-    """Take back the latest run. Returns the lines that tell the user what was done."""
-    return _account("Undid", open_journal(root).undo())
+def undo(root: Path, session_id: str | None = None) -> list[str]:
+    """Take back the conversation's latest run that changed files, or else the project's.
+
+    Returns the lines that tell the user what was done.
+    """
+    return _summary("undo", "Undid", open_journal(root).undo(session_id))
 
 
-def redo(root: Path) -> list[str]:
-    return _account("Redid", open_journal(root).redo())
+def redo(root: Path, session_id: str | None = None) -> list[str]:
+    return _summary("redo", "Redid", open_journal(root).redo(session_id))
+
+
+def undo_messages(journal: Journal, session_id: str) -> list[UserMessage]:
+    """What the model must know of undos and redos, whichever process made them.
+
+    Each has its entry's id, so a conversation stores it once.
+    """
+    entries = (e for e in journal.entries(session_id) if e.kind != "write" and e.changes)
+    return [UserMessage.of(_for_model(e), id=e.id, source="runtime") for e in entries]
+
+
+def command_change_listener(journal: Journal, state: RunState, title: str) -> Listener:
+    """Tells the journal what the run's commands change as it goes, since it may be killed."""
+    context, noted = state.context, set(state.receipt.changed_by_commands)
+
+    def listen(_: RunEvent) -> None:
+        paths = state.receipt.changed_by_commands
+        if len(paths) != len(noted) and (new := sorted(set(paths) - noted)):
+            noted.update(new)
+            journal.note_command_changes(new, context.run_id, context.session_id, title)
+
+    return listen
 
 
 def conversation_diff(root: Path, session_id: str) -> str:
@@ -35,20 +66,54 @@ def conversation_diff(root: Path, session_id: str) -> str:
     return open_journal(root).changed_by(session_id).diff
 
 
-def commit(root: Path, session_id: str, message: str = "") -> Commit:
-    """Commit the files that the conversation changed. The default message is its last request."""
+def propose_commit(root: Path, session_id: str, message: str = "") -> tuple[CommitPlan, str]:
+    """What a commit would hold, and its message: by default the last request that wrote."""
     journal = open_journal(root)
-    paths = [change.path for change in journal.changed_by(session_id).changes]
-    titles = journal.titles(session_id)
-    return commit_files(root, paths, message.strip() or _subject(titles[-1] if titles else ""))
+    plan = plan_commit(root, journal.writes_of(session_id))
+    titles = [e.title for e in journal.entries(session_id) if e.changes and e.kind != "undo"]
+    return plan, message.strip() or _subject(titles[-1])
 
 
-def _account(verb: str, reversal: Reversal) -> list[str]:
-    files = [
+def commit(root: Path, session_id: str, plan: CommitPlan, message: str) -> list[str]:
+    """Make the commit that the user has seen. Returns the lines that tell what was done."""
+    made = make_commit(root, open_journal(root).writes_of(session_id), plan, message)
+    return [
+        f"Committed {made.id}: {made.subject}",
+        *(f"  {path}" for path in made.paths),
+        *(f"  A hook changed what was committed of {path}." for path in made.changed_by_hooks),
+        *made.output.splitlines(),
+    ]
+
+
+def _summary(verb: str, past: str, reversal: Reversal) -> list[str]:
+    run = f"{_subject(reversal.title)} (run {reversal.run_id})"
+    lines = [
         f"  {stat.kind} {f'{stat.moved_from} -> ' if stat.moved_from else ''}{stat.path}"
         for stat in reversal.changes.stats
     ]
-    return [f"{verb}: {_subject(reversal.title)}", *(files or ["  The files were so already."])]
+    if reversal.rolled_back:
+        paths = ", ".join(reversal.rolled_back)
+        lines.append(f"  Its write of {paths} was cut short, and has been rolled back.")
+    uncovered = [
+        f"  A command changed {path}, which {verb} does not cover." for path in reversal.by_commands
+    ]
+    if uncovered and not lines:
+        onward = f"No file was touched. Another {verb} goes on to the next run."
+        raise UndoError("\n".join([f"Cannot {verb}: {run}", *uncovered, onward]))
+    lines = lines or ["  The files were so already."]
+    return [f"{past}: {run}", *lines, *uncovered]
+
+
+def _for_model(entry: JournalEntry) -> str:
+    request, files = _subject(entry.title), _some([change.path for change in entry.changes])
+    if entry.kind == "undo":
+        return f'The user undid the edits made for "{request}". They are no longer in {files}.'
+    return f'The user redid the edits made for "{request}". They are in {files} again.'
+
+
+def _some(paths: Sequence[str]) -> str:
+    more = len(paths) - _FILES_NAMED_TO_MODEL
+    return ", ".join(paths[:_FILES_NAMED_TO_MODEL]) + f" and {more} more" * (more > 0)
 
 
 def _subject(title: str) -> str:

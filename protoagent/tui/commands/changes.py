@@ -1,13 +1,15 @@
 """Commands about the files that runs have changed."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from pathlib import Path
 
 from agents.core.errors import ProtoAgentError
 from protoagent.services import changes
 from protoagent.services.display import plural
 from protoagent.tui.desk import Desk
 from protoagent.tui.screens.prompts import Page
+from protoagent.tui.view.canvas import literal
 from protoagent.tui.view.diff import DiffLayout
 
 
@@ -25,19 +27,30 @@ async def diff(desk: Desk, _: str) -> None:
 
 
 async def undo(desk: Desk, _: str) -> None:
-    await _to_its_end(desk, lambda: changes.undo(desk.session.root))
+    await _reverse(desk, changes.undo)
 
 
 async def redo(desk: Desk, _: str) -> None:
-    await _to_its_end(desk, lambda: changes.redo(desk.session.root))
+    await _reverse(desk, changes.redo)
 
 
 async def commit(desk: Desk, message: str) -> None:
-    def make() -> list[str]:
-        made = changes.commit(desk.session.root, desk.session.tasks.conversation.id, message)
-        return [f"Committed {made.id[:7]}: {made.subject}", *(f"  {path}" for path in made.paths)]
+    root, session_id = desk.session.root, desk.session.tasks.conversation.id
+    plan, message = await asyncio.to_thread(changes.propose_commit, root, session_id, message)
+    hooks = f"This runs the repository's hooks, with your rights: {', '.join(plan.hooks)}."
+    content = [literal(message, "bold"), *([literal(hooks, "warning")] if plan.hooks else [])]
+    layout = DiffLayout(plan.changes.diff)
+    heading = f"Commit {plural(len(layout.files), 'file')}?"
+    keys = {"y": "commit", "n": "not now"}
+    if await desk.ask(Page(heading, *content, *layout.entries, keys=keys)) != "y":
+        desk.say("Nothing was committed.")
+        return
 
-    await _to_its_end(desk, make)
+    async def make() -> None:
+        lines = await asyncio.to_thread(changes.commit, root, session_id, plan, message)
+        desk.say("\n".join(lines), "good")
+
+    await _uncancellable(desk, make())
 
 
 async def check(desk: Desk, command: str) -> None:
@@ -53,10 +66,16 @@ async def check(desk: Desk, command: str) -> None:
     await desk.session.project.run_checks()
 
 
-async def _to_its_end(desk: Desk, work: Callable[[], list[str]]) -> None:
-    """Esc cannot stop a thread, so what it did is told even then."""
+async def _reverse(desk: Desk, action: Callable[[Path, str], list[str]]) -> None:
+    async def reverse() -> None:
+        lines = await asyncio.to_thread(
+            action, desk.session.root, desk.session.tasks.conversation.id
+        )
+        desk.say("\n".join(lines), "good")
 
-    async def tell() -> None:
-        desk.say("\n".join(await asyncio.to_thread(work)), "good")
+    await _uncancellable(desk, reverse())
 
-    await asyncio.shield(desk.jobs.spawn(tell()))
+
+async def _uncancellable(desk: Desk, work: Coroutine[None, None, None]) -> None:
+    """Esc cannot stop a thread, so the user is told what it did even then."""
+    await asyncio.shield(desk.jobs.spawn(work))

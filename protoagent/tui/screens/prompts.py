@@ -75,14 +75,16 @@ class Question(Dialog[str]):
             self.answer(event.value.strip())
 
 
-class Page(Dialog[None]):
-    """Something to read, on the whole screen."""
+class Page(Choice):
+    """Something to read on the whole screen, and perhaps to answer with one of `keys`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "leave")]
 
-    def __init__(self, heading: str, *content: RenderableType | Entry) -> None:
-        super().__init__(heading, {"↑↓": "scroll", "Esc": "close"})
-        self._entries = _entries(content)
+    def __init__(
+        self, heading: str, *content: RenderableType | Entry, keys: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(heading, *content, keys={})
+        self.keys = {**(keys or {}), "↑↓": "scroll", "Esc": "close"}
 
     def body(self) -> Iterable[Widget]:
-        yield Scroller(self._entries)
+        yield Scroller(_entries(self._content))

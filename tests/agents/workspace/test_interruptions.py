@@ -46,6 +46,8 @@ class Scene:
         assert files in (BEFORE, AFTER)
         if files == AFTER:
             self.journal.undo()
+        elif any(entry.rolled_back for entry in self.journal.entries("talk")):
+            assert not self.journal.undo().changes
         with pytest.raises(UndoError):
             self.journal.undo()
         assert on_disk(self.root) == BEFORE
@@ -131,6 +133,41 @@ def test_recovery_leaves_alone_what_the_user_has_changed_since(tmp_path):
     (scene.root / "a").write_bytes(b"mine")
     scene.journal.recover()
     assert on_disk(scene.root) == BEFORE | {"a": b"mine"}
+
+
+def test_recovery_takes_its_edit_out_from_among_the_users(tmp_path):
+    workspace = lay_out(tmp_path / "project", {"left": "1\n2\n3\n", "right": "1\n2\n3\n"})
+    journal = Journal(tmp_path / "undo", workspace.root)
+    for path in ("left", "right"):
+        workspace.edit(path, "1", "ours")
+    write = lambda: journal.apply(workspace.change_set(), "run", "talk", "")  # noqa: E731
+    assert in_a_child(killed_before_writing("right"), write) == -signal.SIGKILL
+    (workspace.root / "left").write_text("ours\n2\nmine\n")
+    journal.recover()
+    assert on_disk(workspace.root) == {"left": b"1\n2\nmine\n", "right": b"1\n2\n3\n"}
+
+
+def killed_before_writing(name):
+    def hook(event, arguments):
+        if event == "os.rename" and os.path.split(arguments[1])[1] == name:
+            kill()
+
+    return lambda: sys.addaudithook(hook)
+
+
+@pytest.mark.parametrize("recovered", [False, True])
+def test_rolling_back_a_cut_write_is_the_whole_undo(tmp_path, recovered):
+    scene = Scene(tmp_path, "apply")
+    finished = lay_out(scene.root, {})
+    finished.write("earlier", "kept")
+    scene.journal.apply(finished.change_set(), "finished", "talk", "")
+    assert in_a_child(killed_before_writing("z"), scene.act) == -signal.SIGKILL
+    if recovered:
+        scene.journal.recover()
+    reversal = scene.journal.undo()
+    assert (reversal.run_id, reversal.rolled_back) == ("run", ("a", "b", "c", "new/c", "z"))
+    assert on_disk(scene.root) == BEFORE | {"earlier": b"kept"}
+    assert scene.journal.undo().run_id == "finished"
 
 
 def test_an_error_at_any_step_is_reported_truly_and_taken_back_at_once(tmp_path):

@@ -1,12 +1,15 @@
-import json
 import os
+import shutil
 import stat
+import sys
+from pathlib import Path
 
 import pytest
 from support.workspace import lay_out, on_disk
 
 from agents.core.errors import StorageError
-from agents.workspace.journal import RUNS_KEPT, Journal, StaleError, UndoError
+from agents.workspace import ledger
+from agents.workspace.journal import Journal, StaleError, UndoError
 
 NUMBERS = "".join(f"{n}\n" for n in range(10, 30))
 
@@ -154,18 +157,91 @@ def test_a_conversations_change_leaves_out_what_others_did(tmp_path, journal, ru
     assert [line for line in lines if line[0] in "+-"] == ["-11", "+b"]
 
 
-def test_only_the_latest_runs_are_kept(home, run):
-    for number in range(RUNS_KEPT + 2):
+def test_undo_and_redo_belong_to_their_conversation(tmp_path, journal, run):
+    run("f", "11", "a", "one", "first")
+    run("f", "20", "b", "two", "second")
+    assert journal.undo("first").run_id == "one"
+    assert (tmp_path / "f").read_text() == NUMBERS.replace("20", "b")
+    for attempt in (lambda: journal.undo("first"), lambda: journal.redo("second")):
+        with pytest.raises(UndoError, match="in this conversation"):
+            attempt()
+    run("f", "25", "c", "three", "second")
+    with pytest.raises(UndoError, match="nothing to redo in this project"):
+        journal.redo()
+    assert journal.redo("first").run_id == "one"
+    run("f", "a", "d", "four", "second")
+    with pytest.raises(UndoError, match="f has been changed since"):
+        journal.undo("first")
+    assert journal.undo().run_id == "four"
+
+
+def test_every_run_of_a_long_conversation_can_be_undone(tmp_path, journal, run, monkeypatch):
+    monkeypatch.setattr(ledger, "MAX_BYTES", 1)
+    for number in range(110):
         run("f", "", f"{number}", f"run {number}")
-    assert len(json.loads((home / "undo/history.json").read_text())["done"]) == RUNS_KEPT
-    assert len(list((home / "undo/blobs").iterdir())) == RUNS_KEPT + 1
+    for _ in range(110):
+        journal.undo("talk")
+    assert (tmp_path / "f").read_text() == NUMBERS
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_AGE_MS"])
+def test_undo_says_when_it_reaches_dropped_history(home, journal, run, monkeypatch, limit):
+    monkeypatch.setattr(ledger, limit, -1)
+    run("old", "", "a", "one", "old")
+    run("new", "", "b", "two", "new")
+    assert len(list((home / "undo/blobs").iterdir())) == 1
+    journal.undo()
+    for session_id in (None, "old"):
+        with pytest.raises(UndoError, match="history was dropped"):
+            journal.undo(session_id)
+    with pytest.raises(UndoError, match="nothing to undo"):
+        journal.undo("new")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Python has extended attributes on Linux only")
+def test_an_edit_a_move_and_their_undo_keep_attributes_group_and_mode(tmp_path, journal, run):
+    try:
+        os.setxattr(tmp_path / "f", "user.note", b"kept")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    group = 1234 if os.geteuid() == 0 else os.getgroups()[-1] if os.getgroups() else os.getgid()
+    os.chown(tmp_path / "f", -1, group)
+    (tmp_path / "f").chmod(0o2750)
+
+    def facts(file):
+        return os.getxattr(file, "user.note"), file.stat().st_gid, mode(file)
+
+    run("f", "11", "a")
+    workspace = lay_out(tmp_path, {})
+    workspace.move("f", "g")
+    journal.apply(workspace.change_set(), "run", "talk", "")
+    assert facts(tmp_path / "g") == (b"kept", group, 0o2750)
+    journal.undo()
+    assert facts(tmp_path / "f") == (b"kept", group, 0o2750)
+
+
+def test_the_first_releases_journal_opens_with_its_write_cut_short(tmp_path):
+    shutil.copytree(Path(__file__).parent / "fixtures/journal_v1", tmp_path / "v1")
+    root = tmp_path / "v1/project"
+    journal = Journal(tmp_path / "v1/undo", root)
+    assert journal.undo().rolled_back == ("x.cfg", "y.cfg")
+    assert (root / "menu.css").read_text() == "blue\n"
+    assert journal.redo("second").title == "Add notes"
+    assert journal.undo("first").title == "Make the menu blue"
+    assert on_disk(root) == {
+        "menu.css": b"red\n",
+        "old.txt": b"old\n",
+        "notes.txt": b"note\n",
+        "x.cfg": b"x=1\n",
+        "y.cfg": b"y=1\n",
+    }
 
 
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
         ("history.json", "{", "damaged. Delete"),
-        ("history.json", '{"version": 2}', "newer ProtoAgent"),
+        ("history.json", '{"version": 3}', "newer ProtoAgent"),
         ("blobs/*", "x", "damaged. Delete"),
     ],
 )

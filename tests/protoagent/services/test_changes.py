@@ -9,6 +9,7 @@ from agents.core.errors import ToolError
 from agents.workspace.commits import CommitError
 from agents.workspace.diffs import parse_diff
 from agents.workspace.files import Workspace
+from agents.workspace.repository import repository_state
 from protoagent.services import changes
 from protoagent.services.loom import open_loom
 
@@ -41,6 +42,125 @@ def run_a_task(root):
     changes.open_journal(root).apply(workspace.change_set(), "run", "talk", "Tidy\n\x1b[2Kup")
 
 
+def commit(root, message=""):
+    return changes.commit(root, "talk", *changes.propose_commit(root, "talk", message))
+
+
+def edit(root, path, old, new):
+    workspace = lay_out(root, {})
+    workspace.edit(path, old, new)
+    changes.open_journal(root).apply(workspace.change_set(), new, "talk", f"Make it {new}")
+
+
+def by_hand(file, old, new):
+    file.write_bytes(file.read_bytes().replace(old.encode(), new.encode()))
+
+
+def committed_lines(root, *arguments):
+    lines = git(root, *(arguments or ("show", "--format=")), "-U0").splitlines()
+    return [line for line in lines if line[0] in "+-" and line[:3] not in ("+++", "---")]
+
+
+def add_hook(root, name, script):
+    hook = root.parent / ".git/hooks" / name
+    lay_out(hook.parent, {name: f"#!/bin/sh\n{script}\n"})
+    hook.chmod(0o755)
+
+
+@pytest.fixture
+def views(project):
+    lay_out(project, {"views": "".join(f"{n}\n" for n in range(10, 30))})
+    git(project, "add", "views")
+    git(project, "commit", "-qm", "Add views", "views")
+    return project / "views"
+
+
+@pytest.mark.parametrize("crlf", [False, True])
+def test_a_commit_leaves_the_users_lines_of_the_same_file_as_they_were(project, views, crlf):
+    if crlf:
+        git(project, "config", "core.autocrlf", "true")
+        by_hand(views, "\n", "\r\n")
+    by_hand(views, "20", "staged")
+    git(project, "add", "views")
+    by_hand(views, "29", "draft")
+    edit(project, "views", "10", "ours")
+    by_hand(views, "15", "later")
+    before = views.read_bytes()
+    commit(project)
+    assert committed_lines(project) == ["-10", "+ours"]
+    assert committed_lines(project, "diff", "--cached") == ["-1", "+2", "-20", "+staged"]
+    assert committed_lines(project, "diff") == ["-15", "+later", "-29", "+draft"]
+    assert views.read_bytes() == before
+
+
+@pytest.mark.parametrize("draft", ["", "draft"])
+def test_each_commit_holds_what_is_new_since_the_last(project, views, draft):
+    by_hand(views, "29", draft or "29")
+    for old, new in (("10", "one"), ("one", "two"), ("two", "10"), ("15", "three")):
+        edit(project, "views", old, new)
+        commit(project)
+        assert committed_lines(project) == [f"-{old}", f"+{new}"]
+    with pytest.raises(CommitError, match="Nothing to commit"):
+        commit(project)
+
+
+def test_a_commit_follows_one_that_the_user_made_by_hand(project, views):
+    edit(project, "views", "10", "ours")
+    by_hand(views, "ours", "better")
+    git(project, "commit", "-qam", "Mine")
+    edit(project, "views", "better", "best")
+    commit(project)
+    assert committed_lines(project) == ["-better", "+best"]
+
+
+@pytest.mark.parametrize("users_edit", ["before", "between", "after"])
+def test_a_commit_is_refused_where_the_users_lines_overlap(project, views, users_edit):
+    by_hand(views, "10", "10 mine" if users_edit == "before" else "10")
+    edit(project, "views", "10", "ours")
+    by_hand(views, "ours", "ours mine" if users_edit == "between" else "ours")
+    edit(project, "views", "20", "more")
+    by_hand(views, "ours", "ours mine" if users_edit == "after" else "ours")
+    with pytest.raises(CommitError, match=r"In app/views, .* overlap"):
+        commit(project)
+
+
+@pytest.mark.parametrize("name", ["pre-commit", "commit-msg"])
+def test_a_hook_that_refuses_stops_the_commit_and_is_heard(project, name):
+    add_hook(project, name, "git diff --cached --name-only -- '*/a'; exit 1")
+    run_a_task(project)
+    index = (project.parent / ".git/index").read_bytes()
+    assert changes.propose_commit(project, "talk")[0].hooks == (name,)
+    with pytest.raises(CommitError, match=r"refused the commit\.\napp/a$"):
+        commit(project)
+    assert git(project, "log", "--format=%s") == "Start\n"
+    assert (project.parent / ".git/index").read_bytes() == index
+    assert not (project.parent / ".git/index.lock").exists()
+
+
+def test_what_a_hook_adds_is_named_and_hooks_get_no_key(project, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "canary")
+    add_hook(project, "pre-commit", 'echo "[$OPENAI_API_KEY]" > stamp; git add stamp')
+    run_a_task(project)
+    assert "  A hook changed what was committed of stamp." in commit(project)
+    assert git(project, "show", "HEAD:stamp") == "[]\n"
+    assert git(project, "status", "--short") == "M  mine\n"
+
+
+def test_a_busy_or_changed_repository_gets_no_commit(project):
+    run_a_task(project)
+    proposal, lock = changes.propose_commit(project, "talk"), project.parent / ".git/index.lock"
+    lock.write_text("theirs")
+    for attempt in (lambda: commit(project), lambda: changes.commit(project, "talk", *proposal)):
+        with pytest.raises(CommitError, match="Git is busy"):
+            attempt()
+    assert lock.read_text() == "theirs"
+    lock.unlink()
+    add_hook(project, "pre-commit", "true")
+    with pytest.raises(CommitError, match="after the preview"):
+        changes.commit(project, "talk", *proposal)
+    assert git(project, "log", "--format=%s") == "Start\n"
+
+
 def test_the_commands_undo_and_redo_without_touching_the_index_or_other_files(project):
     run_a_task(project)
     (project / "untracked").write_text("mine")
@@ -70,25 +190,29 @@ def test_the_diff_is_that_of_one_conversation(project):
 def test_a_commit_takes_only_the_conversations_files(project):
     run_a_task(project)
     (project / "new/xy").write_text("mine")
-    commit = changes.commit(project, "talk", "--amend all")
-    assert (commit.subject, commit.paths) == ("--amend all", ("a", "new/[x]*", "old"))
+    lines = commit(project, "--amend all")
+    assert lines[0].endswith(": --amend all")
+    assert lines[1:] == ["  app/a", "  app/new/[x]*", "  app/old"]
     assert git(project, "show", "--format=", "--name-status").split() == [
         *("M", "app/a", "R100", "app/old", "app/new/[x]*")
     ]
     assert git(project, "status", "--short") == "M  mine\n?? new/xy\n"
     with pytest.raises(CommitError, match="Nothing to commit"):
-        changes.commit(project, "talk")
+        commit(project)
 
 
 def test_a_commit_can_be_the_first_and_needs_a_repository(project):
     run_a_task(project)
     (project.parent / ".git").rename(project.parent / "away")
     with pytest.raises(CommitError, match="git init"):
-        changes.commit(project, "talk")
+        commit(project)
     git(project, "init", "-q")
     (project.parent / "away/config").rename(project / ".git/config")
-    assert changes.commit(project, "talk").subject.startswith("Tidy ")
-    assert git(project, "ls-files") == "a\nnew/[x]*\n"
+    with pytest.raises(CommitError, match="a is not in git yet"):
+        commit(project)
+    (project / "a").unlink()
+    assert ": Tidy " in commit(project)[0]
+    assert git(project, "ls-files") == "new/[x]*\n"
 
 
 def test_a_commit_that_git_refuses_leaves_the_index_alone(project):
@@ -96,12 +220,12 @@ def test_a_commit_that_git_refuses_leaves_the_index_alone(project):
     before = git(project, "status", "--short")
     (project.parent / ".git/MERGE_HEAD").write_text(git(project, "rev-parse", "HEAD"))
     with pytest.raises(CommitError, match="during a merge"):
-        changes.commit(project, "talk")
+        commit(project)
     assert git(project, "status", "--short") == before
 
 
-def test_a_commit_runs_nothing_that_the_repository_configures(project):
-    marker, hook = project.parent / "marker", project.parent / ".git/hooks/pre-commit"
+def test_status_and_commit_run_no_monitor_or_filter_of_the_repository(project):
+    marker, hook = project.parent / "marker", project.parent / ".git/program"
     lay_out(hook.parent, {hook.name: f"#!/bin/sh\ntouch {marker}\n"})
     hook.chmod(0o755)
     git(project, "config", "core.fsmonitor", str(hook))
@@ -109,9 +233,12 @@ def test_a_commit_runs_nothing_that_the_repository_configures(project):
     (project / ".gitattributes").write_text("a filter=crypt\n")
     run_a_task(project)
     with pytest.raises(CommitError, match="`crypt` filter"):
-        changes.commit(project, "talk")
+        commit(project)
     (project / ".gitattributes").write_text("mine filter=crypt\n")
-    changes.commit(project, "talk")
+    commit(project)
+    state = repository_state(project, 1)
+    assert state.subjects[0].startswith("Tidy")
+    assert [change.path for change in state.changes] == ["mine", ".gitattributes"]
     assert not marker.exists()
 
 

@@ -40,6 +40,9 @@ async def test_a_change_can_be_shown_undone_redone_and_committed(shop):
         assert (shop / "pricing.py").read_text() == PRICING
         await tui.send("/redo")
         await tui.send("/commit Raise VAT")
+        await tui.dialog("Commit 1 file?", "Raise VAT", "+ TAX = 0.21")
+        assert git(shop, "log", "--format=%s") == "Start\n"
+        await tui.press("y")
         await tui.shows("Redid", "Committed")
     assert git(shop, "log", "-1", "--format=%s") == "Raise VAT\n"
     assert git(shop, "status", "--short") == ""
