@@ -5,26 +5,25 @@ repository is never shown.
 """
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from agents.workspace.sandbox.project_copy import remove
 from context_loom.git import GitError, run_git
-from context_loom.secrets import SecretsRule
 
 COMMITS = 200
 _SUBMODULE = "160000"
 
 
 class HistoryCopy:
-    def __init__(self, root: Path, top: Path, folder: Path, secrets: SecretsRule) -> None:
+    def __init__(self, root: Path, top: Path, folder: Path) -> None:
         """`top` is the top of the repository that holds `root`. The copy is made as `folder`."""
         self.top, self.folder = top, folder
         self._prefix = "".join(f"{name}/" for name in root.relative_to(top).parts)
-        self._secrets = secrets.within(root)
         self._watched: list[Path] = []
         self._stamps: list[object] | None = None
 
-    def refresh(self) -> bool:
+    def refresh(self, is_public: Callable[[str], bool]) -> bool:
         """Make the copy anew if the repository has moved on. False if git cannot read it."""
         try:
             if not self._watched:
@@ -33,13 +32,13 @@ class HistoryCopy:
             stamps: list[object] = [p.exists() and p.stat().st_ctime_ns for p in self._watched]
             if stamps != self._stamps:
                 self._stamps = None
-                self._build()
+                self._build(is_public)
                 self._stamps = stamps
         except GitError:
             return False
         return True
 
-    def _build(self) -> None:
+    def _build(self, is_public: Callable[[str], bool]) -> None:
         top, folder = self.top, self.folder
         remove(folder)
         folder.parent.mkdir(exist_ok=True)
@@ -51,7 +50,7 @@ class HistoryCopy:
         head = next(iter(parents), None)
         index = run_git(top, "ls-files", "--stage", "-z")
         files = _files(index, 1) + (_files(run_git(top, "ls-tree", "-rz", head), 2) if head else [])
-        closed = {(blob, path) for blob, path in files if not self._is_shown(path)}
+        closed = {(blob, path) for blob, path in files if not self._is_shown(path, is_public)}
         blobs = {blob for blob, _ in set(files) - closed}
         # A file that was renamed to a secret's name is still in HEAD under its old one.
         blobs -= {blob for blob, path in closed if path.startswith(self._prefix)}
@@ -59,10 +58,14 @@ class HistoryCopy:
             {f"refs/heads/{branch}": head} if branch and head else {}
         )
         walk = ("rev-list", "--objects", "--no-object-names", "--no-walk", "--filter=blob:none")
+        # A partial clone lacks the contents of files that are not checked out.
+        present = ("--objects", "--no-object-names", "--missing=allow-any", "--indexed-objects")
+        blobs &= set(
+            run_git(top, "rev-list", *present, "--no-walk", *list(parents)[:1], "--").split()
+        )
         trees = run_git(top, *walk, *parents, "--").split() if head else []
         wanted = "".join(f"{name}\n" for name in {*trees, *blobs, *refs.values()}).encode()
-        quick = ("-q", "--window=0", "--compression=1")
-        run_git(top, "pack-objects", *quick, str(folder / "objects/pack/pack"), stdin=wanted)
+        self._pack(wanted)
         # In a shallow clone, a commit that is listed without parents may have had some.
         cut = [c for c, above in parents.items() if not (above and parents.keys() >= set(above))]
         for name, lines in {
@@ -78,9 +81,17 @@ class HistoryCopy:
             skip = ("update-index", "--skip-worktree", "-z", "--stdin")
             run_git(folder.parent, *skip, stdin=os.fsencode(absent))
 
-    def _is_shown(self, path: str) -> bool:
+    def _pack(self, objects: bytes) -> None:
+        # Git writes a pack in the repository that it runs in, so the copy borrows for a moment.
+        source = self.top / run_git(self.top, "rev-parse", "--git-path", "objects").rstrip("\n")
+        (alternates := self.folder / "objects/info/alternates").write_bytes(bytes(source))
+        quick = ("-q", "--window=0", "--compression=1")
+        run_git(self.folder.parent, "pack-objects", *quick, ".git/objects/pack/pack", stdin=objects)
+        alternates.unlink()
+
+    def _is_shown(self, path: str, is_public: Callable[[str], bool]) -> bool:
         inside = path.startswith(self._prefix)
-        return inside and not self._secrets.matches(path.removeprefix(self._prefix))
+        return inside and is_public(path.removeprefix(self._prefix))
 
     def _refs(self, commits: set[str]) -> dict[str, str]:
         """The branches and tags that point at one of `commits`."""

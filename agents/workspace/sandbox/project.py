@@ -11,13 +11,17 @@ from pathlib import Path
 from agents.workspace.commands import Caps, Ending, Finished, command_argv, not_started, start
 from agents.workspace.sandbox.bubblewrap import Bubblewrap
 from agents.workspace.sandbox.confinement import Confined, Confinement, Layout, lies_in
-from agents.workspace.sandbox.environment import sandbox_environment, secret_variables
+from agents.workspace.sandbox.environment import (
+    lasting_cache,
+    sandbox_environment,
+    secret_variables,
+)
 from agents.workspace.sandbox.history import HistoryCopy
 from agents.workspace.sandbox.project_copy import ProjectCopy, keep_plain_files
 from agents.workspace.sandbox.protocol import SandboxJob, SandboxResult, SetUpError
 from agents.workspace.sandbox.seatbelt import Seatbelt
 from agents.workspace.sandbox.self_test import self_test
-from agents.workspace.sandbox.survey import HiddenFinder, Survey, survey
+from agents.workspace.sandbox.survey import HiddenFinder, Survey
 from agents.workspace.sandbox.toolchains import ToolchainFinder
 from agents.workspace.supervisor import REMARKS_FD
 from context_loom.credentials import home_credentials
@@ -82,7 +86,7 @@ class ProjectSandbox:
             found, confined = await asyncio.to_thread(self._prepare, job, copy, history)
         except _SET_UP_ERRORS as error:
             return SandboxResult(not_started(error))
-        environment = sandbox_environment(self._environment, copy.cache)
+        environment = sandbox_environment(self._environment)
         environment |= {**confined.environment, **job.environment}
         argv = [*confined.prefix, "/bin/sh", "-c", _ENTER, str(confined.root / job.folder)]
         argv += command_argv(job.command, environment)
@@ -94,7 +98,7 @@ class ProjectSandbox:
         try:
             if job.exchange:
                 await asyncio.to_thread(keep_plain_files, job.exchange)
-            changed = await asyncio.to_thread(copy.settle, found, self._secrets)
+            changed = await asyncio.to_thread(copy.settle, found)
         except _SET_UP_ERRORS as error:
             problem = f"{finished.output}\nIts files could not be read: {error}"
             return SandboxResult(replace(finished, code=None, output=problem, ending=Ending.KILLED))
@@ -103,9 +107,9 @@ class ProjectSandbox:
         return SandboxResult(finished, changed, withheld, secret_variables(self._environment))
 
     def _new_copy(self) -> tuple[ProjectCopy, HistoryCopy | None]:
-        copy, top = ProjectCopy(self._root), repository_root(self._root)
+        copy, top = ProjectCopy(self._root, self._secrets), repository_root(self._root)
         folder = copy.scratch / "history" / ".git"
-        return copy, HistoryCopy(self._root, top, folder, self._secrets) if top else None
+        return copy, HistoryCopy(self._root, top, folder) if top else None
 
     def _prepare(
         self, job: SandboxJob, copy: ProjectCopy, history: HistoryCopy | None
@@ -115,22 +119,30 @@ class ProjectSandbox:
         if home.resolve() == root:
             raise SetUpError("The project is the whole home folder. Open one project's folder.")
         private = {Path(os.path.realpath(path)) for path in (*self._private, *home_credentials())}
-        left_out = frozenset(map(str, {*private, copy.scratch, home.resolve()}))
-        found = survey(root, self._secrets, left_out)
-        copy.prepare(found, job.changes)
+        found = copy.prepare(job.changes, {*private, home.resolve()})
+        inner = tuple(f"{path.relative_to(root)}/" for path in private if root in path.parents)
+
+        def is_public(path: str) -> bool:
+            secret = path not in found.sources and self._secrets.closes(root, path)
+            return not (secret or f"{path}/".startswith(inner))
+
         shared = [root / path for path in found.shared]
         with self._preparing:
             tools = self._toolchains.find(shared, job.command)
             real = {path: path.resolve() for path in (*tools.installed, *tools.sources)}
             real = {k: v for k, v in real.items() if not lies_in(v, {root, *private})}
-            hidden = [*private]
+            hidden = [*private, *(path.resolve() for path in tools.hidden)]
             for path in shared:
                 hidden += self._hidden.within(path, root, packages=True)
             for path in tools.sources & real.keys():
                 hidden += self._hidden.within(real[path], real[path], packages=False)
-        hidden += [path / ".condarc" for path in real.values()]
-        outside = {path for path in real.values() if not lies_in(path, set(hidden))}
-        writable = [copy.cache, *([job.exchange.resolve()] if job.exchange else [])]
+        covered = set(hidden)
+        outside = {path for path in real.values() if not lies_in(path, covered)}
+        writable, variables = [job.exchange.resolve()] if job.exchange else [], {}
+        if any(path.endswith("go.mod") for path in found.sources):
+            # With an empty cache, Go first compiles its standard library.
+            writable.append(lasting_cache(root, home, self._environment))
+            variables["GOCACHE"] = str(writable[-1])
         named = {**real, home: home.resolve(), **{p: p.resolve() for p in [job.exchange] if p}}
         layout = Layout(
             root,
@@ -141,9 +153,12 @@ class ProjectSandbox:
             writable=writable,
             hidden=hidden,
             links={name: path for name, path in named.items() if name != path},
-            history=(history.top, history.folder) if history and history.refresh() else None,
+            history=(history.top, history.folder)
+            if history and history.refresh(is_public)
+            else None,
         )
-        return found, self._confinement.confine(layout)
+        confined = self._confinement.confine(layout)
+        return found, replace(confined, environment=confined.environment | variables)
 
 
 async def _verdict(confinement: Confinement) -> str | None:

@@ -5,7 +5,7 @@ import shutil
 import stat
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,8 +13,8 @@ from filelock import FileLock
 
 from agents.core.outcome import FileChange
 from agents.workspace.sandbox.protocol import SetUpError
-from agents.workspace.sandbox.survey import Survey, walk
-from context_loom.listing import list_files
+from agents.workspace.sandbox.survey import Survey, survey, walk
+from context_loom.listing import Lister, list_files
 from context_loom.secrets import SecretsRule
 
 _PREFIX = "protoagent-sandbox-"
@@ -71,9 +71,10 @@ def _sweep() -> None:
 class ProjectCopy:
     """One job uses it at a time. It is deleted with this object."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, secrets: SecretsRule) -> None:
         _sweep()
-        self._root = root
+        self._root, self._secrets = root, secrets
+        self._lister = Lister(root, secrets)
         self.scratch = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
         lock = FileLock(self.scratch / "lock", thread_local=False)
         lock.acquire()
@@ -82,18 +83,17 @@ class ProjectCopy:
         self.project = self.scratch / "project" / (root.name or "root")
         self.job = self.scratch / "job"
         """Emptied for each job."""
-        self.cache = self.scratch / "cache"
-        """Kept from job to job."""
         self.project.mkdir(parents=True)
-        self.cache.mkdir()
         self._origins: dict[str, _Stamp] = {}
         """For each entry that is a true copy, the stamp of its original."""
         self._stamps: dict[str, _Stamp] = {}
         self._staged: dict[str, bytes] = {}
         self._used = False
 
-    def prepare(self, found: Survey, changes: Sequence[FileChange]) -> None:
+    def prepare(self, changes: Sequence[FileChange], left_out: Iterable[Path]) -> Survey:
         """Bring the copy level with the project, then apply `changes`."""
+        private = frozenset(map(str, (*left_out, self.scratch)))
+        found = survey(self._root, set(self._lister.files()), self._secrets, private)
         remove(self.job)
         self.job.mkdir()
         for path in reversed(list(self._stamps)):
@@ -112,8 +112,9 @@ class ProjectCopy:
         for change in changes:
             if change.after is not None and change.path not in found.withheld:
                 self._stage(change, change.after, found)
+        return found
 
-    def settle(self, found: Survey, secrets: SecretsRule) -> tuple[str, ...]:
+    def settle(self, found: Survey) -> tuple[str, ...]:
         """Say which project files the job changed, and remove those."""
         _unlock(self.project)
         start = len(str(self.project)) + 1
@@ -125,7 +126,7 @@ class ProjectCopy:
         touched -= {".git", *found.shared}
         own = found.sources | self._staged.keys()
         if any(now[path] for path in touched - self._stamps.keys()):
-            own |= set(list_files(self.project, secrets))
+            own |= set(list_files(self.project, self._secrets))
         changed = [path for path in sorted(touched & own) if self._differs(path)]
         for path in sorted(now.keys() - self._stamps.keys() | touched):
             if not _is_cargo_cache(str(self.project / path)) or path in self._stamps:

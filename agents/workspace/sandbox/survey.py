@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from context_loom.listing import list_files
 from context_loom.secrets import SecretsRule
 from context_loom.stamps import UNSETTLED, stamp_of
 
@@ -15,6 +14,8 @@ COPIED_FILES, COPIED_BYTES = 2_000, 50_000_000
 """An ignored folder with more than this, or one larger file, is shared in place of being copied."""
 _HISTORIES = frozenset({".git", ".hg", ".svn", ".jj", ".bzr"})
 _PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages"})
+_ANY_NAME = "_"
+_BUILT_IN = SecretsRule()
 Entries = Mapping[str, os.DirEntry[str]]
 
 
@@ -46,9 +47,9 @@ class Survey:
     withheld: list[str] = field(default_factory=list)
 
 
-def survey(root: Path, secrets: SecretsRule, private: frozenset[str]) -> Survey:
+def survey(root: Path, sources: set[str], secrets: SecretsRule, private: frozenset[str]) -> Survey:
     """`private` holds absolute paths, which are left out."""
-    found = Survey(set(list_files(root, secrets)))
+    found = Survey(sources)
     source_folders = {""}
     for path in found.sources:
         while (path := path.rpartition("/")[0]) not in source_folders:
@@ -70,7 +71,8 @@ def survey(root: Path, secrets: SecretsRule, private: frozenset[str]) -> Survey:
                 continue
             found.copied[path] = status
             if path not in source_folders and (installed or _is_large(inner)):
-                found.shared.append(path)
+                secret = not installed and secrets.matches(f"{path}/{_ANY_NAME}")
+                (found.withheld if secret else found.shared).append(path)
             else:
                 pending.append((f"{path}/", inner))
     return found
@@ -138,6 +140,8 @@ class HiddenFinder:
             return [Path(folder)], []
         installed = installed or _is_installed(own_name, entries)
         prefix = f"{folder}/".removeprefix(f"{base}/")
+        if not installed and self._secrets.matches(prefix + _ANY_NAME):
+            return [Path(folder)], []
         hidden, folders = [], []
         for name, entry in entries.items():
             if entry.is_dir(follow_symlinks=False):
@@ -149,10 +153,13 @@ class HiddenFinder:
         return hidden, folders
 
     def _is_secret(self, base: Path, prefix: str, name: str, installed: bool) -> bool:
+        path = prefix + name
+        if not installed:
+            return self._secrets.closes(base, path)
         # Libraries ship certificates and sample keys that they need.
-        if installed:
-            return name == "pip.conf" or (name[0] == "." and self._secrets.matches(name))
-        return self._secrets.closes(base, prefix + name)
+        if self._secrets.patterns and self._secrets.matches(path) and not _BUILT_IN.matches(path):
+            return True
+        return name == "pip.conf" or (name[0] == "." and _BUILT_IN.matches(name))
 
 
 def walk(top: Path, enter: Callable[[os.DirEntry[str]], bool]) -> Iterator[os.DirEntry[str]]:

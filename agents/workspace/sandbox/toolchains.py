@@ -38,10 +38,11 @@ _PREFIX_MARKS = (
 )
 """One of these shows that a folder is an installation, and not a folder of the user's own."""
 _PREFIX_PARTS = (
-    *("bin", "sbin", "lib", "lib64", "libexec", "include", "pyvenv.cfg", "conda-meta", "ssl"),
-    *("Cellar", "opt/*", "go", "*-linux-gnu", "boot", "host", "sdk", "shared", "packs"),
+    *("bin", "sbin", "lib", "lib64", "libexec", "include", "pyvenv.cfg"),
+    *("Cellar", "opt/*", "boot", "host", "sdk", "shared", "packs"),
 )
 _WHOLE_PREFIX_MARKS = ("pkg/tool", "lib/jrt-fs.jar", "conda-meta")
+_SETTINGS = (".condarc", "conda-meta/state", "etc/conda", "etc/npmrc", "pip.conf")
 _PROGRAM_FOLDERS = frozenset({"bin", "sbin", "shims", ".bin", "condabin"})
 _MANIFESTS = ("pyproject.toml", "setup.py", "package.json")
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.])/[^\s'\";&|<>():]+")
@@ -56,6 +57,8 @@ class Toolchains:
     """Trusted to hold none of the user's own files."""
     sources: set[Path] = field(default_factory=set)
     """Folders of scripts and of packages in development. They are searched for secrets."""
+    hidden: set[Path] = field(default_factory=set)
+    """Settings inside installations, where people put tokens."""
 
 
 class ToolchainFinder:
@@ -78,7 +81,8 @@ class ToolchainFinder:
         for named in _ABSOLUTE_PATH.findall(command):
             if os.path.isfile(named):  # noqa: PTH113
                 self._add_prefix(Path(os.path.normpath(named)).parent.parent)
-        return Toolchains(set(self._found.installed), set(self._found.sources))
+        found = self._found
+        return Toolchains(set(found.installed), set(found.sources), set(found.hidden))
 
     def _add_from_environment(self) -> None:
         for variable, (usual, parts) in _HOMES.items():
@@ -141,6 +145,8 @@ class ToolchainFinder:
                 # A link that leads out of the installation could lead anywhere.
                 if _real(part).is_relative_to(_real(prefix)):
                     self._add(self._found.installed, part)
+            for settings in _SETTINGS:
+                self._found.hidden |= {*prefix.glob(settings), *prefix.glob(f"envs/*/{settings}")}
             for packages in prefix.glob("lib/python3*/site-packages"):
                 for project in _editable_projects(packages):
                     self._add_package(project)

@@ -30,6 +30,7 @@ async def test_secret_files_are_withheld_wherever_they_lie_in_the_project(place,
     monkeypatch.setattr(survey, "COPIED_FILES", 1)
     secrets = [".env", "patients/a.csv", "settings_local.py"]
     shared = ["data/id_rsa", "data/.git/objects/a", "node_modules/a/.env", "state/keys"]
+    shared += ["node_modules/patients/a", "data/patients/a"]
     place.write(dict.fromkeys([*secrets, *shared, "vendor/lib/.git/objects/a"], "canary"))
     place.write({".gitignore": "data/\nsettings_local.py", "data/a": "one", "data/b": "two"})
     place.open(patterns=("patients/",), private=[place.root / "state"])
@@ -55,6 +56,15 @@ async def test_git_works_but_its_objects_hold_no_secret_and_no_old_text(place):
     output = await place.output("git log --format=%s && git status -s && git describe && git diff")
     assert output.startswith("Third\nSecond\nFirst\n M a.py\nv1-2-")
     assert output.endswith("-public\n+changed\n")
+
+
+async def test_a_credential_that_was_committed_before_it_was_ignored_is_not_in_git(place):
+    place.write({"settings_local.py": "canary", "a.py": "public"})
+    place.commit("First")
+    place.write({".gitignore": "settings_local.py"})
+    output = await place.output(EVERY_OBJECT)
+    assert "public" in output
+    assert "canary" not in output
 
 
 async def test_a_project_in_a_subfolder_has_git_but_not_its_neighbours(place):

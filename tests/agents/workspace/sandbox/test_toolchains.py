@@ -45,3 +45,12 @@ async def test_a_project_cannot_pass_off_the_users_folders_as_toolchains(place):
     assert "canary" not in await place.output(
         f"grep -Rs canary {place.home} {place.home}/notes/bin"
     )
+
+
+async def test_a_go_project_has_a_build_cache_of_its_own_that_lasts(place, monkeypatch):
+    monkeypatch.delenv("XDG_CACHE_HOME")
+    place.write({"go.mod": "", "~/.cache/go-build/a": "mine"})
+    await place.run("echo built > $GOCACHE/a")
+    place.open()
+    assert await place.output("cat $GOCACHE/a") == "built\n"
+    assert (place.home / ".cache/go-build/a").read_text() == "mine"
