@@ -93,7 +93,7 @@ class ProjectCopy:
     def prepare(self, changes: Sequence[FileChange], left_out: Iterable[Path]) -> Survey:
         """Bring the copy level with the project, then apply `changes`."""
         private = frozenset(map(str, (*left_out, self.scratch)))
-        found = survey(self._root, set(self._lister.files()), self._secrets, private)
+        found = survey(self._root, self._sources(), self._secrets, private)
         remove(self.job)
         self.job.mkdir()
         for path in reversed(list(self._stamps)):
@@ -117,13 +117,15 @@ class ProjectCopy:
     def settle(self, found: Survey) -> tuple[str, ...]:
         """Say which project files the job changed, and remove those."""
         _unlock(self.project)
+        # Listing asks git, which must not read a repository that the command made.
+        remove(self.project / ".git")
         start = len(str(self.project)) + 1
         now = {
             entry.path[start:]: _stamp(entry.stat(follow_symlinks=False))
             for entry in walk(self.project, lambda e: _unlock(e) and not _is_cargo_cache(e.path))
         }
         touched = {path for path, _ in now.items() ^ self._stamps.items()}
-        touched -= {".git", *found.shared}
+        touched -= set(found.shared)
         own = found.sources | self._staged.keys()
         if any(now[path] for path in touched - self._stamps.keys()):
             own |= set(list_files(self.project, self._secrets))
@@ -132,6 +134,12 @@ class ProjectCopy:
             if not _is_cargo_cache(str(self.project / path)) or path in self._stamps:
                 self._forget(path)
         return tuple(changed)
+
+    def _sources(self) -> set[str]:
+        listed = set(self._lister.files())
+        # A file that is tracked though ignored is listed too, and may hold credentials.
+        ignored = listed.difference(*(folder.files for folder in self._lister.known.values()))
+        return listed - {path for path in ignored if self._secrets.closes(self._root, path)}
 
     def _forget(self, path: str) -> None:
         target = self.project / path
