@@ -7,11 +7,13 @@ patterns mark the same name, the earlier pattern wins.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from context_loom.parsing.languages import GRAMMARS, Grammar, language_of
 from context_loom.parsing.structure import Import, Outline, Symbol
@@ -24,6 +26,14 @@ _HAVE_METHODS = ("class", "type", "impl")
 _LONGEST_SIGNATURE = 200
 # Generated expressions nest thousands deep, where a query slows down and finds nothing of use.
 _DEEPEST_MATCH = 60
+# A tree takes 40 to 80 bytes of memory for each character.
+_SLICE_CHARACTERS = 100_000
+# A line that is no decorator or attribute, above one that begins a statement at the margin.
+_STATEMENT_START = re.compile(
+    r"^(?![@#)\]]).*\n(?=[\w@])(?!(?:else|elif|except|finally|catch|while)\b)", re.MULTILINE
+)
+
+_Located = TypeVar("_Located", Symbol, Import)
 
 
 class _Match(NamedTuple):
@@ -55,14 +65,52 @@ def syntax_errors(path: str, text: str) -> list[int]:
 
 def code_outline(language: str, text: str) -> Outline:
     """The outline of a text in a language that has a grammar."""
+    symbols: list[Symbol] = []
+    imports: list[Import] = []
+    references: set[str] = set()
+    for above, tree in _slices(language, text):
+        found = _outline_of(language, tree)
+        symbols += (_moved(symbol, above) for symbol in found.symbols)
+        imports += (_moved(each, above) for each in found.imports)
+        references |= found.references
+    return Outline(tuple(symbols), tuple(imports), frozenset(references))
+
+
+def _moved(item: _Located, lines: int) -> _Located:
+    return replace(item, start=item.start + lines, end=item.end + lines) if lines else item
+
+
+def _slices(language: str, text: str) -> Iterator[tuple[int, Tree]]:
+    """A long text's trees, a few top-level statements at a time, with the lines above each."""
+    start, above, size = 0, 0, _SLICE_CHARACTERS
+    while start < len(text):
+        cut = _STATEMENT_START.search(text, start + size)
+        end = cut.end() if cut else len(text)
+        tree = _parse(language, text[start:end])
+        if tree.root_node.has_error and end < len(text):
+            size = 4 * (end - start)  # The cut may lie inside a string or a block.
+        else:
+            yield above, tree
+            start, above, size = end, above + text.count("\n", start, end), _SLICE_CHARACTERS
+        del tree
+
+
+def _matches(language: str, tree: Tree) -> Iterator[dict[str, list[Node]]]:
+    """A stretch at a time, since a large tree's matches take more memory than the tree."""
     from tree_sitter import QueryCursor
 
-    cursor = QueryCursor(_query(language))
-    cursor.set_max_start_depth(_DEEPEST_MATCH)
-    matches = cursor.matches(_parse(language, text).root_node)
+    for start in range(0, tree.root_node.end_byte, 2 * _SLICE_CHARACTERS):
+        cursor = QueryCursor(_query(language))
+        cursor.set_max_start_depth(_DEEPEST_MATCH)
+        cursor.set_byte_range(start, start + 2 * _SLICE_CHARACTERS)
+        for _, captures in sorted(cursor.matches(tree.root_node), key=lambda match: match[0]):
+            yield captures
+
+
+def _outline_of(language: str, tree: Tree) -> Outline:
     definitions: dict[int, _Match] = {}
     imports, references = set(), set()
-    for _, captures in sorted(matches, key=lambda match: match[0]):
+    for captures in _matches(language, tree):
         if "reference" in captures:
             references.add(_text(captures["reference"][0]))
         elif "import" in captures:

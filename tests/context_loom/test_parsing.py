@@ -117,3 +117,17 @@ def test_an_unknown_language_has_no_structure():
     assert outline("a.xyz", "def f(): pass").symbols == ()
     assert syntax_tree("a.md", "# x") is None
     assert syntax_errors("a.xyz", "(") == []
+
+
+@pytest.mark.parametrize(
+    ("path", "unit"),
+    [
+        ("a.py", 'import m{0}\n@d\ndef f{0}():\n    g{0}("""\ndef no(): ...\nx = 1\n""")\n'),
+        ("a.rs", "#[test]\nfn f{0}() {{\ng{0}();\n}}\nimpl T{0} {{\nfn m() {{}}\n}}\n"),
+    ],
+)
+def test_a_long_file_read_in_slices_has_the_same_outline(monkeypatch, path, unit):
+    text = "".join(map(unit.format, range(60)))
+    whole = outline(path, text)
+    monkeypatch.setattr("context_loom.parsing.code._SLICE_CHARACTERS", 50)
+    assert outline(path, text) == whole

@@ -69,3 +69,19 @@ async def test_a_hook_sees_the_arguments_under_the_tools_own_names(solo):
 
     (result,) = await solo(call("read_file", file_path="calc.py"), hooks=[Guard()])
     assert "not that file" in result.text
+
+
+@pytest.mark.parametrize("key", ["workdir", "cwd"])
+async def test_a_command_runs_in_the_folder_that_it_names(project, solo, key):
+    project.write("out.txt", "")
+    project.write("my web/out.txt", "")
+    folders = ("absent", "..", "my web")
+    calls = (call("shell", command="rm out.txt", **{key: folder}) for folder in folders)
+    assert [r.is_error for r in await solo(*calls, approve="all")] == [True, True, False]
+    assert list(project.root.rglob("out.txt")) == [project.root / "out.txt"]
+
+
+@pytest.mark.parametrize("limit", [{"timeout": 0.2}, {"timeout": 1_000}, {"timeout_ms": 200}])
+async def test_a_command_ends_at_the_time_limit_that_it_names(project, solo, limit):
+    await solo(call("shell", command="sleep 20; touch late", **limit), approve="all")
+    assert not (project.root / "late").exists()
