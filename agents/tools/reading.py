@@ -11,6 +11,7 @@ from agents.tools.finding import limited_rows
 from agents.tools.spellings import FILE
 from agents.workspace.files import Workspace
 from agents.workspace.notebooks import HOW_TO_ADD_A_CELL, describe_outputs
+from agents.workspace.repository import repository_state
 from context_loom import Loom, git
 from context_loom.notebooks import is_notebook
 
@@ -92,7 +93,8 @@ class Reading:
         root, secrets = self._workspace.root, self._workspace.secrets
         if git.repository_root(root) is None:
             return "The project is not a git repository."
-        changes = [f"{c.code} {c.path}" for c in git.status(root) if not secrets.matches(c.path)]
-        commits = [f"Commit: {subject}" for subject, _ in git.history(root, _COMMITS)]
-        branch = f"Branch: {git.branch(root) or 'none'}"
+        state = repository_state(root, _COMMITS)
+        changes = [f"{c.code} {c.path}" for c in state.changes if not secrets.matches(c.path)]
+        commits = [f"Commit: {subject}" for subject in state.subjects]
+        branch = f"Branch: {state.branch or 'none'}"
         return "\n".join([branch, limited_rows(changes) or "No uncommitted files.", *commits])

@@ -3,7 +3,7 @@
 import json
 import re
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -59,16 +59,17 @@ def read_document(root: Path, path: str) -> Document:
         mark = chr(number)
         for term in words + joined:
             postings[term].append(mark)
-    for label in _labels(path, found):
-        postings[label].append(".")
+    # Each list is let go as it is joined: a generated module can have 100,000 terms.
+    marks = {term: "".join(postings.pop(term)) for term in list(postings)}
+    marks.update((label, "." * count) for label, count in Counter(_labels(path, found)).items())
     return Document(
         sum(lengths),
         lengths.tobytes(),
         tuple((s.name, s.qualified, s.kind, s.start, s.end, s.signature) for s in found.symbols),
         tuple(chunks),
         json.dumps([(each.module, each.start, each.end) for each in found.imports]),
-        json.dumps(list(postings), ensure_ascii=False),
-        json.dumps({term: "".join(marks) for term, marks in postings.items()}, ensure_ascii=False),
+        json.dumps(list(marks), ensure_ascii=False),
+        json.dumps(marks, ensure_ascii=False),
     )
 
 

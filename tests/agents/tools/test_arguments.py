@@ -1,8 +1,11 @@
 import pytest
+from pydantic import RootModel
 from support.deck import CALC
+from support.loop import make_run
 
-from agents.api import Hook
-from agents.testing import call
+from agents.api import Hook, Tool
+from agents.core.lifecycle import execute
+from agents.testing import ScriptedProvider, call
 
 
 @pytest.mark.parametrize("wish", [{"append": True}, {"mode": "a"}, {"Mode": "append"}])
@@ -85,3 +88,16 @@ async def test_a_command_runs_in_the_folder_that_it_names(project, solo, key):
 async def test_a_command_ends_at_the_time_limit_that_it_names(project, solo, limit):
     await solo(call("shell", command="sleep 20; touch late", **limit), approve="all")
     assert not (project.root / "late").exists()
+
+
+@pytest.mark.parametrize(("schema", "runs"), [({}, True), ({"additionalProperties": False}, False)])
+async def test_a_tool_with_its_own_schema_gets_every_argument_or_none(schema, runs):
+    received = []
+
+    async def record(arguments, context):
+        received.append(arguments.root)
+        return "Noted."
+
+    tool = Tool("f", RootModel[dict], record, schema={"properties": {"a": {}}, **schema})
+    await execute(make_run(ScriptedProvider(call("f", a=1, force=True), "Done."), [tool]))
+    assert received == [{"a": 1, "force": True}] * runs
