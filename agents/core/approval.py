@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from agents.core.actions import ApprovalDecision, Ruling, RunAction
+from agents.core.actions import ApprovalDecision, Capability, Ruling, RunAction
 from agents.core.agent_context import AgentContext
 from agents.core.errors import ProtoAgentError
 from agents.core.events import ActionDecided, ActionProposed
 from agents.core.outcome import Revise
 from agents.core.protocols import Approver
+from agents.core.secret_use import copied_secret_caution
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class ApprovalContext(AgentContext):
     ) -> ApprovalDecision:
         """Put an action to the policy and, if it says so, to the user. `given` is their answer."""
         ports = self._run.ports
+        if action.capability == Capability.WRITE and (copied := copied_secret_caution(self)):
+            action = action.model_copy(update={"caution": f"{action.caution} {copied}".strip()})
         permitted = action.capability in self.state.context.permissions
         ruling = ports.policy.rule(action) if permitted else Ruling.DENY
         self.emit(ActionProposed(action=action, fingerprint=action.fingerprint, ruling=ruling))

@@ -1,4 +1,4 @@
-"""The one way to a model: every request is counted first, streamed and put on the receipt."""
+"""The one way to a model: every request is masked, counted, streamed and put on the receipt."""
 
 import itertools
 import json
@@ -10,6 +10,7 @@ from dataclasses import replace
 from agents.core.agent_context import AgentContext
 from agents.core.errors import ContextOverflow, ProviderError
 from agents.core.events import ModelReplied, ModelRequested, Progress, Retrying, TextDelta
+from agents.core.masking import mask_request, read_reply
 from agents.core.messages import (
     AssistantMessage,
     Block,
@@ -46,10 +47,11 @@ async def ask(
 ) -> AssistantMessage:
     """Ask the agent's model.
 
-    `quiet` keeps the reply's text off the screen. `until` sees the text after each line break,
-    and stops the model by returning True.
+    `quiet` keeps the reply's text off the screen, and puts masked secrets back in it.
+    `until` sees the text after each line break, and stops the model by returning True.
     """
     info = context.agent.model.info
+    request = await mask_request(context.masker, request)
     tokens = count(context, request)
     room = info.window - round(tokens * COUNT_MARGIN)
     if room < SHORTEST_REPLY:
@@ -78,7 +80,7 @@ async def ask(
         usage = Usage(input=tokens, output=estimate_message(reply))
         reply = reply.model_copy(update={"usage": usage})
     _account(context, reply, time.monotonic() - started)
-    return reply
+    return read_reply(context.masker, reply, restore=quiet)
 
 
 def count(context: AgentContext, request: ModelRequest) -> int:

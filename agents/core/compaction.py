@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from agents.core.agent_context import AgentContext, AgentSetup
 from agents.core.asking import ask, estimate_message, token_scale
 from agents.core.errors import ContextOverflow
+from agents.core.masking import mask_request
 from agents.core.messages import (
     AssistantMessage,
     Compaction,
@@ -18,9 +19,10 @@ from agents.core.messages import (
     without_refused_turns,
 )
 from agents.core.model import ModelRequest
-from agents.core.protocols import Conversation
+from agents.core.protocols import Conversation, Ports
 from agents.core.run import LiveRun
 from agents.core.state import Frame, RunState
+from agents.masking import Masker
 from context_loom.tokens import estimate_tokens
 
 SUMMARY_PROMPT = (
@@ -59,12 +61,14 @@ async def make_room(context: AgentContext, room: int) -> None:
         context.notice(f"Compacted the history from about {before:,} to {after:,} tokens.")
 
 
-async def compact_conversation(agent: AgentSetup, conversation: Conversation) -> Compaction | None:
+async def compact_conversation(
+    agent: AgentSetup, conversation: Conversation, masker: Masker | None = None
+) -> Compaction | None:
     """Summarise all that the lead remembers, between runs. None if there is nothing to do."""
     if len(history := without_refused_turns(conversation.history())) < 2:
         return None
     frame = Frame(agent=agent.name, task=UserMessage.of(SUMMARY_PROMPT), messages=history)
-    run = LiveRun(RunState(request=SUMMARY_PROMPT, lead=agent.name))
+    run = LiveRun(RunState(request=SUMMARY_PROMPT, lead=agent.name), Ports(masker=masker))
     context = AgentContext(run, frame, None, agent)
     summary = await _summary(context, history, prompt_limit(context))
     entry = Compaction(summary=summary, first_kept_id=None, tokens_before=_size(context, history))
@@ -145,14 +149,15 @@ async def _summarise_old(context: AgentContext, room: int, before: int) -> None:
 
 async def _summary(context: AgentContext, messages: Sequence[Message], room: int) -> str:
     length = max(min(context.settings.summary_tokens, room // 8), STUB_TOKENS)
-    transcript = "\n".join(map(_transcribe, messages))
+    masked = await mask_request(context.masker, ModelRequest("", messages))
+    transcript = "\n".join(map(_transcribe, masked.messages))
     fitting = clip(transcript, int(min(room, prompt_limit(context)) * 0.8 / token_scale(context)))
     request = ModelRequest(SUMMARY_PROMPT, [UserMessage.of(fitting)], max_tokens=length)
     try:
         summary = (await ask(context, request, quiet=True)).text.strip()
     except ContextOverflow:
         summary = ""
-    return clip(summary or transcript, length)
+    return clip(context.masker.hide_restored(summary) or transcript, length)
 
 
 def _transcribe(message: Message) -> str:

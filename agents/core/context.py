@@ -9,6 +9,7 @@ from agents.core.protocols import Blobs
 from agents.core.run import LiveRun
 from agents.core.settings import Settings
 from agents.core.state import Frame, RunState
+from agents.masking import Masker
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class FrameContext:
     @property
     def blobs(self) -> Blobs | None:
         return self._run.ports.blobs
+
+    @property
+    def masker(self) -> Masker:
+        return self._run.masker
 
     def emit(self, event: RunEvent) -> None:
         origin = {

@@ -16,12 +16,14 @@ from agents.core.dispatch import approve_call, execute_call, prepare_call, recor
 from agents.core.errors import ToolError
 from agents.core.events import AgentFinished, AgentStarted, ToolStarted
 from agents.core.guards import GUARDS, apply_guards, final_reply
+from agents.core.masking import with_text
 from agents.core.messages import AssistantMessage, ToolCall, UserMessage
 from agents.core.outcome import Revise, Status, Stop, Verdict
 from agents.core.paging import preview
 from agents.core.protocols import Contract
 from agents.core.relay import Relay
 from agents.core.run import LiveRun
+from agents.core.secret_use import for_a_person_only, restore_call
 from agents.core.state import Frame
 from agents.core.tools import Delegation, EndTurn, ToolOutcome
 
@@ -102,7 +104,7 @@ class Loop:
     async def _think(self, frame: Frame, agent: Agent) -> None:
         reply = await (agent.driver or Relay()).next(self.context(frame))
         self.run.state.steps += 1
-        frame.messages.append(reply)
+        frame.messages.append(with_text(reply, self.run.masker.hide_restored))
         frame.sent_back = None
         if reply.stop_reason == "length":
             self.close_open_calls(frame, ToolOutcome(CUT_OFF, "error"))
@@ -138,7 +140,10 @@ class Loop:
     ) -> ToolOutcome | EndTurn | Revise | Delegation:
         context = self.context(frame, call)
         context.emit(ToolStarted(call=call))
-        prepared = await prepare_call(context, call, self.run.ports.hooks)
+        restored = await restore_call(context, call)
+        prepared = await prepare_call(context, restored, self.run.ports.hooks)
+        if restored is not call:
+            prepared = replace(prepared, tool=for_a_person_only(prepared.tool))
         # An effect outside the run cannot see staged edits, so those are settled first.
         may_have_staged = Capability.WRITE in context.grant
         if prepared.tool.action and may_have_staged and (revise := await self._settle(frame)):

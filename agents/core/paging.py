@@ -13,6 +13,8 @@ def preview(context: AgentContext, text: str) -> str:
     limit = context.settings.result_limit(context.agent.model.info.window)
     if estimate_tokens(text) <= limit:
         return text
+    # Once it is cut, a secret may no longer have the shape that it is known by.
+    text = context.masker.mask(text)
     if context.blobs is None:
         return clip(text, limit, GAP)
     key = context.blobs.put(text)

@@ -11,6 +11,7 @@ from agents.core.model import ModelInfo, ModelRequest
 from agents.core.outcome import Verdict
 from agents.core.report import RunReport
 from agents.core.state import RunState
+from agents.masking import Masker
 
 
 class Provider(Protocol):
@@ -81,3 +82,5 @@ class Ports:
     conversation: Conversation | None = None
     checkpoints: Checkpoints | None = None
     blobs: Blobs | None = None
+    masker: Masker | None = None
+    """By default a run has its own, which knows the secret variables and the project's secrets."""

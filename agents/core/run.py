@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 from agents.core.events import RunEvent
@@ -13,6 +14,7 @@ from agents.core.protocols import Ports
 from agents.core.report import RunReport
 from agents.core.settings import Settings
 from agents.core.state import RunState
+from agents.masking import Masker
 
 
 class Run(Protocol):
@@ -41,6 +43,10 @@ class LiveRun:
     _clock: float = field(default_factory=time.monotonic, init=False)
     _deadline: asyncio.Timeout | None = field(default=None, init=False)
     _open_questions: int = field(default=0, init=False)
+
+    @cached_property
+    def masker(self) -> Masker:
+        return self.ports.masker or Masker()
 
     def emit(self, event: RunEvent) -> None:
         self.report.add(event)

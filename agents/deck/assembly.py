@@ -56,7 +56,9 @@ class Deck:
         agents = self.agents(state.lead, state.context.permissions, state.staged)
         state.profile = self.profile_of(roles_for_lead(state.lead, self.extensions)[0]).value
         gate = ChangeGate(self._workspace(state.staged), self.journal, self.verifier)
-        return Loop(LiveRun(state, ports), agents, self._contract, gate)
+        run = LiveRun(state, ports)
+        run.masker.watch(self.loom.root, self.loom.secrets)
+        return Loop(run, agents, self._contract, gate)
 
     def agents(
         self, lead_name: str, permissions: frozenset[str], staged: dict[str, FileChange]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from functools import cache, partial
 from pathlib import Path
 
 from agents.core.errors import ConfigError, StorageError
@@ -9,7 +10,7 @@ from agents.core.records import new_id
 from agents.core.state import RunState
 from protoagent.settings.config import load_config
 from protoagent.settings.home import NewerFormat
-from protoagent.settings.keys import key_masker
+from protoagent.settings.keys import new_masker
 from protoagent.storage.conversations import StoredConversation
 from protoagent.storage.formats import Redact
 from protoagent.storage.recorder import Recorder, record
@@ -40,7 +41,11 @@ def open_conversation(
         found: str | None = find_conversation(root, session_id)
     else:
         found = _latest_conversation(root) if latest else None
-    mask = key_masker(load_config(None))
+    masker = cache(partial(new_masker, load_config(None)))
+
+    def mask(text: str) -> str:
+        return masker().mask_known(text)
+
     return StoredConversation(store, found or new_id(), project_name(root), mask)
 
 

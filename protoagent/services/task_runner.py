@@ -26,7 +26,7 @@ from protoagent.services.options import Options
 from protoagent.services.project import Project
 from protoagent.services.resuming import Choices
 from protoagent.settings import projects
-from protoagent.settings.keys import redactor
+from protoagent.settings.keys import new_masker, redactor
 from protoagent.storage.formats import preview
 
 READ_ONLY = frozenset({Capability.DELEGATE, Capability.READ})
@@ -120,7 +120,9 @@ class TaskRunner:
         return [agents[role.card.name] for role in self.roles]
 
     async def compact(self) -> Compaction | None:
-        return await compact_conversation((await self.agents())[0], self.conversation)
+        masker, loom = new_masker(self._project.config), self._project.loom
+        masker.watch(loom.root, loom.secrets)
+        return await compact_conversation((await self.agents())[0], self.conversation, masker)
 
     async def _execute(self, state: RunState) -> RunReport:
         self._steering.clear()
@@ -142,6 +144,7 @@ class TaskRunner:
                 conversation=self.conversation,
                 checkpoints=recorder.checkpoints,
                 blobs=recorder.blobs,
+                masker=new_masker(self._project.config),
             )
             loop = self._deck().assemble(state, ports)
             loop.run.steering = self._steering

@@ -2,14 +2,16 @@
 
 import os
 import re
+import secrets
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from agents.core.errors import ConfigError
+from agents.masking import Masker
 from protoagent.settings.config import Config
 from protoagent.settings.files import read_toml, update_toml
-from protoagent.settings.home import state_dir
+from protoagent.settings.home import locked, state_dir, using, write_private
 
 KEY_VARIABLES: dict[str, tuple[str, ...]] = {
     "anthropic": ("ANTHROPIC_API_KEY",),
@@ -25,21 +27,10 @@ KEY_VARIABLES: dict[str, tuple[str, ...]] = {
     "openrouter": ("OPENROUTER_API_KEY",),
     "vllm": ("VLLM_API_KEY",),
 }
-REDACTED = "[redacted]"
 
 _OTHER_CREDENTIALS = ("ANTHROPIC_AUTH_TOKEN", "AZURE_OPENAI_API_KEY", "OPENAI_ADMIN_KEY")
 # Local servers are given placeholders such as "ollama" or "EMPTY", which are also plain words.
 _SHORTEST_KEY = 8
-_SECRET_NAME = re.compile(r"(?:^|_)(?:API_?KEY|ACCESS_KEY|SECRET_KEY|TOKEN|SECRET|PASSWORD)$")
-_KEY_SHAPES = (
-    r"\bsk-(?=[\w-]{0,200}\d)[\w-]{20,}",
-    r"\b(?:gh[pousr]_|github_pat_|hf_)(?=\w{0,200}[A-Z\d])\w{30,}",
-    r"\bAIza[\w-]{35}",
-    r"\bAKIA[A-Z\d]{16}\b",
-    r"\bxox[abprs]-[\w-]{20,}",
-    r"(?<=://)[\w.%+~-]{0,200}:[^\s/@\"'\\]{1,200}(?=@)",
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*+-----END [A-Z ]{0,20}PRIVATE KEY-----",
-)
 
 
 def find_key(provider: str, env_names: Iterable[str]) -> str | None:
@@ -76,22 +67,19 @@ def child_environment(config: Config) -> dict[str, str]:
 
 
 def redactor(config: Config) -> Callable[[str], str]:
-    """A function that masks keys, the environment's other secrets, and text shaped like a key."""
-    others = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
-    # A development password such as "postgres" would mask every mention of the word.
-    secrets = _keys(config) | {s for s in others if len(s) >= _SHORTEST_KEY and not s.isalpha()}
-    return _masking(secrets, _KEY_SHAPES)
+    """A function that takes secrets out of text that is stored or shown, for good."""
+    return Masker(_keys(config)).redact
 
 
-def key_masker(config: Config) -> Callable[[str], str]:
-    """Masks providers' keys alone, for text that a model must get back as it was."""
-    return _masking(_keys(config), ())
-
-
-def _masking(secrets: set[str], shapes: Iterable[str]) -> Callable[[str], str]:
-    literals = map(re.escape, sorted(secrets, key=len, reverse=True))
-    pattern = "|".join([*literals, *shapes])
-    return lambda text: re.sub(pattern, REDACTED, text) if pattern else text
+def new_masker(config: Config) -> Masker:
+    """A masker that knows the providers' keys, with the same placeholders in every process."""
+    path = state_dir() / "placeholder-salt"
+    with using(path):
+        if not path.is_file():
+            with locked(path):
+                if not path.is_file():
+                    write_private(path, secrets.token_hex(32))
+        return Masker(_keys(config), path.read_bytes())
 
 
 def _variables(config: Config) -> set[str]:

@@ -48,9 +48,10 @@ def test_secrets_are_masked_and_ordinary_text_is_not(own, monkeypatch):
     monkeypatch.setenv("DB_PASSWORD", "postgres")
     redact = redactor(own.config())
     pem = "-----{} RSA PRIVATE KEY-----\nAAAA\n-----{} RSA PRIVATE KEY-----".format("BEGIN", "END")
-    for secret in ("canary.(key", "deploy-12345", "sk-" + "a1" * 15, "ghp_" + "A" * 36, pem):
+    for secret in ("canary.(key", "deploy-12345", "sk-" + "a1" * 15, "ghp_" + "A" * 36):
         assert redact(f"is {secret}!") == "is [redacted]!"
-    assert redact("http://me:word@127.0.0.1/v1") == "http://[redacted]@127.0.0.1/v1"
+    assert redact(pem) == pem.replace("AAAA", "[redacted]")
+    assert redact("http://me:word@127.0.0.1/v1") == "http://me:[redacted]@127.0.0.1/v1"
     ordinary = "ollama postgres task-runner-for-the-year-2024 sk-learn http://127.0.0.1:80/@a"
     ordinary += ' {"a":"http://host","b":"c@d"}'
     assert redact(ordinary) == ordinary

@@ -12,6 +12,8 @@ from agents.core.errors import ConfigError, StorageError
 from agents.core.messages import AssistantMessage, Compaction, ToolCall, UserMessage
 from agents.testing import MemoryConversation
 from protoagent.services.history import open_conversation
+from protoagent.settings.config import load_config
+from protoagent.settings.keys import new_masker
 from protoagent.storage.conversations import StoredConversation
 from protoagent.storage.entries import ModelChange
 from protoagent.storage.stores import conversation_store, run_store, timeline_store
@@ -55,7 +57,9 @@ def test_messages_come_back_whole_with_the_fields_that_providers_added():
 def test_a_providers_key_is_never_stored_and_other_text_is_kept_exactly(home, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "canary-canary")
     conversation = stored("Use canary-canary with postgres://me:secret@db")
-    assert texts(conversation) == ["Use [redacted] with postgres://me:secret@db"]
+    [text] = texts(conversation)
+    restored = new_masker(load_config(None)).restore(text)
+    assert restored == "Use canary-canary with postgres://me:secret@db"
     assert b"canary" not in (home / "conversations.sqlite").read_bytes()
 
 

@@ -1,0 +1,140 @@
+import random
+
+import pytest
+from support.canaries import PLACEHOLDER, noise, token
+from support.deck import Project
+from support.guided import Bench, fenced
+
+from agents.api import Agent, Arguments, Tool, run_agent
+from agents.core.compaction import compact_conversation
+from agents.core.messages import AssistantMessage, UserMessage
+from agents.core.outcome import Status, Verdict
+from agents.testing import MemoryConversation, ScriptedApprover, ScriptedProvider, call
+
+TOKEN = token(random.Random(3))
+MAILER = f'KEY = "{TOKEN}"\nRETRIES = 1\n'
+READ = call("read_file", path="mailer.py")
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project(tmp_path)
+    project.write("mailer.py", MAILER)
+    return project
+
+
+def using(make):
+    """A reply that is made from the last placeholder in the request."""
+    return lambda request: make(PLACEHOLDER.findall(repr(request))[-1])
+
+
+def writing(path, template):
+    return using(lambda key: call("write_file", path=path, content=template(key)))
+
+
+async def solo(project, *script, request="Change the retries", **options):
+    model = ScriptedProvider(*script, *["Done."] * 4)
+    report = await project.run(model, request, lead="solo", **options)
+    assert TOKEN not in repr(model.requests)
+    return report, model
+
+
+@pytest.mark.parametrize("spelling", [str, str.lower, lambda key: key.replace("_", "\\_")])
+async def test_a_rewrite_that_holds_the_placeholder_keeps_the_real_bytes(project, spelling):
+    rewrite = writing("mailer.py", lambda key: f'KEY = "{spelling(key)}"\nRETRIES = 3\n')
+    report, _ = await solo(project, READ, rewrite)
+    assert report.status is Status.COMPLETED
+    assert project.read("mailer.py") == MAILER.replace("= 1", "= 3")
+
+
+async def test_an_edit_finds_its_place_by_the_placeholder(project):
+    edit = using(lambda k: call("edit_file", path="mailer.py", old=f'"{k}"', new=f'"{k}"  # live'))
+    await solo(project, READ, edit)
+    assert f'"{TOKEN}"  # live' in project.read("mailer.py")
+
+
+@pytest.mark.parametrize(
+    "mangle", [lambda k: k[:-1], lambda k: k[:13], lambda k: k[7:], lambda k: k[:-2] + "zz"]
+)
+async def test_a_mangled_placeholder_never_reaches_the_disk(project, mangle):
+    _, model = await solo(project, READ, writing("mailer.py", lambda k: f'KEY = "{mangle(k)}"\n'))
+    assert project.read("mailer.py") == MAILER
+    assert "Copy each placeholder exactly" in repr(model.requests[2])
+
+
+async def test_only_a_person_can_let_a_secret_into_another_file(project):
+    copy = writing("notes.txt", "{}\n".format)
+    await solo(project, READ, copy, approve="all")
+    assert not (project.root / "notes.txt").exists()
+    approver = ScriptedApprover(True)
+    await solo(project, READ, copy, approve="all", approver=approver)
+    assert "secrets into notes.txt" in approver.actions[0].caution
+    assert project.read("notes.txt") == f"{TOKEN}\n"
+
+
+async def test_a_key_that_the_user_typed_goes_where_they_asked(project):
+    request = f"Put {TOKEN} in notes.txt"
+    await solo(project, writing("notes.txt", "{}\n".format), request=request)
+    assert project.read("notes.txt") == f"{TOKEN}\n"
+
+
+async def test_a_password_that_the_model_made_up_needs_no_person(project):
+    await solo(project, call("write_file", path="seed.py", content='password = "Winter2031!"\n'))
+    assert "Winter2031!" in project.read("seed.py")
+
+
+async def test_only_a_person_can_let_a_secret_into_a_command(project):
+    command = using(lambda key: call("shell", command=f"echo {key} > out.txt"))
+    await solo(project, READ, command, approve="all")
+    assert not (project.root / "out.txt").exists()
+    approver = ScriptedApprover(True)
+    await solo(project, READ, command, approve="all", approver=approver)
+    assert TOKEN in approver.actions[0].artifact.content
+    assert project.read("out.txt") == f"{TOKEN}\n"
+
+
+async def test_a_variables_secret_is_never_staged_where_a_rehearsal_could_read_it(
+    project, monkeypatch
+):
+    monkeypatch.setenv("PAY_TOKEN", noise(random.Random(4)))
+    script = call("shell", command="echo $PAY_TOKEN"), writing("leak.py", 'X = "{}"\n'.format)
+    _, model = await solo(project, *script, approve="all", approver=ScriptedApprover(True))
+    assert "kept out of the project's files" in repr(model.requests[2])
+    assert not (project.root / "leak.py").exists()
+
+
+async def test_a_programs_own_tool_gets_the_placeholder():
+    class Fetch(Arguments):
+        url: str
+
+    class Anything:
+        def judge(self, state, answer):
+            return Verdict(Status.COMPLETED)
+
+    async def fetch(arguments, run):
+        urls.append(arguments.url)
+        return f"Use {TOKEN}"
+
+    urls = []
+    model = ScriptedProvider(call("fetch", url="a"), using(lambda k: call("fetch", url=k)), "Done.")
+    await run_agent("Go", Agent("a", "Hi.", model, [Tool("fetch", Fetch, fetch)]), Anything())
+    assert PLACEHOLDER.fullmatch(urls[1])
+    assert TOKEN not in repr(model.requests)
+
+
+async def test_a_summary_is_asked_for_and_kept_without_the_secret():
+    conversation, model = MemoryConversation(), ScriptedProvider(using("The key is {}".format))
+    conversation.append([UserMessage.of(f"Use {TOKEN}"), AssistantMessage.of("Yes.")])
+    entry = await compact_conversation(Agent("a", "Hi.", model), conversation)
+    assert PLACEHOLDER.search(entry.summary)
+    assert TOKEN not in repr(model.requests)
+
+
+async def test_a_small_models_plain_code_keeps_the_real_bytes(tmp_path):
+    bench, source = Bench(tmp_path), 'def send(to):\n    return post(to, "{}", {})\n'
+    bench.write({"mailer.py": "from web import post\n\n\n" + source.format(TOKEN, 1)})
+    reply = using(lambda key: fenced(source.format(key, 3)))
+    finished = await bench.run("Change send in mailer.py to pass 3 in place of 1", always=reply)
+    assert finished.status is Status.COMPLETED
+    assert bench["mailer.py"].endswith(source.format(TOKEN, 3))
+    assert TOKEN not in repr(bench.model.requests)
