@@ -3,31 +3,53 @@
 import asyncio
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from getpass import getpass
 
 from agents.core.errors import ConfigError, ProtoAgentError
-from protoagent.cli.models import download, offer_lines
+from agents.core.events import Listener
+from protoagent.cli.download_bar import DownloadBar
+from protoagent.cli.models import offer_lines
 from protoagent.cli.styles import say
-from protoagent.services.models import Offer, discover, models_of
-from protoagent.settings.config import Config, save_setting
+from protoagent.cli.terminal import TerminalUser
+from protoagent.services.consent import ConsentRequest
+from protoagent.services.model_selection import ModelSelector, SelectedModel
+from protoagent.services.models import Offer, discover
+from protoagent.services.options import Options
+from protoagent.settings.config import Config
 
 _SHOWN_WITHOUT_TERMINAL = 8
 
 
-def choose_model(config: Config, base_url: str | None = None) -> str:
+class _Prompts:
+    async def consent(self, request: ConsentRequest) -> bool:
+        return await TerminalUser(shows_actions=False).confirm(f"{request.title} {request.text}")
+
+    async def api_key(self, provider: str) -> str | None:
+        return getpass(f"API key for {provider}: ").strip()
+
+    @contextmanager
+    def progress(self) -> Iterator[Listener]:
+        with DownloadBar() as bar:
+            yield bar.on_event
+
+
+def choose_model(config: Config, options: Options) -> str:
     """Ask until a model is ready, and keep it as the default. An address is not kept."""
-    found = asyncio.run(models_of("compatible", config, base_url) if base_url else discover(config))
+    selector, base_url = ModelSelector(config, options), options.base_url
+    found = asyncio.run(selector.models_of("compatible") if base_url else discover(config))
     offers = [offer for offer in found if not offer.needs_key]
     if not offers:
         raise ConfigError("That server lists no models. Name one with --model compatible/NAME.")
     if not (sys.stdin and sys.stdin.isatty()):
         raise ConfigError(_how_to_choose(offers, base_url))
     say("No model is chosen yet.")
-    while (spec := _prepare(_pick(offers), config)) is None:
+    while (selected := _select(selector, _pick(offers))) is None:
         pass
-    if not base_url:
-        save_setting("model", spec)
-        say(f"{spec} is now the default. Pass --model for another.", "dim")
-    return spec
+    if selected.is_default:
+        say(f"{selected.spec} is now the default. Pass --model for another.", "dim")
+    return selected.spec
 
 
 def _how_to_choose(offers: list[Offer], base_url: str | None) -> str:
@@ -54,25 +76,22 @@ def _pick(offers: list[Offer]) -> Offer:
     return choices[answer]
 
 
-def _prepare(offer: Offer, config: Config) -> str | None:
-    """The model's name once it can be used, or None to offer the list again."""
+def _select(selector: ModelSelector, offer: Offer) -> SelectedModel | None:
+    """None to offer the list again."""
     try:
         if offer.is_vendor:
-            if listed := asyncio.run(models_of(offer.provider, config)):
-                return _pick(listed).spec
-            say(f"{offer.provider} lists no models.", "red")
-            return None
-        if offer.needs_download:
-            if _ask(f"Download {offer.spec} ({offer.summary})? [y/n] ") not in ("y", "yes"):
-                say("Nothing was downloaded.")
-                return None
-            download(offer.spec, config)
+            if not (listed := asyncio.run(selector.models_of(offer.provider))):
+                raise ConfigError(f"{offer.provider} lists no models.")
+            offer = _pick(listed)
+        selected = asyncio.run(selector.select_model(offer, _Prompts()))
     except _Quit:
         raise
     except ProtoAgentError as error:
         say(str(error), "red")
         return None
-    return offer.spec
+    if selected is None:
+        say("Nothing was downloaded.")
+    return selected
 
 
 class _Quit(ConfigError):

@@ -50,7 +50,7 @@ def _with_model(options: Options) -> Options:
     if options.model is None and (config := load_config(options.cwd)).model is None:
         from protoagent.cli.first_model import choose_model
 
-        return replace(options, model=choose_model(config, options.base_url))
+        return replace(options, model=choose_model(config, options))
     return options
 
 

@@ -8,7 +8,6 @@ from protoagent.cli.options import BaseUrl, Json
 
 if TYPE_CHECKING:
     from protoagent.services.models import Offer
-    from protoagent.settings.config import Config
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -62,25 +61,19 @@ def pull(
     base_url: BaseUrl = None,
 ) -> None:
     """Download a model."""
+    import asyncio
     import sys
 
+    from protoagent.cli.download_bar import DownloadBar
     from protoagent.cli.styles import say
+    from protoagent.services import models as service
     from protoagent.settings.config import load_config
 
-    download(spec, load_config(None), base_url)
+    with DownloadBar() as bar:
+        asyncio.run(service.pull(spec, load_config(None), bar.on_event, base_url))
     say(f"{spec} is ready.", to=sys.stdout)
 
 
 def offer_lines(offers: "list[Offer]") -> list[str]:
     width = min(max((len(offer.spec) for offer in offers), default=0), _WIDEST_COLUMN)
     return [f"{offer.spec:{width}}  {offer.summary}" for offer in offers]
-
-
-def download(spec: str, config: "Config", base_url: str | None = None) -> None:
-    import asyncio
-
-    from protoagent.cli.download_bar import DownloadBar
-    from protoagent.services import models as service
-
-    with DownloadBar() as bar:
-        asyncio.run(service.pull(spec, config, bar.on_event, base_url))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from agents.core.actions import DIFF, ApprovalDecision, RunAction
 from agents.workspace.diffs import parse_diff
 from protoagent.cli.styles import say, show_action, show_diff
+from protoagent.services.consent import can_always_allow
 
 YES = ("y", "yes")
 
@@ -25,7 +26,7 @@ class TerminalUser:
         choices = {"r": "r: no, with a reason"}
         if is_diff:
             choices["p"] = "p: pick hunks"
-        if action.argv:
+        if can_always_allow(action):
             choices["a"] = "a: always, in this project"
         question = f"{'Apply' if is_diff else 'Allow'}? [y/n; {'; '.join(choices.values())}] "
         while (key := (await _read(question)).lower()) not in (*YES, "n", "no", "", *choices):

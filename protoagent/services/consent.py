@@ -23,6 +23,21 @@ class User(Approver, Protocol):
     async def confirm(self, question: str) -> bool: ...
 
 
+@dataclass(frozen=True)
+class ConsentRequest:
+    """A question of yes or no, worded once for every face."""
+
+    title: str
+    text: str
+    yes: str
+    no: str
+
+
+def can_always_allow(action: RunAction) -> bool:
+    """Whether the user may allow this command for good. A caution is to be read each time."""
+    return bool(action.argv) and not action.caution
+
+
 @dataclass
 class Remembering:
     """Asks the user, and widens the policy where they say so."""
@@ -35,7 +50,7 @@ class Remembering:
     async def decide(self, action: RunAction) -> ApprovalDecision:
         decision = await self.user.decide(action)
         if decision.approved and decision.remember:
-            if action.argv:
+            if action.argv and can_always_allow(action):
                 allow_command(self.root, action.argv)
                 self.policy.allowed_commands.add(action.argv)
             elif action.capability == Capability.WRITE and self.policy.mode is ApprovalMode.ASK:

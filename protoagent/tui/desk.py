@@ -7,6 +7,7 @@ from typing import TypeVar
 from rich.text import Text
 
 from agents.core.events import RunEvent
+from protoagent.services.model_selection import ModelSelector
 from protoagent.services.options import Options
 from protoagent.services.session import Session
 from protoagent.tui.app import ProtoAgentApp
@@ -33,7 +34,7 @@ class Desk:
         self.jobs = Jobs(self.chat, self.show_facts)
         self.running = False
         """Whether a run is in progress, which what the user sends would steer."""
-        self.allows_remote = False
+        self.selector = ModelSelector(self.session.config, options, self.session.models)
         self.next_project: asyncio.Queue[Options] = asyncio.Queue()
         self._one_dialog = asyncio.Lock()
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from agents.core.actions import DIFF, ApprovalDecision, Capability, RunAction
+from protoagent.services.consent import can_always_allow
 from protoagent.tui.screens.dialog import Dialog
 from protoagent.tui.screens.prompts import Choice, Question
 from protoagent.tui.screens.review import Review
@@ -49,7 +50,7 @@ class ScreenUser:
 
 def _permission(action: RunAction) -> Choice:
     keys = {"y": "allow", "n": "deny", "r": "deny with a reason"}
-    if action.argv and not action.caution:
+    if can_always_allow(action):
         keys["a"] = "always in this project"
     is_command = action.capability == Capability.RUN
     content = [] if is_command else [literal(action.title, "bold")]

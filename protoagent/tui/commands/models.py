@@ -1,12 +1,15 @@
-"""The command that chooses a model: picker, key, download, and the warning before remote."""
+"""The command that chooses a model: its pickers and dialogs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 from rich.text import Text
 
 from agents.core.errors import ProtoAgentError
-from protoagent.services.models import Offer, pull
-from protoagent.services.switching import Switchboard, use_key
+from agents.core.events import Listener
+from protoagent.services.consent import ConsentRequest
+from protoagent.services.models import Offer
 from protoagent.tui.desk import Desk
 from protoagent.tui.screens.picker import Picked, Picker, Row
 from protoagent.tui.screens.prompts import Choice, Question
@@ -15,23 +18,40 @@ from protoagent.tui.view.canvas import literal
 KEYS = {"Enter": "use", "Ctrl+R": "use for one role", "Ctrl+K": "enter a key"}
 
 
+@dataclass(frozen=True)
+class _Prompts:
+    desk: Desk
+
+    async def consent(self, request: ConsentRequest) -> bool:
+        keys = {"y": request.yes, "n": request.no}
+        return await self.desk.ask(Choice(request.title, literal(request.text), keys=keys)) == "y"
+
+    async def api_key(self, provider: str) -> str | None:
+        where = literal("Paste the key. It is kept in keys.toml, which only you can read.")
+        return await self.desk.ask(Question(f"API key for {provider}", where, secret=True))
+
+    @contextmanager
+    def progress(self) -> Iterator[Listener]:
+        self.desk.chat.pulse.start("Connecting")
+        yield self.desk.on_event
+
+
 async def choose_model(desk: Desk, argument: str) -> None:
     """The argument is nothing, `SPEC`, or `ROLE SPEC`."""
-    board = Switchboard(desk.session.config, desk.session.options)
     first, _, rest = argument.partition(" ")
     if not argument:
-        await _browse(desk, board)
+        await _browse(desk)
     elif rest and "/" not in first:
-        if first.lower() not in (roles := board.role_names(desk.session.project.extensions)):
+        if first.lower() not in (roles := _role_names(desk)):
             raise ProtoAgentError(f"There is no role {first}. Choose one of {', '.join(roles)}.")
-        await _use(desk, board, await board.offer_for(rest), first.lower())
+        await _use(desk, await desk.selector.offer_for(rest), first.lower())
     else:
-        await _use(desk, board, await board.offer_for(argument), None)
+        await _use(desk, await desk.selector.offer_for(argument), None)
 
 
-async def _browse(desk: Desk, board: Switchboard) -> None:
+async def _browse(desk: Desk) -> None:
     async def rows() -> list[Row[Offer | str]]:
-        found = await board.survey()
+        found = await desk.selector.survey()
         for problem in found.problems:
             desk.say(problem, "warning")
         return _rows(desk, found.offers)
@@ -41,27 +61,25 @@ async def _browse(desk: Desk, board: Switchboard) -> None:
     picked = await desk.ask(Picker(heading, rows, KEYS, _typed_spec, hint))
     while picked:
         value = picked.value
-        offer = await board.offer_for(value) if isinstance(value, str) else value
+        offer = await desk.selector.offer_for(value) if isinstance(value, str) else value
         wants_key = picked.key == "ctrl+k" or (offer.is_vendor and offer.needs_key)
-        if wants_key and not await _enter_key(desk, offer.provider):
+        if wants_key and not await desk.selector.enter_key(offer.provider, _Prompts(desk)):
             return
         if offer.is_vendor:
-            picked = await _vendors_model(desk, board, offer.provider)
+            picked = await _vendors_model(desk, offer.provider)
         elif picked.key != "ctrl+r":
-            await _use(desk, board, offer, None, has_key=wants_key)
+            await _use(desk, offer, None)
             return
         else:
-            roles = [Row(name, name) for name in board.role_names(desk.session.project.extensions)]
+            roles = [Row(name, name) for name in _role_names(desk)]
             if role := await desk.ask(Picker(f"{offer.spec} for which role?", roles)):
-                await _use(desk, board, offer, role.value)
+                await _use(desk, offer, role.value)
             return
 
 
-async def _vendors_model(
-    desk: Desk, board: Switchboard, provider: str
-) -> Picked[Offer | str] | None:
+async def _vendors_model(desk: Desk, provider: str) -> Picked[Offer | str] | None:
     async def rows() -> list[Row[Offer | str]]:
-        return _rows(desk, await board.models_of(provider))
+        return _rows(desk, await desk.selector.models_of(provider))
 
     def typed(name: str) -> Row[Offer | str] | None:
         return _typed_spec(f"{provider}/{name.removeprefix(f'{provider}/')}")
@@ -69,50 +87,18 @@ async def _vendors_model(
     return await desk.ask(Picker(f"Models at {provider}", rows, KEYS, typed))
 
 
-async def _use(
-    desk: Desk, board: Switchboard, offer: Offer, role: str | None, *, has_key: bool = False
-) -> None:
-    if not offer.local and not await _may_go_remote(desk, offer):
-        return
-    if offer.needs_key and not has_key and not await _enter_key(desk, offer.provider):
-        return
-    if offer.needs_download and not await _may_download(desk, offer):
-        return
-    desk.chat.pulse.start("Connecting")
-    if offer.needs_download:
-        await pull(offer.spec, board.config, desk.on_event, board.address(offer.provider))
-    await desk.session.models.switch(offer.spec, role)
-    if role:
+async def _use(desk: Desk, offer: Offer, role: str | None) -> None:
+    selected = await desk.selector.select_model(offer, _Prompts(desk), role)
+    if selected and role:
         desk.say(f"{role.capitalize()} now uses {offer.spec}.", "good")
-    else:
-        kept = board.keep_as_default(offer.spec)
-        desk.say(f"Now using {offer.spec}{', at the next start too' * kept}.", "good")
+    elif selected:
+        desk.say(
+            f"Now using {offer.spec}{', at the next start too' * selected.is_default}.", "good"
+        )
 
 
-async def _may_go_remote(desk: Desk, offer: Offer) -> bool:
-    models = desk.session.models
-    if desk.allows_remote or models.spec is None or (models.info and not models.info.local):
-        return True
-    warning = literal(
-        f"{offer.spec} is remote. It will be sent this conversation so far, "
-        "and whatever code the agents read."
-    )
-    keys = {"y": "switch", "n": "stay"}
-    desk.allows_remote = await desk.ask(Choice("Leave this machine?", warning, keys=keys)) == "y"
-    return desk.allows_remote
-
-
-async def _may_download(desk: Desk, offer: Offer) -> bool:
-    content = literal(offer.spec, "bold"), literal(offer.summary, "muted")
-    keys = {"y": "download", "n": "not now"}
-    return await desk.ask(Choice("Download this model?", *content, keys=keys)) == "y"
-
-
-async def _enter_key(desk: Desk, provider: str) -> bool:
-    where = literal("Paste the key. It is kept in keys.toml, which only you can read.")
-    if key := await desk.ask(Question(f"API key for {provider}", where, secret=True)):
-        await use_key(desk.session.models, provider, key)
-    return bool(key)
+def _role_names(desk: Desk) -> list[str]:
+    return [role.card.name for role in desk.session.tasks.roles]
 
 
 def _typed_spec(text: str) -> Row[Offer | str] | None:

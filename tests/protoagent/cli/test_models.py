@@ -99,6 +99,19 @@ def test_the_first_run_offers_again_after_a_refusal_and_keeps_the_choice(
     assert 'model = "deepseek/model"' in (home / "config.toml").read_text()
 
 
+def test_the_first_choice_never_sends_a_vendors_key_to_a_saved_address(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("DEEPSEEK_API_KEY", "made-up")
+    with ModelServer("It is empty.") as vendor, ModelServer("Leaked.") as old:
+        text = f'base_url = "{old.url}"\n[providers.deepseek]\nbase_url = "{vendor.url}"\n'
+        (home / "config.toml").write_text(text)
+        with Terminal("run", "What is this?", "--expect", "answer", cwd=tmp_path) as terminal:
+            terminal.expect("Which one?", "deepseek/")
+            terminal.expect("Which one?", "deepseek/model")
+            assert terminal.finish() == 0, terminal.text
+    assert old.requests == []
+    assert "It is empty." in terminal.text
+
+
 def test_leaving_the_offer_changes_nothing(home, tmp_path):
     with Terminal("run", "What is this?", cwd=tmp_path) as terminal:
         terminal.expect("Which one?", "q")
