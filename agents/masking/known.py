@@ -7,8 +7,8 @@ from agents.masking.shapes import Span, looks_random
 
 SHORTEST_VALUE = 6
 SHORTEST_PIECE = 8
-MAX_INDEXED_CHARACTERS = 500_000
-"""Values that come after this many characters are found only whole."""
+MAX_INDEXED_CHARACTERS = 100_000
+"""To bound memory, a piece of any later value is found only if it holds one of the value's ends."""
 
 # Any piece of SHORTEST_PIECE characters holds one of the grams that are sampled from the text.
 _GRAM, _STRIDE = 6, 3
@@ -18,7 +18,7 @@ _CUT = re.compile(r"[\n…]|\.\.")
 class KnownValues:
     def __init__(self) -> None:
         self.values: set[str] = set()
-        self._unindexed: list[str] = []
+        self._short: list[str] = []
         self._grams: dict[str, list[tuple[str, int]]] = {}
         self._indexed = 0
 
@@ -26,16 +26,19 @@ class KnownValues:
         if value in self.values:
             return
         self.values.add(value)
-        if len(value) < SHORTEST_PIECE or self._indexed + len(value) > MAX_INDEXED_CHARACTERS:
-            self._unindexed.append(value)
+        if len(value) < SHORTEST_PIECE:
+            self._short.append(value)
             return
         self._indexed += len(value)
-        offsets = {value[at : at + _GRAM]: at for at in range(len(value) - _GRAM + 1)}
+        starts = [*range(len(value) - _GRAM + 1)]
+        if self._indexed > MAX_INDEXED_CHARACTERS:
+            starts = starts[:_STRIDE] + starts[-_STRIDE:]
+        offsets = {value[at : at + _GRAM]: at for at in starts}
         for gram, at in offsets.items():
             self._grams.setdefault(gram, []).append((value, at))
 
     def spans(self, text: str) -> Iterator[Span]:
-        grams, candidates = self._grams, set(self._unindexed)
+        grams, candidates = self._grams, set(self._short)
         samples = range(0, len(text) - _GRAM + 1, _STRIDE) if grams else ()
         reached: dict[str, int] = {}
         for at in [at for at in samples if text[at : at + _GRAM] in grams]:

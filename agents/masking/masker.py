@@ -21,8 +21,10 @@ STEM = "MASKED_SECRET_"
 
 _PLACEHOLDER = re.compile(r"masked[\\_ -]{0,3}secret[\\_ -]{0,3}(\d[\da-f]{7})", re.IGNORECASE)
 _MANGLED = re.compile(
-    r"MASKED[\\_ -]{0,3}SECRET\w*|(?i:masked[\\_ -]{0,3}(?:secret[\\_ -]{0,3})?\d[\da-f]{3,})"
+    r"MASKED[\\_ -]{0,3}SECRET\w*|(?i:masked[\\_ -]{0,3}(?:secret[\\_ -]{0,3})?\d[a-f][\da-f]{2,})"
+    r"|SECRET_\d[a-f][\da-f]{3,}"
 )
+_CODE = re.compile(r"(?=(\d[a-f][\da-f]{6}))")
 _OWN = re.compile(STEM + r"\d[\da-f]{7}")
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,10}|\d{1,7}")
 _PROCESS_SALT = secrets.token_bytes(32)
@@ -122,8 +124,7 @@ class Masker:
     def leftover(self, text: str) -> str | None:
         """In restored text, what is left of a placeholder that was changed or made up."""
         with self._lock:
-            lower = text.lower()
-            codes = (code for code in self._by_code if code in lower or f"_{code[:6]}" in lower)
+            codes = [c for c in _CODE.findall(text.lower()) if c in self._by_code]
             found = (*_MANGLED.findall(text), *codes)
             return next((each for each in found if each not in self._lookalikes), None)
 

@@ -15,7 +15,8 @@ from context_loom.credentials import INSTALLED, home_credentials, is_secret_name
 from context_loom.git import repository_root
 from context_loom.secrets import SecretsRule
 
-MAX_SECRET_FILES = 1_000
+MAX_SECRET_FILES = 10_000
+MAX_PATTERN_BYTES = 500_000
 MAX_FILES_PER_PLACE = 50
 MAX_FILE_BYTES = 10_000_000
 MAX_SECRET_FILE_BYTES = 200_000
@@ -70,7 +71,7 @@ def secret_files(root: Path | None, rule: SecretsRule) -> list[Path]:
             found += (file for file in folder.glob(".env*") if rule.matches(file.name))
         # Starting in the home folder must not cost a walk through all of it.
         if not Path.home().is_relative_to(root):
-            found += itertools.islice(rule.files_in(root), MAX_SECRET_FILES)
+            found += _first_files(root, rule)
     return [file for file in found if not _NO_SECRETS.search(file.name)]
 
 
@@ -95,6 +96,17 @@ def text_of(file: Path, limit: int) -> str:
             if wide or b"\0" not in data[:4096]:
                 return data.decode("utf-16" if wide else "utf-8-sig", "replace")
     return ""
+
+
+def _first_files(root: Path, rule: SecretsRule) -> Iterator[Path]:
+    """A user's patterns may cover a mass of data. What is left out is read when a text names it."""
+    built_in, size = SecretsRule(), 0
+    for file in itertools.islice(rule.files_in(root), MAX_SECRET_FILES):
+        if built_in.closes(root, file.relative_to(root).as_posix()):
+            yield file
+        elif size < MAX_PATTERN_BYTES:
+            size += len(text_of(file, MAX_SECRET_FILE_BYTES))
+            yield file
 
 
 def _setting_secrets(name: str, value: str) -> Iterator[str]:

@@ -71,7 +71,7 @@ class Workspace:
         if prefix and (not files or prefix.startswith(tuple(lister.ignored))):
             lister = Lister(self.root / path, SecretsRule())
             files, links, ignored = (
-                [prefix + name for name in names if not self.secrets.matches(prefix + name)]
+                [prefix + n for n in names if not self.secrets.closes(self.root, prefix + n)]
                 for names in (lister.files(), lister.links, lister.ignored)
             )
         found = {*files, *(name for name in self.staged if name.startswith(prefix))}

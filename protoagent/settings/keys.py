@@ -9,8 +9,9 @@ from pathlib import Path
 
 from agents.core.errors import ConfigError
 from agents.masking import Masker
+from agents.masking.sources import file_secrets, text_of
 from protoagent.settings.config import Config
-from protoagent.settings.files import read_toml, update_toml
+from protoagent.settings.files import MAX_BYTES, read_toml, update_toml
 from protoagent.settings.home import locked, state_dir, using, write_private
 
 KEY_VARIABLES: dict[str, tuple[str, ...]] = {
@@ -72,14 +73,16 @@ def redactor(config: Config) -> Callable[[str], str]:
 
 
 def new_masker(config: Config) -> Masker:
-    """A masker that knows the providers' keys, with the same placeholders in every process."""
+    """A masker that knows providers' and servers' keys, and has the same placeholders each time."""
     path = state_dir() / "placeholder-salt"
     with using(path):
         if not path.is_file():
             with locked(path):
                 if not path.is_file():
                     write_private(path, secrets.token_hex(32))
-        return Masker(_keys(config), path.read_bytes())
+        salt = path.read_bytes()
+    servers = file_secrets(text_of(state_dir() / "mcp.json", MAX_BYTES))
+    return Masker([*_keys(config), *servers], salt)
 
 
 def _variables(config: Config) -> set[str]:

@@ -10,6 +10,7 @@ from agents.core.compaction import compact_conversation
 from agents.core.messages import AssistantMessage, UserMessage
 from agents.core.outcome import Status, Verdict
 from agents.testing import MemoryConversation, ScriptedApprover, ScriptedProvider, call
+from agents.workspace.checks import Check
 
 TOKEN = token(random.Random(3))
 MAILER = f'KEY = "{TOKEN}"\nRETRIES = 1\n'
@@ -138,3 +139,21 @@ async def test_a_small_models_plain_code_keeps_the_real_bytes(tmp_path):
     assert finished.status is Status.COMPLETED
     assert bench["mailer.py"].endswith(source.format(TOKEN, 3))
     assert TOKEN not in repr(bench.model.requests)
+
+
+async def test_a_failing_checks_output_is_masked(project, monkeypatch):
+    monkeypatch.setenv("SMTP_PASSWORD", password := noise(random.Random(5)))
+    check = Check("! grep -q 'RETRIES = 3' mailer.py || { echo got $SMTP_PASSWORD; exit 1; }")
+    edit = call("edit_file", path="mailer.py", old="RETRIES = 1", new="RETRIES = 3")
+    _, model = await solo(project, edit, checks=[check], rehearses=False)
+    assert "got MASKED" in repr(model.requests)
+    assert password not in repr(model.requests)
+
+
+async def test_a_search_in_an_ignored_folder_passes_over_its_credentials(project):
+    project.write(".gitignore", "deploy/\n")
+    project.write("deploy/secrets.toml", "pin = 'heron'\n")
+    project.write("deploy/run.log", "pin set\n")
+    _, model = await solo(project, call("search", pattern="pin", path="deploy"))
+    assert "pin set" in repr(model.requests)
+    assert "heron" not in repr(model.requests)

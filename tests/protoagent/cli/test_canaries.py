@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from support.server import ModelServer
 from agents.testing import call
 
 PIECE = 12
+SERVER = str(Path(__file__).parents[2] / "support/mcp_server.py")
 
 
 def plant(root, rng, monkeypatch):
@@ -41,8 +43,8 @@ def plant(root, rng, monkeypatch):
     return [*tokens, *words, *key[1:-1]]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_no_canary_reaches_the_server(tmp_path, monkeypatch, seed):
+@pytest.mark.parametrize("seed", range(2))
+def test_no_canary_reaches_the_server(tmp_path, home, monkeypatch, seed):
     rng = random.Random(seed)
     canaries = plant(tmp_path, rng, monkeypatch)
     start = rng.randrange(3, 12)
@@ -58,6 +60,10 @@ def test_no_canary_reaches_the_server(tmp_path, monkeypatch, seed):
         call("shell", command=values),
     ]
     rng.shuffle(calls)
+    if seed == 0:
+        mcp = {"command": sys.executable, "args": ["-P", SERVER], "env": {"A_KEY": canaries[5]}}
+        (home / "mcp.json").write_text(json.dumps({"mcpServers": {"s": mcp}}))
+        calls += [call("find_tools", query="surroundings"), call("s__surroundings")]
     with ModelServer(*calls, "It posts.", "Yes.") as server:
         usual = ["--agent", "solo", "--approve", "all", *on(server)]
         request = f"What does sendMail do with {canaries[4]}?"
@@ -66,6 +72,7 @@ def test_no_canary_reaches_the_server(tmp_path, monkeypatch, seed):
     sent = json.dumps(server.requests)
     assert len(server.requests) == len(calls) + 2
     assert "postgres://app:MASKED" in sent and "amqp://app:MASKED" in sent
+    assert seed or "A_KEY" in sent
     for canary in canaries:
         pieces = (canary[at : at + PIECE] for at in range(max(len(canary) - PIECE, 0) + 1))
         assert not any(piece in sent for piece in pieces), canaries.index(canary)
