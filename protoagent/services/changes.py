@@ -48,7 +48,7 @@ def undo_messages(journal: Journal, session_id: str) -> list[UserMessage]:
     return [UserMessage.of(_for_model(e), id=e.id, source="runtime") for e in entries]
 
 
-def command_change_listener(journal: Journal, state: RunState, title: str) -> Listener:
+def command_change_listener(journal: Journal, state: RunState) -> Listener:
     """Tells the journal what the run's commands change as it goes, since it may be killed."""
     context, noted = state.context, set(state.receipt.changed_by_commands)
 
@@ -56,7 +56,7 @@ def command_change_listener(journal: Journal, state: RunState, title: str) -> Li
         paths = state.receipt.changed_by_commands
         if len(paths) != len(noted) and (new := sorted(set(paths) - noted)):
             noted.update(new)
-            journal.note_command_changes(new, context.run_id, context.session_id, title)
+            journal.note_command_changes(new, context.run_id, context.session_id, context.title)
 
     return listen
 

@@ -19,6 +19,7 @@ from agents.deck.phrasing import from_wording
 from agents.deck.profiles import Profile, choose_profile
 from agents.deck.roles import ARCHITECT, Role
 from protoagent.services import history
+from protoagent.services.changes import command_change_listener, undo_messages
 from protoagent.services.checking import offer_check, offer_undo
 from protoagent.services.connections import ModelConnections
 from protoagent.services.consent import Remembering, User
@@ -136,11 +137,13 @@ class TaskRunner:
             self._end_unstarted(state, Status.CANCELLED)
             raise
         self.conversation.note_model(self._models.spec or "")
+        journal = self._project.journal
+        self.conversation.append(undo_messages(journal, self.conversation.id))
         with history.recording(state, redactor(self._project.config)) as recorder:
             ports = Ports(
                 policy=self.policy,
                 approver=self._approver,
-                listeners=[recorder.listener, self._emit],
+                listeners=[recorder.listener, command_change_listener(journal, state), self._emit],
                 conversation=self.conversation,
                 checkpoints=recorder.checkpoints,
                 blobs=recorder.blobs,
