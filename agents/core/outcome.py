@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from agents.core.messages import Usage
 from agents.core.records import Mutable, Record, Text
@@ -58,13 +58,30 @@ class FileStat(Record):
     moved_from: Text | None = None
 
 
+class OutcomeCounts(Record):
+    passed: int
+    failed: int
+    skipped: int
+
+
 class CheckResult(Record):
     command: Text
-    outcome: Literal["passed", "failed", "failed_before"]
+    outcome: Literal["passed", "failed", "failed_before", "not_tested"]
     """`failed_before`: it fails, but in no way that it did not fail before the change."""
     output: Text = ""
     seconds: float = 0
     rehearsed: bool = False
+    reason: Text = ""
+    tests: OutcomeCounts | None = None
+    """None where the command is no known test runner."""
+    required: bool = False
+    """The run is not complete until this check has tested the change."""
+    deferred: bool = False
+    """The sandbox could not stand in, so the check is to run after approval."""
+
+    @property
+    def unmet(self) -> bool:
+        return self.outcome == "failed" or (self.outcome == "not_tested" and self.required)
 
 
 class Obligation(Record):
@@ -122,6 +139,8 @@ class WorkerResult(Mutable):
         outcomes = {check.outcome for check in self.checks}
         if outcomes == {"passed"}:
             parts.append("The checks passed.")
+        elif untested := [check for check in self.checks if check.outcome == "not_tested"]:
+            parts += (f"`{c.command}` has not tested the change: {c.reason}." for c in untested)
         elif outcomes and "failed" not in outcomes:
             parts.append("The checks still fail, but only as they did before the change.")
         return "\n\n".join(parts)
@@ -150,6 +169,12 @@ class Receipt(Mutable):
     agents: dict[str, Spend] = Field(default_factory=dict)
     seconds: float = 0
     """Working time, without the waits for a person."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def tested(self) -> bool:
+        """There are checks, and each of them has come to a verdict on the change."""
+        return bool(self.checks) and all(check.outcome != "not_tested" for check in self.checks)
 
     @property
     def changed(self) -> list[str]:

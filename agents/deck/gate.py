@@ -9,6 +9,7 @@ from agents.core.approval import ApprovalContext, Denied, Landed, Settled
 from agents.core.compaction import clip
 from agents.core.events import ChangesApplied
 from agents.core.outcome import CheckResult, Revise, Status, Stop
+from agents.deck.gate_checks import GateChecks
 from agents.deck.gate_state import GateState
 from agents.workspace.changes import ChangeSet
 from agents.workspace.checks import Verifier
@@ -32,16 +33,14 @@ class ChangeGate:
         if self._recount(context, saved):
             context.notice("Files that this run wrote have been changed since.")
             receipt.checks.clear()
-        if receipt.files and not receipt.checks and self.verifier.checks:
-            async with self.verifier.watching(receipt):
-                results = await self.verifier.verify(saved.baselines, context.emit)
+        if receipt.files:
+            await GateChecks(self.verifier, context).check_written()
             self._recount(context, saved)
-            receipt.checks = results
-            context.frame.result.checks = results
         if writes and context.state.blocker is None and (failed := _failed(receipt.checks)):
-            if back := self._repair(context, saved, failed, saved.net_change):
+            if back := self._repair(context, saved, _problem(failed[0]), saved.net_change):
                 return back
-            raise Stop(Status.INCOMPLETE, f"`{failed[0].command}` fails on the written change.")
+            fault = f"`{failed[0].command}` fails on the written change{_because(failed[0])}."
+            raise Stop(Status.INCOMPLETE, fault)
         return Landed()
 
     def _recount(self, context: ApprovalContext, saved: GateState) -> bool:
@@ -75,18 +74,17 @@ class ChangeGate:
         self, context: ApprovalContext, saved: GateState, changes: ChangeSet, picked: bool
     ) -> tuple[bool, Revise | Denied | None]:
         """One round. `picked`, given and returned, says that the user chose the staged hunks."""
-        checks = await self._rehearse(context, saved, changes)
-        failed = _failed(checks)
-        if failed and not picked and (back := self._repair(context, saved, failed, changes)):
+        checks = await GateChecks(self.verifier, context).rehearse(changes)
+        problem, fault = _fault(checks, saved.weakening)
+        if fault and not picked and (back := self._repair(context, saved, problem, changes)):
             return False, back
-        action = _action(changes, checks)
+        action = _action(changes, checks, _cautions(context, saved, changes))
         # Hunks that the user has just picked need no second yes, unless they fail on their own.
-        given = ApprovalDecision.approve(action) if picked and not failed else None
+        given = ApprovalDecision.approve(action) if picked and not fault else None
         decision = await context.authorise(action, given)
         if not decision.approved:
             # If the user's chosen hunks fail a check, report `denied`, not `incomplete`.
-            faults = () if picked else failed
-            return False, self._denied(context, saved, changes, decision.reason, faults)
+            return False, self._denied(saved, changes, decision.reason, "" if picked else fault)
         if decision.left_out:
             return True, self._leave_out(context, saved, changes, decision)
         await self._write(context, saved, changes)
@@ -108,41 +106,23 @@ class ChangeGate:
             "stale", f"{problem} Your edits are dropped: read it and make them again."
         )
 
-    async def _rehearse(
-        self, context: ApprovalContext, saved: GateState, changes: ChangeSet
-    ) -> list[CheckResult]:
-        if saved.rehearsed != changes.digest:
-            results = await self.verifier.rehearse(changes.changes, saved.baselines, context.emit)
-            saved.rehearsed, saved.rehearsal = changes.digest, results
-        return saved.rehearsal
-
     def _repair(
-        self,
-        context: ApprovalContext,
-        saved: GateState,
-        failed: Sequence[CheckResult],
-        changes: ChangeSet,
+        self, context: ApprovalContext, saved: GateState, problem: str, changes: ChangeSet
     ) -> Revise | None:
         if saved.repairs >= context.settings.repairs:
             return None
         saved.repairs += 1
         context.notice(f"A check failed. Repair {saved.repairs} of {context.settings.repairs}.")
-        problem = f"The check `{failed[0].command}` fails with your change:\n{failed[0].output}"
         return _send_back("check", problem, changes)
 
     def _denied(
-        self,
-        context: ApprovalContext,
-        saved: GateState,
-        changes: ChangeSet,
-        reason: str,
-        failed: Sequence[CheckResult],
+        self, saved: GateState, changes: ChangeSet, reason: str, fault: str
     ) -> Revise | Denied:
         if reason.strip():
             saved.denied = changes.digest
             return _send_back("user", f"The user refused your change: {reason}", changes)
-        if failed:
-            raise Stop(Status.INCOMPLETE, f"`{failed[0].command}` fails with the proposed change.")
+        if fault:
+            raise Stop(Status.INCOMPLETE, fault)
         return Denied()
 
     def _leave_out(
@@ -160,8 +140,7 @@ class ChangeGate:
         return None
 
     async def _write(self, context: ApprovalContext, saved: GateState, changes: ChangeSet) -> None:
-        if not saved.rehearsal and not saved.written:
-            await self.verifier.take_baselines(saved.baselines, context.emit)
+        await GateChecks(self.verifier, context).before_write(changes)
         saved.writing = True
         context.save()
         ids = context.state.context
@@ -196,12 +175,39 @@ def _failed(checks: Sequence[CheckResult]) -> list[CheckResult]:
     return [check for check in checks if check.outcome == "failed"]
 
 
-def _action(changes: ChangeSet, checks: Sequence[CheckResult]) -> RunAction:
-    cautions = []
+def _problem(check: CheckResult) -> str:
+    return f"The check `{check.command}` fails with your change{_because(check)}:\n{check.output}"
+
+
+def _because(check: CheckResult) -> str:
+    return f" ({check.reason})" if check.reason else ""
+
+
+def _fault(checks: Sequence[CheckResult], weakening: str) -> tuple[str, str]:
+    """What is wrong with a staged change, for the model and for the user."""
+    if weakening:
+        advice = "Nobody asked for that. Put the tests back as they were, and fix the code."
+        return f"Your change {weakening}. {advice}", f"The proposed change {weakening}."
+    for check in _failed(checks):
+        return _problem(
+            check
+        ), f"`{check.command}` fails with the proposed change{_because(check)}."
+    return "", ""
+
+
+def _cautions(context: ApprovalContext, saved: GateState, changes: ChangeSet) -> list[str]:
+    """Why only a person may approve the change."""
+    cautions = [o.detail for o in context.state.receipt.obligations if o.harms]
     if changes.touches_config:
         cautions.append("This changes ProtoAgent's own settings for the project.")
-    if _failed(checks):
+    if saved.weakening:
+        cautions.append(f"This change {saved.weakening}, which you did not ask for.")
+    if _failed(saved.rehearsal):
         cautions.append("This change is known to fail a check.")
+    return cautions
+
+
+def _action(changes: ChangeSet, checks: Sequence[CheckResult], cautions: list[str]) -> RunAction:
     count = len(changes.stats)
     return RunAction(
         capability=Capability.WRITE,

@@ -8,7 +8,7 @@ from pydantic import Field
 from agents.core.outcome import CheckResult, FileChange
 from agents.core.state import StatePart
 from agents.workspace.changes import ChangeSet
-from agents.workspace.checks import Baselines
+from agents.workspace.checks.judging import Baselines
 from agents.workspace.diffs import parse_diff
 from agents.workspace.disk import read_bytes
 
@@ -21,6 +21,10 @@ class GateState(StatePart):
     rehearsed: str = ""
     """The digest of the change that `rehearsal` speaks of."""
     rehearsal: list[CheckResult] = Field(default_factory=list)
+    weakening: str = ""
+    """What that change does to tests without being asked."""
+    files_seen: str = ""
+    """The digest of the project that the latest results hold for."""
     denied: str = ""
     """The digest of the change that the user sent back."""
     refused: list[tuple[str, str]] = Field(default_factory=list)

@@ -40,9 +40,14 @@ async def run_task(
     """Run the deck on a project. It leaves no index, history or undo record behind."""
     root = project.resolve()
     strict = [Check(command, strict=True) for command in checks]
-    verifier = Verifier(root, keyless_environment(), Settings().command_seconds, strict)
+    verifier = Verifier(
+        root, keyless_environment(), Settings().command_seconds, strict, detects=True
+    )
     context = RunContext(workspace=str(root))
     state = RunState(context=context, request=request, lead=ARCHITECT.card.name)
     with tempfile.TemporaryDirectory() as journal, closing(Loom(root)) as loom:
         deck = Deck(loom, Journal(Path(journal), root), verifier, lambda role: model)
-        return await execute(deck.assemble(state, ports or Ports()))
+        try:
+            return await execute(deck.assemble(state, ports or Ports()))
+        finally:
+            await verifier.stop()

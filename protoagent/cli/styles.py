@@ -12,7 +12,7 @@ from agents.core.actions import DIFF, RunAction
 from protoagent.services.display import check_line, visible
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_CHECK_COLOURS = {"passed": "green", "failed": "red", "failed_before": "yellow"}
+_CHECK_COLOURS = {"passed": "green", "failed": "red"}
 CHECK_LINES = 15
 
 
@@ -45,6 +45,6 @@ def show_action(action: RunAction, to: TextIO | None = None) -> None:
     for check in action.checks:
         if check.outcome == "failed":
             say("\n".join(check.output.splitlines()[-CHECK_LINES:]), "dim")
-        say(check_line(check), _CHECK_COLOURS[check.outcome])
+        say(check_line(check), _CHECK_COLOURS.get(check.outcome, "yellow"))
     if action.caution:
         say(action.caution, "yellow")

@@ -1,13 +1,17 @@
 """Which checks a session holds its changes to, and what it offers the user around them."""
 
 import asyncio
+import os
+from dataclasses import replace
 from pathlib import Path
 
 from agents.core.errors import ConfigError
-from agents.core.events import Listener, Notice
-from agents.core.outcome import Status
+from agents.core.events import CheckFinished, Listener, Notice
+from agents.core.outcome import CheckResult, Status
 from agents.core.report import RunReport
-from agents.workspace.checks import Check, suggest_check
+from agents.workspace.checks import Check, Verifier
+from agents.workspace.checks.detection import suggest_check
+from agents.workspace.checks.judging import ChangeJudge
 from protoagent.services.changes import undo
 from protoagent.services.consent import User
 from protoagent.services.options import Options
@@ -26,9 +30,22 @@ def known_checks(options: Options, config: Config) -> list[Check] | None:
     return None if commands is None else [Check(command) for command in commands]
 
 
+async def run_checks(verifier: Verifier, emit: Listener) -> list[CheckResult]:
+    """At the user's wish: their checks on the project, or the detected one in the sandbox."""
+    judge, results = ChangeJudge(verifier, emit), []
+    for check in await verifier.checks_for():
+        strict = replace(check, strict=True)
+        results.append(await (judge.rehearse(strict) if check.detected else judge.verify(strict)))
+        emit(CheckFinished(check=results[-1]))
+    return results
+
+
 async def offer_check(user: User, root: Path) -> list[Check]:
-    """Suggest the project's test command. The answer is kept, so this asks once."""
-    command = suggest_check(root)
+    """Without a sandbox, suggest the project's test command. The answer is kept."""
+    verifier = Verifier(root, os.environ, None)
+    if await verifier.can_rehearse():
+        return []
+    command = await asyncio.to_thread(suggest_check, verifier.runner.sources(), os.environ)
     if command is None:
         return []
     accepted = [command] if await user.confirm(f"Test changes here with `{command}`?") else []

@@ -17,6 +17,7 @@ _OUTCOMES = {
     "passed": "passed{}",
     "failed": "FAILED{}",
     "failed_before": "fails{} as it did before",
+    "not_tested": "not tested{}",
 }
 _WANTED = {"change": "a change", "answer": "an answer", "open": "an answer, or a change"}
 
@@ -56,7 +57,10 @@ def file_line(file: FileStat) -> str:
 
 def check_line(check: CheckResult) -> str:
     outcome = _OUTCOMES[check.outcome].format(" in rehearsal" * check.rehearsed)
-    return f"Check {outcome}: {check.command}"
+    counts = check.tests.model_dump() if check.tests else {}
+    facts = [", ".join(f"{n:,} {kind}" for kind, n in counts.items() if n), check.reason]
+    details = "; ".join(filter(None, [*facts, "left for after approval" * check.deferred]))
+    return f"Check {outcome}: {check.command}" + (f" ({details})" if details else "")
 
 
 def _some(paths: list[str], limit: int = 20) -> str:

@@ -11,7 +11,7 @@ from agents.deck.extensions import Extensions
 from agents.workspace.checks import Check, Verifier
 from protoagent.extensions.loading import load_extensions
 from protoagent.services.changes import open_journal
-from protoagent.services.checking import known_checks
+from protoagent.services.checking import known_checks, run_checks
 from protoagent.services.loom import open_loom
 from protoagent.services.options import Options
 from protoagent.settings import projects
@@ -29,12 +29,20 @@ class Project:
         self.extensions = Extensions()
         self.checks = known_checks(options, self.config)
         """None until the user has been offered one."""
+        self._verifier = Verifier(
+            self.root,
+            child_environment(self.config),
+            Settings().command_seconds,
+            secrets=self.loom.secrets,
+            private=[state_dir()],
+        )
         self._emit = emit
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
             stack.callback(self.loom.close)
+            stack.push_async_callback(self._verifier.stop)
             extensions = load_extensions(self.root, self.config, notice=self._notice)
             self.extensions = await stack.enter_async_context(extensions)
             for warning in (*self.config.warnings, *self.extensions.warnings):
@@ -55,7 +63,7 @@ class Project:
         projects.save_checks(self.root, self.check_commands)
 
     async def run_checks(self) -> list[CheckResult]:
-        return await self.verifier().verify({}, self._emit)
+        return await run_checks(self.verifier(), self._emit)
 
     async def shell(self, command: str) -> int | None:
         """Run the user's own command, with no time limit."""
@@ -63,14 +71,9 @@ class Project:
         return (await verifier.run(command, self._emit)).code
 
     def verifier(self) -> Verifier:
-        return Verifier(
-            self.root,
-            child_environment(self.config),
-            Settings().command_seconds,
-            self.checks or (),
-            self.loom.secrets,
-            private=[state_dir()],
-        )
+        self._verifier.checks = self.checks or ()
+        self._verifier.detects = projects.saved_checks(self.root) is None
+        return self._verifier
 
     def _notice(self, text: str) -> None:
         self._emit(Notice(text=text))

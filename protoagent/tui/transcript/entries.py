@@ -16,7 +16,7 @@ from protoagent.tui.view.entry import Entry
 from protoagent.tui.view.markdown import draw_markdown
 
 LONGEST_OUTPUT_LINE = 2_000
-CHECK_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "failed_before": "warning"}
+CHECK_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad"}
 VERDICTS: dict[Status, tuple[str, Tone]] = {
     Status.COMPLETED: ("✓", "good"),
     Status.FAILED: ("✗", "bad"),
@@ -28,7 +28,7 @@ VERDICTS: dict[Status, tuple[str, Tone]] = {
 
 
 def check_headline(check: CheckResult) -> Text:
-    tone = CHECK_TONES[check.outcome]
+    tone = CHECK_TONES.get(check.outcome, "warning")
     return one_line(f"{MARKS[tone]} {check_line(check)}", tone)
 
 

@@ -155,7 +155,7 @@ async def test_a_check_that_cannot_run_in_the_sandbox_runs_after_approval(projec
     with socket.create_server(("127.0.0.1", 0)) as server:
         online = python(f"import socket; socket.create_connection({server.getsockname()})")
         report, _, [action] = await asking(project, FIXING, True, checks=[Check(online, True)])
-    assert action.checks == ()
+    assert [(c.outcome, c.deferred) for c in action.checks] == [("not_tested", True)]
     assert (report.status, report.receipt.checks[0].rehearsed) == (Status.COMPLETED, False)
 
 

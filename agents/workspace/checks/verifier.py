@@ -1,0 +1,155 @@
+"""Runs commands and checks in one project."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from agents.core.events import CommandOutput, Listener, Progress
+from agents.core.outcome import FileChange, Receipt
+from agents.workspace.checks import prose
+from agents.workspace.checks.check import Check, CheckGoal
+from agents.workspace.checks.detection import shown_commands, suggest_check
+from agents.workspace.checks.results import CheckRun, Selection, masked
+from agents.workspace.checks.runner import ALL_TESTS, CheckRunner, Output
+from agents.workspace.checks.trial import Trial, try_candidate
+from agents.workspace.checks.verdict import NOT_RUNNABLE
+from agents.workspace.commands import Finished
+from agents.workspace.sandbox import Sandbox
+from context_loom.listing import list_files
+from context_loom.secrets import SecretsRule
+
+
+@dataclass
+class Verifier:
+    """Keep one for as long as the project is open: it remembers runs by the files that they saw."""
+
+    root: Path
+    environment: Mapping[str, str]
+    seconds: float | None
+    checks: Sequence[Check] = ()
+    """Those that the user has named or accepted."""
+    secrets: SecretsRule = field(default_factory=SecretsRule)
+    private: Sequence[Path] = ()
+    """Hidden from rehearsals, besides the secrets."""
+    rehearses: bool = True
+    detects: bool = False
+    """With no checks, use the one that the project's files point to."""
+    detected_seconds: float = 60
+    too_slow: set[str] = field(default_factory=set)
+    """Detected commands that have run past their time, and are not tried whole again."""
+    _background: set[asyncio.Task[object]] = field(default_factory=set)
+
+    @cached_property
+    def runner(self) -> CheckRunner:
+        return CheckRunner(self.root, self.environment, self.secrets, self.private)
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return self.runner.sandbox
+
+    async def can_rehearse(self) -> bool:
+        return self.rehearses and await self.sandbox.unavailable_reason() is None
+
+    def seconds_for(self, check: Check) -> float | None:
+        return self.detected_seconds if check.detected else self.seconds
+
+    async def run(self, command: str, emit: Listener) -> Finished:
+        return await self.runner.command(command, self.seconds, shown_by(emit))
+
+    @asynccontextmanager
+    async def watching(self, receipt: Receipt) -> AsyncIterator[None]:
+        """Put the files that change meanwhile on the receipt, and void the checks made before."""
+        before = await asyncio.to_thread(self._stamps)
+        yield
+        after = await asyncio.to_thread(self._stamps)
+        changed = {path for path, _ in before.items() ^ after.items()}
+        receipt.changed_by_commands = sorted(changed.union(receipt.changed_by_commands))
+        self.runner.forget_failures()
+        if changed or any(check.unmet for check in receipt.checks):
+            receipt.checks.clear()
+
+    async def checks_for(self, changes: Sequence[FileChange] = ()) -> list[Check]:
+        """The user's checks; else the detected one, where the sandbox can run it."""
+        if self.checks or not self.detects:
+            return list(self.checks)
+        sources, changed = self.runner.sources(changes), [change.path for change in changes]
+        command = await asyncio.to_thread(suggest_check, sources, self.environment, changed)
+        return [Check(command, detected=True)] if command and await self.can_rehearse() else []
+
+    async def reproduction(self, goal: CheckGoal, undo: Sequence[FileChange] = ()) -> Check | None:
+        """A command that the request shows, if it fails in the sandbox as the request says."""
+        for command in shown_commands(goal.request, self.environment):
+            is_shown_alone = "\n" not in goal.request.strip() and not goal.fixes_tests
+            if is_shown_alone or not await self.can_rehearse():
+                return None
+            run = await self.runner.in_sandbox(command, undo, self.detected_seconds)
+            if run.is_green or run.code in (None, *NOT_RUNNABLE):
+                continue
+            as_said = masked(prose.error_line(run)) in masked(goal.request)
+            if as_said or (run.failures and goal.fixes_tests):
+                return Check(command, detected=True, reproduces=True)
+        return None
+
+    async def baseline(
+        self, check: Check, emit: Listener, selection: Selection = ALL_TESTS
+    ) -> CheckRun | None:
+        """The check on the project as it is. Only one of the user's runs without the sandbox."""
+        emit(Progress(phase="checking", detail=f"{check.command} (before the change)"))
+        seconds = self.detected_seconds if selection.trace else self.seconds_for(check)
+        if await self.can_rehearse():
+            return await self.runner.in_sandbox(check.command, (), seconds, selection)
+        if check.detected:
+            return None
+        return await self.runner.on_project(check.command, seconds, selection=selection)
+
+    def start_baselines(self) -> None:
+        """Have them ready by the time that the model has a change. `stop` ends what is left."""
+
+        async def run_all() -> None:
+            for check in await self.checks_for():
+                if check.command not in self.too_slow and await self.can_rehearse():
+                    await self.runner.in_sandbox(check.command, (), self.seconds_for(check))
+
+        self._background.add(asyncio.create_task(run_all()))
+
+    async def stop(self) -> None:
+        tasks, self._background = self._background, set()
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def try_change(
+        self,
+        changes: Sequence[FileChange],
+        emit: Listener,
+        check: Check | None = None,
+        failing: Sequence[str] = (),
+    ) -> Trial:
+        """Try a candidate in the sandbox: on `check`, which it should mend, then on the rest."""
+        others = [
+            c for c in await self.checks_for(changes) if not check or c.command != check.command
+        ]
+        trial = Trial("unknown")
+        for one in [*filter(None, [check]), *others] if await self.can_rehearse() else ():
+            emit(Progress(phase="checking", detail=f"{one.command} (a candidate)"))
+            wanted = failing if one is check else None
+            tried = await try_candidate(self.runner, one, changes, wanted, self.seconds_for(one))
+            if tried.outcome == "failed":
+                return tried
+            trial = trial if trial.run else tried
+        return trial
+
+    def _stamps(self) -> dict[str, tuple[int, int]]:
+        stamps = {}
+        for path in list_files(self.root, self.secrets):
+            with suppress(OSError):
+                status = (self.root / path).lstat()
+                stamps[path] = status.st_mtime_ns, status.st_size
+        return stamps
+
+
+def shown_by(emit: Listener) -> Output:
+    return lambda text: emit(CommandOutput(text=text))
