@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from itertools import count
+from unittest.mock import AsyncMock
 
 import pytest
 from support.command import protoagent
@@ -12,6 +13,7 @@ from support.server import ModelServer, closed_url, failure
 
 from agents.api import ApprovalDecision, ApprovalMode, ProviderError, Status
 from agents.testing import ScriptedApprover, call
+from agents.workspace.checks import Verifier
 from protoagent.services.insight import window_use
 from protoagent.services.options import Options
 from protoagent.services.resuming import options_to_resume
@@ -53,7 +55,10 @@ async def test_allowing_edits_lasts_for_the_conversation(project):
             assert session.tasks.policy.mode is ApprovalMode.ASK
 
 
-async def test_a_suggested_check_is_offered_once_and_only_for_a_change(project):
+async def test_without_a_sandbox_a_check_is_offered_once_and_only_for_a_change(
+    project, monkeypatch
+):
+    monkeypatch.setattr(Verifier, "can_rehearse", AsyncMock(return_value=False))
     project.write("test_calc.py", "")
     user = Person(False, confirms=False)
     with ModelServer("It subtracts.", *FIXING[:3], *FIXING[:3]) as server:
