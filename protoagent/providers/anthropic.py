@@ -4,19 +4,16 @@ import json
 from collections.abc import AsyncGenerator, Iterator
 from itertools import groupby
 
-from agents.core.events import Delta, Notice
-from agents.core.messages import Block, Message, TextBlock, ThinkingBlock, ToolCall
+from agents.core.events import Delta
+from agents.core.messages import Block, ImageBlock, Message, TextBlock, ThinkingBlock, ToolCall
 from agents.core.model import ModelRequest
-from protoagent.providers.adapter import Adapter, may_reason
-from protoagent.providers.client import Client, Json
-from protoagent.providers.facts import Facts
-from protoagent.providers.failures import Refusal
+from protoagent.providers.adapter import Adapter
+from protoagent.providers.client import Json
+from protoagent.providers.facts import dig
+from protoagent.providers.history import images_in
 from protoagent.providers.reply import Reply
 
 _CACHE = {"type": "ephemeral"}
-_USUAL_MAX_TOKENS = 8_192
-_FINISHED = ("end_turn", "stop_sequence", "tool_use")
-_CUT_SHORT = ("max_tokens", "model_context_window_exceeded", "pause_turn", "refusal")
 _COUNTS = {
     "input_tokens": "input",
     "output_tokens": "output",
@@ -25,17 +22,17 @@ _COUNTS = {
 }
 
 
-class Messages(Adapter):
+class AnthropicMessages(Adapter):
     api = "anthropic-messages"
-    optional = ("temperature", "thinking", "output_config", "cache_control", "stop_sequences")
-
-    def __init__(self, client: Client, facts: Facts) -> None:
-        super().__init__(client, facts)
-        self._void_signatures: set[str | None] = {None, ""}
+    optional = ("temperature", "thinking.display", "cache_control", "stop_sequences")
+    usual_max_tokens = 8_192
+    _caches_system = True
 
     def body(self, request: ModelRequest) -> Json:
-        thinks = self.facts.reasons and may_reason(request)
-        system = [{"type": "text", "text": request.system, "cache_control": _CACHE}]
+        effort = self.reasoning.fields(request.effort)
+        thinks = dig(effort, "thinking", "type") in ("adaptive", "enabled")
+        marker = {"cache_control": _CACHE} if self._caches_system else {}
+        system = [{"type": "text", "text": request.system, **marker}]
         tools = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
             for tool in request.tools
@@ -44,36 +41,35 @@ class Messages(Adapter):
         turns = groupby(
             request.messages, lambda m: "assistant" if m.role == "assistant" else "user"
         )
-        schema = {"format": {"type": "json_schema", "schema": request.schema}}
+        output = effort.get("output_config", {})
+        if request.schema and self.enforces_schema:
+            output = output | {"format": {"type": "json_schema", "schema": request.schema}}
         return {
             "model": self.info.name,
             "system": system if request.system else None,
             "messages": [
-                {"role": role, "content": [block for m in turn for block in self._blocks(m)]}
+                {"role": role, "content": [block for m in turn for block in _blocks(m)]}
                 for role, turn in turns
             ],
             "stream": True,
             "tools": tools or None,
             "cache_control": _CACHE,
-            "max_tokens": request.max_tokens or _USUAL_MAX_TOKENS,
-            "thinking": {"type": "adaptive"} if thinks else None,
+            "max_tokens": request.max_tokens,
             "temperature": None if thinks else request.temperature,
             "stop_sequences": [text for text in request.stop if text.strip()] or None,
-            "output_config": schema if request.schema else None,
+            **effort,
+            "output_config": output or None,
         }
 
     def send(self, body: Json) -> AsyncGenerator[Json, None]:
         return self.client.events(f"{self.client.endpoint.url}/messages", body)
 
-    def give_way(self, refusal: Refusal, body: Json, request: ModelRequest) -> bool:
-        # A signature is bound to all that came before it, which compaction or a new tool changes.
-        blocks = (block for message in request.messages for block in message.content)
-        signatures = {b.thinking_signature for b in blocks if isinstance(b, ThinkingBlock)}
-        void = "signature" in refusal.said or "different conversation" in refusal.said
-        if void and not signatures <= self._void_signatures:
-            self._void_signatures |= signatures
+    def give_way(self, said: str, body: Json, request: ModelRequest) -> bool:
+        # Some gateways take a marker on a block but not on the request, and some take neither.
+        if "cache_control" in said and "cache_control" in self.rejected and self._caches_system:
+            self._caches_system = False
             return True
-        return super().give_way(refusal, body, request)
+        return super().give_way(said, body, request)
 
     def read(self, event: Json, reply: Reply) -> Iterator[Delta]:
         match event.get("type"):
@@ -85,36 +81,43 @@ class Messages(Adapter):
                 yield from _add_to_block(event["index"], event["delta"], reply)
             case "message_delta":
                 _count(event.get("usage"), reply)
-                yield from _end(event["delta"].get("stop_reason"), reply)
+                yield from _end(event["delta"], reply)
             case "message_stop":
-                reply.end()
+                yield from reply.end()
             case "message":
                 for index, block in enumerate(event["content"]):
                     yield from _open_block(index, block, reply)
                 _count(event.get("usage"), reply)
-                yield from _end(event.get("stop_reason"), reply)
-                reply.end()
+                yield from _end(event, reply)
+                yield from reply.end()
 
-    def _blocks(self, message: Message) -> list[Json]:
-        if message.role == "toolResult":
-            result = {"tool_use_id": message.tool_call_id, "is_error": message.is_error}
-            return [{"type": "tool_result", "content": message.text, **result}]
-        if message.role == "user":
-            return [{"type": "text", "text": message.text if message.text.strip() else "(empty)"}]
-        return [encoded for block in message.content if (encoded := self._block(block))]
 
-    def _block(self, block: Block) -> Json | None:
-        match block:
-            case TextBlock() if block.text.strip():
-                return {"type": "text", "text": block.text}
-            case ToolCall():
-                call = {"id": block.id, "name": block.name, "input": block.arguments}
-                return {"type": "tool_use", **call}
-            case ThinkingBlock(thinking_signature=signed) if signed not in self._void_signatures:
-                if block.redacted:
-                    return {"type": "redacted_thinking", "data": signed}
-                return {"type": "thinking", "thinking": block.thinking, "signature": signed}
-        return None
+def _blocks(message: Message) -> list[Json]:
+    if message.role == "toolResult":
+        result = {"tool_use_id": message.tool_call_id, "is_error": message.is_error}
+        return [{"type": "tool_result", "content": message.text, **result}]
+    blocks = message.content
+    if message.role == "user":
+        text = message.text if message.text.strip() else "(empty)"
+        blocks = (*images_in(message), TextBlock(text=text))
+    return [encoded for block in blocks if (encoded := _block(block))]
+
+
+def _block(block: Block) -> Json | None:
+    match block:
+        case TextBlock() if block.text.strip():
+            return {"type": "text", "text": block.text}
+        case ImageBlock():
+            source = {"type": "base64", "media_type": block.mime_type, "data": block.data}
+            return {"type": "image", "source": source}
+        case ToolCall():
+            call = {"id": block.id, "name": block.name, "input": block.arguments}
+            return {"type": "tool_use", **call}
+        case ThinkingBlock(thinking_signature=signed) if signed:
+            if block.redacted:
+                return {"type": "redacted_thinking", "data": signed}
+            return {"type": "thinking", "thinking": block.thinking, "signature": signed}
+    return None
 
 
 def _open_block(index: int, block: Json, reply: Reply) -> Iterator[Delta]:
@@ -153,10 +156,9 @@ def _count(usage: Json | None, reply: Reply) -> None:
     reply.usage = reply.usage.model_validate(reply.usage.model_dump(by_alias=False) | counts)
 
 
-def _end(reason: str | None, reply: Reply) -> Iterator[Delta]:
-    if reason in (*_FINISHED, *_CUT_SHORT):
-        reply.ending = "stop" if reason in _FINISHED else "length"
-    elif reason:
-        reply.end()
-    if reason == "refusal":
-        yield Notice(text="The model declined to go on with this request.")
+def _end(ending: Json, reply: Reply) -> Iterator[Delta]:
+    if details := ending.get("stop_details"):
+        category = f"({details['category']})" if details.get("category") else ""
+        reply.explanation = f"{details.get('explanation') or ''} {category}".strip()
+    if reason := ending.get("stop_reason"):
+        yield from reply.end(reason)

@@ -8,12 +8,12 @@ from typing import TypeVar
 from agents.core.errors import ProviderError
 from agents.core.events import Listener, Notice, Progress
 from agents.core.protocols import Provider
-from protoagent.providers import listing, ollama_models
+from protoagent.providers import listing, ollama_models, published
 from protoagent.providers.adapter import Adapter
 from protoagent.providers.client import Client
 from protoagent.providers.discovery import list_models
 from protoagent.providers.endpoints import Endpoint, find_endpoints, split_spec
-from protoagent.providers.facts import Facts
+from protoagent.providers.facts import ModelFacts
 from protoagent.providers.failures import Loading
 from protoagent.providers.fallbacks import FallbackProvider, next_working
 from protoagent.providers.presets import EMBEDDED, Preset
@@ -50,9 +50,12 @@ async def connect(
         facts = await _once_loaded(lambda: _describe(client, name, window, emit), name, emit)
         if facts.warning:
             emit(Notice(text=facts.warning))
+        elif not facts.window:
+            assumed = f"Assuming a window of {endpoint.preset.window:,} tokens for {name}"
+            emit(Notice(text=f"{assumed}, as no source gives it. Pass --window to set it."))
         adapter = (await asyncio.to_thread(_adapter_type, endpoint.api))(client, facts)
         stack.push_async_callback(adapter.aclose)
-        yield RecoveringProvider(RetryingProvider(adapter))
+        yield RecoveringProvider(RetryingProvider(adapter), tools_as_text=facts.tools_as_text)
 
 
 @asynccontextmanager
@@ -107,10 +110,15 @@ async def _locate(endpoints: list[Endpoint]) -> Endpoint:
     return endpoints[0] if len(endpoints) == 1 else (await list_models(endpoints))[0]
 
 
-async def _describe(client: Client, name: str, window: int | None, emit: Listener) -> Facts:
+async def _describe(client: Client, name: str, window: int | None, emit: Listener) -> ModelFacts:
     if client.endpoint.api == "ollama":
         return await ollama_models.describe(client, name, window, download_reporter(emit))
-    return await listing.describe(client, name, window)
+    # The data loads while the server is being asked.
+    known = asyncio.to_thread(published.look_up, client.endpoint, name)
+    listed, published_facts = await asyncio.gather(
+        listing.describe(client, name, window, emit), known
+    )
+    return listed.completed_by(published_facts)
 
 
 async def _once_loaded(attempt: Callable[[], Awaitable[T]], name: str, emit: Listener) -> T:
@@ -125,13 +133,13 @@ async def _once_loaded(attempt: Callable[[], Awaitable[T]], name: str, emit: Lis
 def _adapter_type(api: str) -> type[Adapter]:
     """Imports only the protocol in use. OpenAI's SDK takes so long that it would freeze the TUI."""
     if api == "responses":
-        from protoagent.providers.responses import Responses
+        from protoagent.providers.responses import OpenAIResponses
 
-        return Responses
+        return OpenAIResponses
     if api == "messages":
-        from protoagent.providers.anthropic import Messages
+        from protoagent.providers.anthropic import AnthropicMessages
 
-        return Messages
+        return AnthropicMessages
     if api == "ollama":
         from protoagent.providers.ollama import OllamaChat
 

@@ -7,20 +7,20 @@ from agents.core.errors import ProviderError
 from protoagent.providers import listing, ollama_models
 from protoagent.providers.client import Client
 from protoagent.providers.endpoints import Endpoint, given_address, provider_names
-from protoagent.providers.facts import Facts
+from protoagent.providers.facts import ModelFacts
 from protoagent.providers.failures import Unreachable
 from protoagent.providers.presets import PRESETS
 from protoagent.settings.config import Config
 
 
-async def list_models(endpoints: list[Endpoint]) -> tuple[Endpoint, list[Facts]]:
+async def list_models(endpoints: list[Endpoint]) -> tuple[Endpoint, list[ModelFacts]]:
     """The models at the first of the addresses that lists any."""
     errors = []
     for endpoint in endpoints:
         protocol = ollama_models if endpoint.api == "ollama" else listing
         try:
             async with aclosing(Client(endpoint)) as client:
-                models: list[Facts] = await protocol.list_models(client)
+                models: list[ModelFacts] = await protocol.list_models(client)
         except ProviderError as error:
             errors.append(error)
             continue

@@ -52,6 +52,15 @@ class Endpoint:
         return self.loopback and not self.preset.hosted
 
     @property
+    def vendor(self) -> str | None:
+        """The hosted preset whose rules apply: by the address, or else by the provider's name."""
+        host = urlsplit(self.url).hostname
+        for name, preset in PRESETS.items():
+            if preset.hosted and host == urlsplit(preset.addresses[0]).hostname:
+                return name
+        return self.provider if self.preset.hosted else None
+
+    @property
     def key_variables(self) -> tuple[str, ...]:
         own = self.settings.key_env
         return (own,) if own else KEY_VARIABLES.get(self.provider, ())
@@ -73,7 +82,7 @@ def split_spec(spec: str) -> tuple[str, str]:
     provider, _, name = spec.strip().partition("/")
     if not (provider and name):
         raise ConfigError(
-            f"{spec!r} is not a model. Write PROVIDER/NAME, such as ollama/qwen2.5-coder:7b; "
+            f"{spec!r} is not a model. Write PROVIDER/NAME, such as ollama/qwen3.5:9b; "
             "`protoagent models` lists what is available."
         )
     return provider.lower(), name

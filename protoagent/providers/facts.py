@@ -1,7 +1,7 @@
-"""What a server says about a model, before anything is assumed."""
+"""What a server or published data says about a model, before anything is assumed."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agents.core.model import ModelInfo, Price
 from protoagent.providers.endpoints import Endpoint
@@ -11,7 +11,7 @@ _SMALLEST_MODEL = 50_000_000
 
 
 @dataclass(frozen=True)
-class Facts:
+class ModelFacts:
     name: str
     window: int | None = None
     parameters: int | None = None
@@ -23,10 +23,23 @@ class Facts:
     """The program that serves it, where that is known: a preset's name."""
     forwarded: bool = False
     """The server passes requests on to another host."""
-    reasons: bool = False
+    output_limit: int | None = None
+    images: bool | None = None
+    reasons: bool | None = None
+    always_reasons: bool = False
+    needs_reasoning_budget: bool = False
+    """Anthropic's older models reason only when they are given a number of tokens for it."""
+    schemas: bool = True
+    """The server may be able to hold a reply to a JSON schema."""
+    tools_as_text: bool = False
+    """The chat template leaves earlier calls out of the prompt, so they must go as text."""
     continues: bool = False
     """The server can go on with a reply that the client has begun."""
     warning: str = ""
+
+    def completed_by(self, other: "ModelFacts") -> "ModelFacts":
+        """With the other's facts wherever this has none."""
+        return replace(self, **{k: v for k, v in vars(other).items() if getattr(self, k) is None})
 
     def info(self, endpoint: Endpoint) -> ModelInfo:
         """With the user's settings on top, and assumptions underneath."""
@@ -39,6 +52,10 @@ class Facts:
             parameters=self.parameters or parameters_in(self.name),
             tools=self.tools,
             price=Price(**price) if price else self.price,
+            window_assumed=self.window is None,
+            output_limit=self.output_limit,
+            images=self.images,
+            reasons=self.reasons,
         )
 
 
@@ -55,6 +72,11 @@ def parameters_in(name: str) -> int | None:
 def positive(*values: object) -> int | None:
     """The first of these that is a usable count."""
     return next((value for value in values if type(value) is int and value > 0), None)
+
+
+def boolean(*values: object) -> bool | None:
+    """The first of these that is a yes or a no."""
+    return next((value for value in values if isinstance(value, bool)), None)
 
 
 def dig(document: object, *keys: str) -> object:

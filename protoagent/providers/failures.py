@@ -1,6 +1,5 @@
 """What a server's complaint means, and what the user can do about it."""
 
-import json
 import re
 import time
 from collections.abc import Mapping
@@ -8,10 +7,11 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from agents.core.errors import ContextOverflow, ProviderError, ToolsUnsupported
+from agents.core.errors import ContextOverflow, ModelRefused, ProviderError, ToolsUnsupported
 from protoagent.providers.endpoints import Endpoint
+from protoagent.providers.error_body import ErrorBody
 
-_LONGEST_QUOTE = 400
+REFUSAL_ADVICE = "Reword the request, or choose another model."
 
 
 def _any_of(*patterns: str) -> str:
@@ -27,6 +27,7 @@ _OVERFLOW = _any_of(
     r"input token count.{0,40}exceeds the maximum",
     r"context length (is|of) only",
     r"prompt is too long",
+    r"model_context_window_exceeded",
     r"exceeds the maximum number of tokens",
     r"exceeded model token limit",
     r"prompt exceeds max length",
@@ -49,9 +50,19 @@ _HOPELESS = _any_of(
     r"jinja|template",
     r"must be at the beginning|roles must alternate",
     r"failed to parse|error parsing tool call",
+    r"exceeded_current_quota_error",
     r"insufficient.(quota|balance)|more system memory|unable to load model",
 )
 _BUSY = _any_of(r"overloaded", r"rate.?limit")
+_DAILY = _any_of(r"per.?day", r"daily")
+_NO_QUOTA = r"\blimit: 0(?!\.?\d)"
+_STATED_WAIT = r"(?i)(?:retry|try again) in (\S+)"
+_DURATION = r"(?:(\d+)m)?(\d+(?:\.\d+)?)(ms|s)\b"
+# OpenAI's and Azure's codes for a request that a filter stopped, then GLM's.
+_POLICY_CODES = (
+    *("content_filter", "content_policy_violation", "bio_policy", "cyber_policy"),
+    *("misalignment_policy_violation", "1301"),
+)
 
 
 class Transient(ProviderError):
@@ -88,20 +99,25 @@ class Refusal(ProviderError):
 def failure(
     endpoint: Endpoint, body: Any, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> ProviderError:
-    """The error for a response's body, or for an error event inside a stream."""
-    headers = headers or {}
-    said = body if isinstance(body, str) else json.dumps(body)
-    code = "failed" if status == 200 else f"answered {status}"
-    message = f"{endpoint.provider} at {endpoint.address} {code}: {quote(body, endpoint.key)}"
+    """The error for a response's body. One inside a stream counts as the status of its code."""
+    headers, error = headers or {}, ErrorBody(body)
+    said, outcome = error.text, "failed" if status == 200 else f"answered {status}"
+    message = f"{endpoint.provider} at {endpoint.address} {outcome}: {error.quote(endpoint.key)}"
+    if status == 200:
+        status = error.status or (503 if re.search(_BUSY, said) else status)
     if status != 429 and re.search(_OVERFLOW, said):
         stated = re.search(_STATED_WINDOW, said)
         return WindowExceeded(message, int(stated[stated.lastindex or 0]) if stated else None)
     if re.search(_NO_TOOLS, said):
         return ToolsUnsupported(message)
+    if any(code in _POLICY_CODES for code in error.values("code")):
+        return ModelRefused(f"{message} {REFUSAL_ADVICE}")
     if status == 503 and "loading model" in said.lower():
         return Loading(message)
-    if _worth_retrying(status, said, headers):
-        return Transient(message, _asked_wait(headers))
+    if status == 429 and (quota := _spent_quota(error, headers)):
+        return ProviderError(f"{message} {quota}")
+    if _worth_retrying(status, error, headers):
+        return Transient(message, _asked_wait(headers, error))
     return Refusal(f"{message} {_advice(endpoint, status, headers)}".strip(), status, said)
 
 
@@ -131,23 +147,40 @@ def unintelligible(endpoint: Endpoint) -> ProviderError:
     )
 
 
-def _worth_retrying(status: int, said: str, headers: Mapping[str, str]) -> bool:
+def _spent_quota(error: ErrorBody, headers: Mapping[str, str]) -> str | None:
+    """Names a quota that no short wait restores. Gemini asks for a short wait even then."""
+    quotas = error.values("quotaId", "quota_limit")
+    if "0" in error.values("quotaValue", "quota_limit_value") or re.search(_NO_QUOTA, error.text):
+        named = f" ({quotas[0]})" if quotas else ""
+        return f"The quota{named} is 0, so this key has no access to the model. Choose another."
+    daily = next((f" ({quota})" for quota in quotas if re.search(_DAILY, quota)), "")
+    if daily or (not quotas and "retry-after" not in headers and re.search(_DAILY, error.text)):
+        return f"The daily quota{daily} is used up. Try again tomorrow, or choose another model."
+    return None
+
+
+def _worth_retrying(status: int, error: ErrorBody, headers: Mapping[str, str]) -> bool:
+    # Groq's code for a call that the model wrote badly. Another sample may be right.
+    if "tool_use_failed" in error.values("code"):
+        return True
     if verdict := headers.get("x-should-retry"):
         return verdict == "true"
-    if status == 200:
-        return bool(re.search(_BUSY, said))
     if status in (429, 500):
-        return not re.search(_HOPELESS, said)
+        return not re.search(_HOPELESS, error.text)
     return status in (408, 409) or status > 501
 
 
-def _asked_wait(headers: Mapping[str, str]) -> float | None:
+def _asked_wait(headers: Mapping[str, str], error: ErrorBody) -> float | None:
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after-ms"]) / 1000)
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after"]))
     with suppress(KeyError, ValueError):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    for stated in (*error.values("retryDelay"), *re.findall(_STATED_WAIT, error.text)):
+        if duration := re.match(_DURATION, stated):
+            minutes, number, unit = duration.groups()
+            return 60 * int(minutes or 0) + float(number) / (1000 if unit == "ms" else 1)
     return None
 
 
@@ -160,20 +193,3 @@ def _advice(endpoint: Endpoint, status: int, headers: Mapping[str, str]) -> str:
     if 300 <= status < 400:
         return f"It points to {headers.get('location')}. If you trust that, use it as --base-url."
     return ""
-
-
-def quote(body: Any, key: str | None) -> str:
-    """The server's words as one short sentence, without the key."""
-    if isinstance(body, str):
-        with suppress(ValueError, RecursionError):
-            body = json.loads(body)
-    if isinstance(body, list) and body:
-        body = body[0]
-    while isinstance(body, dict):
-        inner = body.get("error") or body.get("message") or body.get("detail")
-        body = inner or json.dumps(body)
-    text = " ".join(str(body).split())
-    if title := re.search(r"<title>([^<]*)", text):
-        text = title[1]
-    text = text.replace(key, "[redacted]") if key else text
-    return f"{text[:_LONGEST_QUOTE].rstrip('. ') or 'no reason given'}."

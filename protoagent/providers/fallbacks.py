@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import aclosing
 from dataclasses import replace
 
-from agents.core.errors import ContextOverflow, ProtoAgentError, ProviderError
+from agents.core.errors import ContextOverflow, ModelRefused, ProtoAgentError, ProviderError
 from agents.core.events import Delta, Notice, Retrying
 from agents.core.messages import AssistantMessage
 from agents.core.model import ModelInfo, ModelRequest
@@ -26,7 +26,8 @@ async def next_working(
             continue
         place = "on this machine" if model.info.local else "which is remote"
         return model, Notice(text=" ".join([*reasons, f"Falling back to {spec}, {place}."]))
-    raise ProviderError("\n".join(reasons)) from error
+    kind = ModelRefused if isinstance(error, ModelRefused) else ProviderError
+    raise kind("\n".join(reasons)) from error
 
 
 class FallbackProvider:

@@ -23,11 +23,13 @@ _OWN_ID = re.compile(r".{1,64}")
 _NO_RESULT = "The call was interrupted, and has no result."
 _NO_IMAGE = "[An image was here.]"
 
-M = TypeVar("M", UserMessage, AssistantMessage, ToolResultMessage)
+M = TypeVar("M", bound=UserMessage | AssistantMessage | ToolResultMessage)
 Turn = tuple[Message | None, list[ToolResultMessage]]
 
 
-def portable(messages: Sequence[Message], own: Callable[[AssistantMessage], bool]) -> list[Message]:
+def portable(
+    messages: Sequence[Message], own: Callable[[AssistantMessage], bool], *, images: bool = False
+) -> list[Message]:
     """Every call is followed by its result, under an id of its own, and turns alternate.
 
     Signatures and ids mean something only to the model that made them, which `own` tells.
@@ -35,18 +37,32 @@ def portable(messages: Sequence[Message], own: Callable[[AssistantMessage], bool
     """
     history: list[Message] = []
     ids: set[str] = set()
+    if not images:
+        messages = [_without_images(message) for message in messages]
     for message, results in _turns(messages):
         if isinstance(message, AssistantMessage):
-            reply = _readable(message) if own(message) else _readable(_foreign(message))
+            reply = _without_images(message if own(message) else _foreign(message))
             reply, answers = _paired(reply, results, ids, keep_ids=own(message))
             if reply.text.strip() or reply.calls:
                 _append(history, reply)
             history += answers
+            # Not every protocol takes an image in a result, and all take one from the user.
+            for answer in filter(images_in, answers):
+                label = TextBlock(text=f"From {answer.tool_name}:")
+                _append(history, UserMessage(content=(label, *images_in(answer))))
         elif isinstance(message, UserMessage):
-            _append(history, _readable(message))
+            _append(history, message)
         for orphan in results:
             _append(history, UserMessage.of(f"Result of {orphan.tool_name}:\n{orphan.text}"))
     return history
+
+
+def images_in(message: Message) -> list[ImageBlock]:
+    return [block for block in message.content if isinstance(block, ImageBlock)]
+
+
+def data_url(image: ImageBlock) -> str:
+    return f"data:{image.mime_type};base64,{image.data}"
 
 
 def _turns(messages: Sequence[Message]) -> list[Turn]:
@@ -55,7 +71,7 @@ def _turns(messages: Sequence[Message]) -> list[Turn]:
     results = turns[0][1]
     for message in messages:
         if isinstance(message, ToolResultMessage):
-            results.append(_readable(message))
+            results.append(message)
             continue
         turns.append((message, []))
         if isinstance(message, AssistantMessage):
@@ -89,6 +105,8 @@ def _foreign(message: AssistantMessage) -> AssistantMessage:
     for block in message.content:
         if isinstance(block, ToolCall):
             content.append(ToolCall(id=block.id, name=block.name, arguments=block.arguments))
+        elif isinstance(block, TextBlock) and block.phase:
+            content.append(TextBlock(text=f"{block.text}\n\n"))
         elif not isinstance(block, ThinkingBlock):
             content.append(block)
         elif block.thinking.strip() and not block.redacted:
@@ -96,7 +114,7 @@ def _foreign(message: AssistantMessage) -> AssistantMessage:
     return message.model_copy(update={"content": tuple(content)})
 
 
-def _readable(message: M) -> M:
+def _without_images(message: M) -> M:
     content = (
         TextBlock(text=_NO_IMAGE) if isinstance(b, ImageBlock) else b for b in message.content
     )

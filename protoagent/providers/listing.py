@@ -1,29 +1,41 @@
-"""Facts from `/v1/models`, and from the routes that llama.cpp and LM Studio add to it."""
+"""ModelFacts from `/v1/models`, and from the route that llama.cpp adds to it."""
 
+import re
 from dataclasses import replace
 
+from agents.core.events import Listener
 from agents.core.model import Price
+from protoagent.providers import lmstudio
 from protoagent.providers.client import Client, Json
-from protoagent.providers.facts import Facts, dig, objects, positive
+from protoagent.providers.facts import ModelFacts, boolean, dig, objects, positive
 
-_WINDOW_FIELDS = ("max_model_len", "context_length", "context_window", "max_input_tokens")
+_WINDOW_FIELDS = (
+    *("max_model_len", "context_length", "context_window"),
+    *("max_context_length", "max_input_tokens"),
+)
 _NOT_FOR_CHAT = ("embed", "rerank", "whisper", "tts", "dall-e", "moderation", "transcribe")
 _SMALL_DEFAULT_WINDOW = 4_096
-_ENGINES = {"llamacpp": "llamacpp", "organization_owner": "lmstudio", "library": "ollama"}
+_ENGINES = {
+    "llamacpp": "llamacpp",
+    "vllm": "vllm",
+    "organization_owner": "lmstudio",
+    "library": "ollama",
+}
+_REASONING_TEMPLATE = r"enable_thinking|reasoning_effort|reasoning_content"
 
 
-async def list_models(client: Client) -> list[Facts]:
+async def list_models(client: Client) -> list[ModelFacts]:
     listed = _listed(await client.fetch(_route(client)))
     if client.endpoint.provider == "lmstudio":
-        windows = await _lmstudio_windows(client)
-        listed = [replace(facts, window=windows.get(facts.name)) for facts in listed]
+        own = await lmstudio.list_models(client)
+        listed = [own.get(facts.name, facts) for facts in listed]
     return [f for f in listed if not any(word in f.name.lower() for word in _NOT_FOR_CHAT)]
 
 
-async def describe(client: Client, name: str, window: int | None) -> Facts:
+async def describe(client: Client, name: str, window: int | None, emit: Listener) -> ModelFacts:
     """Whatever the server will tell. One that offers only its chat route is still used."""
     listed = _listed(await client.peek(_route(client)))
-    facts = next((facts for facts in listed if facts.name == name), Facts(name))
+    facts = next((facts for facts in listed if facts.name == name), ModelFacts(name))
     # A llama.cpp server with one model answers to any name.
     if len(listed) == 1 and listed[0].engine == "llamacpp":
         facts = replace(listed[0], name=name)
@@ -33,12 +45,15 @@ async def describe(client: Client, name: str, window: int | None) -> Facts:
         facts = _with_props(facts, await client.peek(f"{client.endpoint.root}/props"))
         facts = replace(facts, continues=client.endpoint.api == "chat")
     elif engine == "lmstudio":
-        loaded = (await _lmstudio_windows(client)).get(name, facts.window)
-        facts = replace(facts, window=loaded, engine=engine)
-        facts = _if_unknown(facts, "Load the model in LM Studio first, or pass --window.")
+        if loaded := await lmstudio.describe(client, name, window, emit):
+            return loaded
+        advice = "Load the model in LM Studio first, or pass --window."
+        facts = _if_unknown(replace(facts, engine=engine), advice)
+    elif engine == "vllm":
+        facts = replace(facts, engine=engine)
     elif engine == "ollama":
         facts = _if_unknown(facts, f"Use ollama/{name}, which can set the window.")
-    elif engine == "compatible" and not (facts.window or window):
+    elif engine == "compatible" and not (facts.window or window or client.endpoint.vendor):
         # Programs built on llama.cpp keep this route, under a name of their own.
         props = await client.peek(f"{client.endpoint.root}/props")
         facts = replace(facts, window=_with_props(facts, props).window)
@@ -50,21 +65,49 @@ def _route(client: Client) -> str:
     return f"{client.endpoint.url}/models{query}"
 
 
-def _listed(document: Json) -> list[Facts]:
+def _listed(document: Json) -> list[ModelFacts]:
     return [_facts(entry) for entry in objects(document.get("data")) if entry.get("id")]
 
 
-def _facts(entry: Json) -> Facts:
-    supported = entry.get("supported_parameters")
-    return Facts(
+def _facts(entry: Json) -> ModelFacts:
+    """The fields of llama.cpp, vLLM, OpenRouter, Anthropic, Kimi, Groq and Mistral."""
+    supported, inputs = (
+        entry.get("supported_parameters"),
+        dig(entry, "architecture", "input_modalities"),
+    )
+    can = entry.get("capabilities")
+
+    def takes(parameter: str) -> bool | None:
+        return parameter in supported if isinstance(supported, list) else None
+
+    return ModelFacts(
         name=str(entry["id"]).removeprefix("models/"),
         window=positive(dig(entry, "meta", "n_ctx"), *map(entry.get, _WINDOW_FIELDS)),
+        output_limit=positive(
+            dig(entry, "top_provider", "max_completion_tokens"),
+            *map(entry.get, ("max_completion_tokens", "max_output_tokens", "max_tokens")),
+        ),
         parameters=positive(dig(entry, "meta", "n_params")),
         size=positive(dig(entry, "meta", "size")),
-        tools="tools" in supported if isinstance(supported, list) else None,
+        tools=boolean(takes("tools"), dig(can, "function_calling")),
+        images=boolean(
+            "image" in inputs if isinstance(inputs, list) else None,
+            dig(can, "image_input", "supported"),
+            dig(can, "vision"),
+            entry.get("supports_image_in"),
+        ),
+        reasons=boolean(
+            takes("reasoning"),
+            dig(can, "thinking", "supported"),
+            dig(can, "thinking", "types", "adaptive", "supported"),
+            entry.get("supports_reasoning"),
+        ),
+        always_reasons=dig(entry, "reasoning", "mandatory") is True,
+        needs_reasoning_budget=dig(can, "thinking", "types", "adaptive", "supported") is False,
+        schemas=boolean(takes("structured_outputs"), dig(can, "structured_outputs", "supported"))
+        is not False,
         price=_price(entry.get("pricing")),
         engine=_ENGINES.get(str(entry.get("owned_by")), ""),
-        reasons=dig(entry, "capabilities", "thinking", "types", "adaptive", "supported") is True,
     )
 
 
@@ -80,33 +123,22 @@ def _price(pricing: object) -> Price | None:
     return price if prompt >= 0 else None
 
 
-def _with_props(facts: Facts, props: Json) -> Facts:
+def _with_props(facts: ModelFacts, props: Json) -> ModelFacts:
     # Slots may divide the window between them, and this is the share of one.
     window = positive(dig(props, "default_generation_settings", "n_ctx"), facts.window)
-    tools = dig(props, "chat_template_caps", "supports_tools")
+    template = props.get("chat_template_caps")
     return replace(
         facts,
         window=window,
-        tools=tools if isinstance(tools, bool) else None,
+        tools=boolean(dig(template, "supports_tools")),
+        tools_as_text=dig(template, "supports_tool_calls") is False,
+        images=boolean(dig(props, "modalities", "vision")),
+        reasons=bool(re.search(_REASONING_TEMPLATE, str(props.get("chat_template")))) or None,
         engine="llamacpp",
     )
 
 
-async def _lmstudio_windows(client: Client) -> dict[str, int | None]:
-    """The window of each model that is loaded, from the current route or else the older one."""
-    root = client.endpoint.root
-    if models := objects((await client.peek(f"{root}/api/v1/models")).get("models")):
-        return {
-            str(name): positive(dig(instance, "config", "context_length"))
-            for model in models
-            for instance in objects(model.get("loaded_instances"))
-            for name in (model.get("key"), instance.get("id"))
-        }
-    models = objects((await client.peek(f"{root}/api/v0/models")).get("data"))
-    return {str(model.get("id")): positive(model.get("loaded_context_length")) for model in models}
-
-
-def _if_unknown(facts: Facts, advice: str) -> Facts:
+def _if_unknown(facts: ModelFacts, advice: str) -> ModelFacts:
     """For servers that load a model with a small window, and cut longer prompts without a word."""
     if facts.window:
         return facts

@@ -5,13 +5,14 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 
 from agents.core.events import Delta, Notice, Progress
-from agents.core.messages import AssistantMessage, Message, ThinkingBlock
+from agents.core.messages import AssistantMessage, Message, ThinkingBlock, Usage
 from agents.core.model import ModelRequest
-from protoagent.providers.adapter import Adapter, may_reason
+from protoagent.providers.adapter import Adapter
 from protoagent.providers.chat import function_tools
 from protoagent.providers.client import Json
+from protoagent.providers.history import images_in
 from protoagent.providers.ollama_models import spill_warning
-from protoagent.providers.reply import Reply, usage_of
+from protoagent.providers.reply import Reply
 
 # The default of five minutes would unload the model while a diff is being reviewed.
 _KEEP_ALIVE = "30m"
@@ -19,7 +20,8 @@ _KEEP_ALIVE = "30m"
 
 class OllamaChat(Adapter):
     api = "ollama"
-    optional = ("think", "format")
+    optional = ("think",)
+    hides_schema = True
     _has_replied = False
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Delta | AssistantMessage, None]:
@@ -34,11 +36,7 @@ class OllamaChat(Adapter):
                 yield item
 
     def body(self, request: ModelRequest) -> Json:
-        system = request.system
-        if request.schema:
-            # `format` constrains the reply, but the model is never shown it.
-            system += f"\n\nReply with JSON that fits this schema: {json.dumps(request.schema)}"
-        messages = [{"role": "system", "content": system.strip()}] if system else []
+        messages = [{"role": "system", "content": request.system}] if request.system else []
         messages += map(_message_json, request.messages)
         if request.prefill:
             messages.append({"role": "assistant", "content": request.prefill})
@@ -55,8 +53,9 @@ class OllamaChat(Adapter):
             "messages": messages,
             "stream": True,
             "tools": function_tools(request.tools),
-            "format": None if self.facts.forwarded else request.schema,
-            "think": self._think(request),
+            "format": request.schema if self.enforces_schema else None,
+            "think": False if self.reasoning.reasons is False else None,
+            **self.reasoning.fields(request.effort),
             "options": {name: value for name, value in options.items() if value is not None},
             # Without these, an overflow silently drops the oldest messages, and the task with them.
             "truncate": False,
@@ -80,13 +79,8 @@ class OllamaChat(Adapter):
             part.pieces = [arguments if isinstance(arguments, str) else json.dumps(arguments or {})]
         if event.get("done"):
             reply.ending = "length" if event.get("done_reason") == "length" else "stop"
-            reply.usage = usage_of(event.get("prompt_eval_count"), event.get("eval_count"))
-
-    def _think(self, request: ModelRequest) -> bool | str:
-        wanted = self.facts.reasons and may_reason(request)
-        if self.facts.reasons and "gpt-oss" in self.info.name:
-            return "medium" if wanted else "low"  # It ignores true and false.
-        return wanted
+            prompt, output = event.get("prompt_eval_count"), event.get("eval_count")
+            reply.usage = Usage(input=prompt or 0, output=output or 0)
 
 
 def _message_json(message: Message) -> Json:
@@ -94,6 +88,8 @@ def _message_json(message: Message) -> Json:
         names = {"tool_name": message.tool_name, "tool_call_id": message.tool_call_id}
         return {"role": "tool", "content": message.text, **names}
     turn: Json = {"role": message.role, "content": message.text}
+    if images := images_in(message):
+        turn["images"] = [image.data for image in images]
     if thinking := "".join(b.thinking for b in message.content if isinstance(b, ThinkingBlock)):
         turn["thinking"] = thinking
     if isinstance(message, AssistantMessage) and message.calls:

@@ -6,16 +6,15 @@ from contextlib import suppress
 
 from agents.core.errors import ProviderError
 from protoagent.providers.client import Client, Json, transport_options
-from protoagent.providers.facts import Facts, dig, objects, parameters_in, positive
-from protoagent.providers.failures import Refusal, Unreachable, quote
-
-# Ollama's own default is 4,096 on most laptops, and a model's full length may not fit in memory.
-USUAL_WINDOW = 16_384
+from protoagent.providers.error_body import ErrorBody
+from protoagent.providers.facts import ModelFacts, dig, objects, parameters_in, positive
+from protoagent.providers.failures import Refusal, Unreachable
+from protoagent.providers.presets import LOCAL_WINDOW
 
 Reporter = Callable[[str, int, int], None]
 
 
-async def list_models(client: Client) -> list[Facts]:
+async def list_models(client: Client) -> list[ModelFacts]:
     tags = await client.fetch(f"{client.endpoint.url}/api/tags")
     models = []
     for entry in objects(tags.get("models")):
@@ -27,7 +26,7 @@ async def list_models(client: Client) -> list[Facts]:
     return models
 
 
-async def describe(client: Client, name: str, window: int | None, report: Reporter) -> Facts:
+async def describe(client: Client, name: str, window: int | None, report: Reporter) -> ModelFacts:
     """A model that this machine's server lacks is downloaded: naming it is consent."""
     try:
         shown = await _show(client, name)
@@ -55,8 +54,9 @@ async def pull(client: Client, name: str, report: Reporter) -> None:
                     report(step.status or name, step.completed or 0, step.total or 0)
                     finished = step.status == "success"
             except ollama.ResponseError as error:
+                cause = ErrorBody(error.error).quote(endpoint.key)
                 raise ProviderError(
-                    f"Ollama could not download {name}: {quote(error.error, endpoint.key)} Check "
+                    f"Ollama could not download {name}: {cause} Check "
                     "the name and your network; `protoagent models` lists the models that it has."
                 ) from error
     if not finished:
@@ -109,27 +109,29 @@ def _leaves_reply_open(template: str) -> bool:
     return ".Response" in template
 
 
-def _facts(name: str, shown: Json, wanted: int | None, loaded: int | None = None) -> Facts:
+def _facts(name: str, shown: Json, wanted: int | None, loaded: int | None = None) -> ModelFacts:
     details = shown.get("model_info")
     details = details if isinstance(details, dict) else {}
     trained = positive(*(v for key, v in details.items() if key.endswith(".context_length")))
     forwarded = bool(shown.get("remote_host")) or name.endswith(("-cloud", ":cloud"))
     own = re.search(r"^num_ctx\s+(\d+)", str(shown.get("parameters")), re.MULTILINE)
     # A window that is loaded already and large enough saves a reload.
-    usual = (trained if forwarded else None) or max(loaded or 0, USUAL_WINDOW)
+    usual = (trained if forwarded else None) or max(loaded or 0, LOCAL_WINDOW)
     window = wanted or (int(own[1]) if own else 0) or usual
     capabilities = shown.get("capabilities")
     known = isinstance(capabilities, list)
     too_long = wanted and trained and wanted > trained
-    return Facts(
+    return ModelFacts(
         name=name,
         window=min(window, trained or window),
         parameters=positive(details.get("general.parameter_count"))
         or parameters_in(str(dig(shown, "details", "parameter_size"))),
         size=None if forwarded else positive(shown.get("size")),
         tools="tools" in shown["capabilities"] if known else None,
-        reasons=known and "thinking" in shown["capabilities"],
+        reasons="thinking" in shown["capabilities"] if known else None,
+        images="vision" in shown["capabilities"] if known else None,
         forwarded=forwarded,
+        schemas=not forwarded,
         continues=not forwarded and _leaves_reply_open(str(shown.get("template"))),
         warning=f"{name} has a window of {trained:,} tokens at most." if too_long else "",
     )

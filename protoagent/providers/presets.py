@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 EMBEDDED = "embedded"
+LOCAL_WINDOW = 16_384
+"""For a model that we load. Servers default to 4,096, and a full length may not fit in memory."""
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,7 @@ class Preset:
     hosted: bool = False
     """Runs in its vendor's cloud, even when it is reached through a gateway on this machine."""
     window: int = 32_768
-    """What is assumed when the server does not say."""
+    """What is assumed when no source gives the window."""
     remedy: str = "Start the server, or give its address with --base-url."
 
 

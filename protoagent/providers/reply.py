@@ -5,11 +5,12 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from agents.core.events import Delta, TextDelta, ThinkingDelta
-from agents.core.messages import Block, StopReason, TextBlock, ThinkingBlock, ToolCall, Usage
+from agents.core.events import Delta, Notice, TextDelta, ThinkingDelta
+from agents.core.messages import Block, TextBlock, ThinkingBlock, ToolCall, Usage
+from protoagent.providers.endings import Ending, ending_for
 
 PROVIDER_FIELDS = "providerFields"
-"""Where a call keeps the fields that its server wants back."""
+"""Where a block keeps the fields that its server wants back."""
 
 
 @dataclass
@@ -22,6 +23,7 @@ class Part:
     name: str = ""
     signature: str | None = None
     redacted: bool = False
+    phase: str | None = None
     fields: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -38,8 +40,11 @@ class Reply:
     def __init__(self, prefill: str = "") -> None:
         self.parts: dict[Hashable, Part] = {}
         self.usage = Usage()
-        self.ending: StopReason | None = None
+        self.ending: Ending | None = None
         """None until the server says that the reply is over."""
+        self.explanation = ""
+        """The server's words for an ending that is neither `stop` nor `length`."""
+        self.reasoning_tokens = 0
         self._prefill = prefill
         self._opening = ""
 
@@ -67,11 +72,22 @@ class Reply:
             self.part(key, "thinking").pieces.append(text)
             yield ThinkingDelta(text=text)
 
-    def end(self) -> None:
-        """For a server that gives no reason, or a new one. Only a call can show a cut."""
-        calls = (part for part in self.parts.values() if part.kind == "call" and any(part.pieces))
-        whole = all(call.has_whole_arguments for call in calls)
-        self.ending = self.ending or ("stop" if whole else "length")
+    def end(self, reason: str | None = None) -> Iterator[Delta]:
+        """With no reason, or an unknown one, only a call can show that the reply was cut."""
+        if self.ending in ("refused", "length") or (self.ending and not reason):
+            return
+        self.ending, self.explanation = ending_for(reason), self.explanation or reason or ""
+        if self.ending is None:
+            calls = (part for part in self.parts.values() if part.kind == "call")
+            whole = all(c.has_whole_arguments for c in calls if reason or any(c.pieces))
+            self.ending = "stop" if whole else "length"
+            if reason:
+                yield Notice(text=f"The server ended the reply for an unknown reason: {reason}.")
+
+    def refuse(self, explanation: str | None) -> None:
+        """Takes a piece of the text that a model writes in place of an answer."""
+        if explanation:
+            self.ending, self.explanation = "refused", self.explanation + explanation
 
     def blocks(self, used_ids: set[str]) -> tuple[Block, ...]:
         parts = list(self.parts.values())
@@ -79,10 +95,11 @@ class Reply:
         for part in parts:
             text = "".join(part.pieces)
             if part.kind == "text":
-                blocks.append(TextBlock(text=text))
+                blocks.append(TextBlock(text=text, phase=part.phase))
             elif part.kind == "thinking":
                 signed = {"thinking_signature": part.signature, "redacted": part.redacted}
-                blocks.append(ThinkingBlock.model_validate({"thinking": text, **signed}))
+                kept = {PROVIDER_FIELDS: part.fields} if part.fields else {}
+                blocks.append(ThinkingBlock.model_validate({"thinking": text, **signed, **kept}))
             else:
                 call = _call(part, used_ids, cut_off=self.ending == "length" and part is parts[-1])
                 used_ids.add(call.id)
@@ -98,7 +115,6 @@ def _call(part: Part, used_ids: set[str], *, cut_off: bool) -> ToolCall:
     return call.model_copy(update={PROVIDER_FIELDS: part.fields}) if part.fields else call
 
 
-def usage_of(prompt: int | None, output: int | None, cached: int | None = 0) -> Usage:
-    """For the protocols whose count of the prompt includes what the cache served."""
-    cached = cached or 0
-    return Usage(input=max((prompt or 0) - cached, 0), output=output or 0, cache_read=cached)
+def provider_fields(block: Block) -> dict[str, Any]:
+    fields = (block.model_extra or {}).get(PROVIDER_FIELDS)
+    return fields if isinstance(fields, dict) else {}

@@ -9,14 +9,15 @@ from agents.core.messages import AssistantMessage, Usage
 from agents.core.model import ModelInfo, ModelRequest
 from agents.core.protocols import Provider
 from protoagent.providers.recovery.text_protocol import as_text
+from protoagent.providers.usage import with_discarded
 
 
 class RecoveringProvider:
     """Finds calls and reasoning in a model's text, and gives tools to a model that has none."""
 
-    def __init__(self, inner: Provider) -> None:
+    def __init__(self, inner: Provider, *, tools_as_text: bool = False) -> None:
         self._inner = inner
-        self._needs_text = False
+        self._needs_text = tools_as_text
 
     @property
     def info(self) -> ModelInfo:
@@ -42,7 +43,7 @@ class RecoveringProvider:
             async for item in items:
                 if isinstance(item, AssistantMessage):
                     self._needs_text |= bool(item.calls)
-                    item = item.model_copy(update={"usage": _with_output(item.usage, spent)})
+                    item = item.model_copy(update={"usage": with_discarded(item.usage, spent)})
                 yield item
 
     async def _attempt(
@@ -75,8 +76,3 @@ def _swallowed_a_call(reply: AssistantMessage, request: ModelRequest) -> bool:
     from_ollama = "ollama" in reply.api or reply.provider == "ollama"
     blank = not reply.text.strip() and all(block.type == "text" for block in reply.content)
     return from_ollama and bool(request.tools) and blank and reply.stop_reason == "stop"
-
-
-def _with_output(usage: Usage, lost: Usage) -> Usage:
-    # The prompt's count calibrates the next request's estimate, so it stays that of one request.
-    return usage + Usage(output=lost.output)

@@ -13,6 +13,7 @@ from agents.core.messages import (
     UserMessage,
 )
 from agents.core.model import ModelRequest, ToolSpec
+from protoagent.providers.history import images_in
 
 # More open models have been trained on this form than on any other.
 _INSTRUCTIONS = """\
@@ -63,9 +64,8 @@ def _message(message: Message) -> Message:
     if isinstance(message, ToolResultMessage):
         error = ' error="true"' if message.is_error else ""
         body = message.text.replace("</tool_response>", "<\\/tool_response>")
-        return UserMessage.of(
-            f'{_RESULT_TAG} name="{message.tool_name}"{error}>\n{body}\n</tool_response>'
-        )
+        text = f'{_RESULT_TAG} name="{message.tool_name}"{error}>\n{body}\n</tool_response>'
+        return UserMessage(content=(TextBlock(text=text), *images_in(message)))
     if isinstance(message, AssistantMessage) and message.calls:
         text = "\n".join(filter(None, [message.text, *map(_call, message.calls)]))
         return message.model_copy(update={"content": (TextBlock(text=text),)})

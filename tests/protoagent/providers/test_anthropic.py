@@ -73,9 +73,9 @@ async def test_a_model_that_can_think_does_so_except_for_narrow_questions():
             await hear(model, request(temperature=0, stop=["\n", "END"]))
     free, narrow = server.requests
     assert model.info.window == 1_000_000
-    assert free["thinking"] == {"type": "adaptive"}
+    assert free["thinking"] == {"type": "adaptive", "display": "summarized"}
     assert not {"temperature", "tool_choice"} & free.keys()
-    assert (narrow.get("thinking"), narrow["stop_sequences"]) == (None, ["END"])
+    assert (narrow["thinking"], narrow["stop_sequences"]) == ({"type": "disabled"}, ["END"])
 
 
 async def test_a_refused_temperature_is_left_out():
@@ -95,8 +95,7 @@ async def test_an_overload_inside_the_stream_is_retried_and_its_call_is_void():
     ("reason", "ending"),
     [
         *((reason, "stop") for reason in ("end_turn", "stop_sequence", "tool_use", "new", None)),
-        *((reason, "length") for reason in ("max_tokens", "model_context_window_exceeded")),
-        *((reason, "length") for reason in ("pause_turn", "refusal")),
+        *((reason, "length") for reason in ("max_tokens", "pause_turn")),
     ],
 )
 async def test_the_stop_reason_tells_whether_a_reply_is_whole(reason, ending):
@@ -104,7 +103,7 @@ async def test_the_stop_reason_tells_whether_a_reply_is_whole(reason, ending):
     with ModelServer(Raw(whole)) as server:
         heard = await talk("anthropic", server)
     assert (heard.text, heard.message.stop_reason) == ("Hi", ending)
-    assert bool(heard.of(Notice)) == (reason == "refusal")
+    assert bool(heard.of(Notice)) == (reason == "new")
 
 
 @pytest.mark.parametrize("reason", ["new", None])

@@ -1,8 +1,8 @@
 import pytest
 from support.server import ModelServer, Raw, closed_url, failure
-from support.talking import info_of
+from support.talking import connected, hear, info_of
 
-from agents.core.errors import ProviderError
+from agents.core.errors import ContextOverflow, ProviderError
 from agents.core.model import Price
 from protoagent.providers.discovery import list_models
 from protoagent.providers.endpoints import Endpoint
@@ -113,3 +113,80 @@ async def test_a_server_that_lists_no_window_is_asked_for_its_properties():
     props = {"default_generation_settings": {"n_ctx": 4096}}
     with ModelServer(routes={"/v1/models": None, "/props": props}) as server:
         assert (await info_of("compatible/model", server)).window == 4096
+
+
+def lm_studio(loads=True):
+    """Routes of an LM Studio whose model is not loaded yet."""
+    can = {"vision": True, "trained_for_tool_use": True, "reasoning": {"allowed_options": ["on"]}}
+    model = {"key": "model", "params_string": "30B-A3B", "max_context_length": 20_000}
+    model |= {"capabilities": can, "loaded_instances": []}
+
+    def load(order):
+        config = {"context_length": order.get("context_length", 4_096)}
+        model["loaded_instances"] = [{"id": "model", "config": config}]
+        return Raw({"status": "loaded"})
+
+    routes = {"/api/v1/models": {"models": [model]}, "/api/v1/models/load": load if loads else None}
+    return ModelServer(load, routes=listing() | routes)
+
+
+@pytest.mark.parametrize(("asked", "window"), [(None, 16_384), (9_000, 9_000), (99_000, 20_000)])
+async def test_lm_studio_loads_the_model_with_a_useful_window(asked, window):
+    events = []
+    with lm_studio() as server:
+        info = await info_of("lmstudio/model", server, window=asked, events=events)
+    assert (info.window, info.parameters) == (window, 30e9)
+    assert info.tools is info.images is info.reasons is True
+    assert any("cannot raise" in str(event) for event in events) == (asked == 99_000)
+
+
+async def test_an_lm_studio_that_takes_no_order_to_load_is_left_to_load_and_then_asked():
+    with lm_studio(loads=False) as server:
+        assert (await info_of("lmstudio/model", server)).window == 4_096
+
+
+@pytest.mark.parametrize(
+    ("spec", "least_window", "images"),
+    [
+        ("openai/gpt-5.4", 1_000_000, True),
+        ("gemini/gemini-3.1-pro-preview", 1_048_576, True),
+        ("glm/glm-5.1", 202_752, False),
+        ("deepseek/deepseek-v4-pro", 1_000_000, None),
+        ("anthropic/claude-opus-5", 1_000_000, True),
+    ],
+)
+async def test_published_data_fills_in_what_a_vendor_does_not_list(spec, least_window, images):
+    events = []
+    with ModelServer(routes=listing()) as server:
+        info = await info_of(spec, server, events=events)
+    assert (info.window >= least_window, info.window_assumed, events) == (True, False, [])
+    assert (info.images, info.reasons) == (images, True)
+    assert info.output_limit >= 64_000
+    assert 0 < info.price.cache_read < info.price.input < info.price.output
+
+
+async def test_the_server_and_the_user_come_before_published_data():
+    routes = listing(id="claude-opus-5", max_input_tokens=50_000, max_tokens=7_000)
+    with ModelServer(routes=routes) as server:
+        info = await info_of("anthropic/claude-opus-5", server)
+        assert (await info_of("anthropic/claude-opus-5", server, window=999)).window == 999
+    assert (info.window, info.output_limit) == (50_000, 7_000)
+
+
+@pytest.mark.parametrize("spec", ["openai/unheard-of", "compatible/gpt-5.4"])
+async def test_a_window_that_is_only_assumed_is_shown_as_such(spec):
+    events = []
+    with ModelServer(routes=listing()) as server:
+        info = await info_of(spec, server, events=events)
+    assert (info.window_assumed, info.price) == (True, None)
+    assert "Assuming" in events[0].text
+    assert "--window" in events[0].text
+
+
+async def test_an_assumed_window_is_corrected_upwards_too():
+    said = "This model's maximum context length is 500000 tokens"
+    with ModelServer(failure(400, said), routes=listing()) as server:
+        async with connected("deepseek/model", server.url) as model:
+            with pytest.raises(ContextOverflow):
+                await hear(model)
+    assert (model.info.window, model.info.window_assumed) == (500_000, False)

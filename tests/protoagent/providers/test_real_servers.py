@@ -15,13 +15,13 @@ from support.talking import READ, connected, hear, request
 from agents.core.errors import ContextOverflow
 from agents.core.messages import ToolResultMessage, UserMessage
 from agents.testing import call
-from protoagent.providers.anthropic import Messages
+from protoagent.providers.anthropic import AnthropicMessages
 from protoagent.providers.chat import ChatCompletions
 from protoagent.providers.client import Client
 from protoagent.providers.endpoints import find_endpoints
-from protoagent.providers.facts import Facts
+from protoagent.providers.facts import ModelFacts
 from protoagent.providers.ollama import OllamaChat
-from protoagent.providers.responses import Responses
+from protoagent.providers.responses import OpenAIResponses
 from protoagent.services.models import models_of
 from protoagent.settings.config import Config
 from protoagent.settings.keys import save_key
@@ -30,13 +30,13 @@ pytestmark = pytest.mark.real_model
 
 ADAPTERS = {
     "llamacpp": ChatCompletions,
-    "anthropic": Messages,
-    "openai": Responses,
+    "anthropic": AnthropicMessages,
+    "openai": OpenAIResponses,
     "ollama": OllamaChat,
 }
 WINDOW = 2_048
 MODELFILE = """PARAMETER num_thread 1
-TEMPLATE "{{ range $i, $_ := .Messages }}{{ $last := eq (len (slice $.Messages $i)) 1 -}}
+TEMPLATE "{{ range $i, $_ := .AnthropicMessages }}{{ $last := eq (len (slice $.Messages $i)) 1 -}}
 <|im_start|>{{ .Role }}
 {{ .Content }}{{ if not $last }}<|im_end|>
 {{ else if ne .Role `assistant` }}<|im_end|>
@@ -112,7 +112,7 @@ async def test_calls_and_results_from_elsewhere_are_accepted_in_the_protocols_ow
     client = Client(find_endpoints(provider, Config(), url)[0])
     async with (
         aclosing(client),
-        aclosing(ADAPTERS[provider](client, Facts("tiny", WINDOW))) as model,
+        aclosing(ADAPTERS[provider](client, ModelFacts("tiny", WINDOW))) as model,
     ):
         assert (await hear(model, history)).message.usage.prompt > 20
 
