@@ -13,7 +13,7 @@ from agents.workspace.files import Workspace
 from agents.workspace.notebooks import HOW_TO_ADD_A_CELL, describe_outputs
 from agents.workspace.repository import repository_state
 from context_loom import Loom, git
-from context_loom.notebooks import is_notebook
+from context_loom.notebooks import cell_text, is_notebook
 
 MAX_LINES = 2_000
 _PACK_TOKENS = 4_000
@@ -85,8 +85,7 @@ class Reading:
             text = "\n".join([*shown, f"[Read on with start={rest.partition(':')[0]}.]"])
         real = workspace.locate(path)
         if is_notebook(real) and first == 1:
-            outputs = describe_outputs(workspace.stored_text(real))
-            text = "\n".join([text, *outputs, f"[A notebook, by cell. {HOW_TO_ADD_A_CELL}]"])
+            text = "\n".join([text, *_notebook_notes(real, workspace.stored_text(real))])
         return ("" if path.endswith(real) else f"[{real}]\n") + (text or "The file is empty.")
 
     def _git_status(self) -> str:
@@ -98,3 +97,9 @@ class Reading:
         commits = [f"Commit: {subject}" for subject in state.subjects]
         branch = f"Branch: {state.branch or 'none'}"
         return "\n".join([branch, limited_rows(changes) or "No uncommitted files.", *commits])
+
+
+def _notebook_notes(path: str, notebook: str) -> list[str]:
+    if cell_text(path, notebook) is None:
+        return ["[Its cells cannot be read as those of format 4, so this is the file as stored.]"]
+    return [*describe_outputs(notebook), f"[A notebook, by cell. {HOW_TO_ADD_A_CELL}]"]

@@ -42,6 +42,12 @@ def new_fault(path: str, before: str, after: str) -> SyntaxFault | None:
             certain = bool(fault and fault.certain and syntax_errors(path, after))
             return fault and SyntaxFault(fault.line + skipped, fault.message, certain)
         parse = None
+    if (
+        language == "ipynb"
+        and cells_of(before) is None
+        and not _attempt(_strict_json, path, before)
+    ):
+        parse = _strict_json  # A notebook of an older format must still stay JSON.
     if parse and after.strip():
         fault = _attempt(parse, path, after)
         if not (fault and before.strip() and _attempt(parse, path, before)):
@@ -121,14 +127,16 @@ def _json(path: str, text: str) -> SyntaxFault | None:
     return None
 
 
+def _strict_json(path: str, text: str) -> SyntaxFault | None:
+    fault = _json(path, text)
+    return fault and SyntaxFault(fault.line, "a notebook must be JSON", certain=True)
+
+
 def _notebook(path: str, text: str) -> SyntaxFault | None:
-    try:
-        json.loads(text)
-    except ValueError as error:
-        return SyntaxFault(getattr(error, "lineno", 1), "a notebook must be JSON", certain=True)
-    if cells_of(text) is None:
-        return SyntaxFault(1, "a notebook needs `cells` with a `cell_type` and a `source`", True)
-    return None
+    if cells_of(text) is not None:
+        return None
+    lacking = SyntaxFault(1, "a notebook needs `cells` with a `cell_type` and a `source`", True)
+    return _strict_json(path, text) or lacking
 
 
 def _toml(path: str, text: str) -> SyntaxFault | None:

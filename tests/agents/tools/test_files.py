@@ -207,3 +207,11 @@ async def test_no_tool_shows_a_secret(use, workspace):
     assert ".env" not in status + await use("list_files")
     with pytest.raises(ToolError, match="secrets"):
         await use("search", pattern="K", path=".env")
+
+
+async def test_a_notebook_is_read_with_the_start_of_its_outputs(use, workspace):
+    cell = {"cell_type": "code", "source": "1 / 0", "outputs": [{"ename": "Error", "evalue": "x"}]}
+    lay_out(workspace.root, {"n.ipynb": json.dumps({"cells": [cell]})})
+    text = await use("read_file", path="n.ipynb")
+    assert "2: 1 / 0\n[Saved output of cell 1: 'Error: x']" in text
+    assert await use("search", pattern="/", path="n.ipynb") == "n.ipynb:2: 1 / 0"

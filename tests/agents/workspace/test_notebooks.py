@@ -74,3 +74,11 @@ def test_the_json_around_the_cells_can_be_edited_but_not_broken(workspace):
 def test_a_whole_write_cannot_lose_the_outputs(workspace, content):
     with pytest.raises(ToolError, match="by cell"):
         workspace.write("n.ipynb", content)
+
+
+def test_a_notebook_of_an_older_format_stays_json(tmp_path):
+    workspace = lay_out(tmp_path, {"n.ipynb": '{"worksheets": [{"cells": [{"input": "a = 1"}]}]}'})
+    with pytest.raises(ToolError, match="must be JSON"):
+        workspace.edit("n.ipynb", "1", '"kg"')
+    workspace.edit("n.ipynb", "1", "2")
+    assert "a = 2" in workspace.read("n.ipynb")
