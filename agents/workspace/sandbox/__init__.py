@@ -1,15 +1,6 @@
 """Where unapproved code runs: on a copy of the project, with nothing else in reach."""
 
-from agents.workspace.sandbox.overlay import sandbox, secret_paths, unavailable_reason
 from agents.workspace.sandbox.project import ProjectSandbox
 from agents.workspace.sandbox.protocol import Sandbox, SandboxJob, SandboxResult
 
-__all__ = [
-    "ProjectSandbox",
-    "Sandbox",
-    "SandboxJob",
-    "SandboxResult",
-    "sandbox",
-    "secret_paths",
-    "unavailable_reason",
-]
+__all__ = ["ProjectSandbox", "Sandbox", "SandboxJob", "SandboxResult"]
