@@ -38,7 +38,7 @@ def models(
     config = load_config(None)
     if provider or base_url:
         listed = service.models_of((provider or "compatible").lower(), config, base_url)
-        found = service.Survey(asyncio.run(listed))
+        found = service.ModelSurvey(asyncio.run(listed))
     else:
         found = asyncio.run(service.survey(config, ask_vendors=True))
     offers = [offer for offer in found.offers if not offer.is_vendor]

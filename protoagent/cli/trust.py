@@ -35,7 +35,7 @@ def trust(cwd: Cwd = Path(), show: Show = False, revoke: Revoke = False) -> None
         say(warning, "yellow")
     if not found.trust.files:
         if not (show or found.trust.problems):
-            consent.grant(found.trust)  # Lets go of the patterns of a config that was deleted.
+            consent.grant(found.trust)  # Forgets the secrets patterns of a deleted config.
         outcome = "has no settings of its own to trust"
     elif found.trust.granted:
         outcome = "is trusted"

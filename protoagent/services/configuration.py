@@ -22,7 +22,7 @@ from protoagent.settings.schema import SETTINGS
 
 DEFAULT = "default"
 DECIDED = "your choice for this project"
-# Only a model can say how large its window is.
+# The real window is not known without connecting to a model.
 ASSUMED_WINDOW = 128_000
 
 

@@ -21,7 +21,7 @@ from protoagent.storage.timeline import Title, Turn
 
 
 @dataclass(frozen=True)
-class Listing:
+class ConversationListing:
     id: str
     title: str
     project: str
@@ -43,7 +43,9 @@ class PastTurn:
     """None where the timeline has no record, as for an imported turn."""
 
 
-def list_conversations(root: Path, search: str = "", *, everywhere: bool = False) -> list[Listing]:
+def list_conversations(
+    root: Path, search: str = "", *, everywhere: bool = False
+) -> list[ConversationListing]:
     """The newest first. Each word of `search` must be in the id, title or a turn's preview."""
     remembered = {facts.id: facts for facts in conversation_store().facts()}
     recorded = defaultdict(list)
@@ -60,7 +62,7 @@ def list_conversations(root: Path, search: str = "", *, everywhere: bool = False
     return sorted(found, key=lambda listing: -listing.updated)
 
 
-def describe(root: Path, session_id: str | None) -> Listing:
+def describe(root: Path, session_id: str | None) -> ConversationListing:
     id = find_conversation(root, session_id)
     facts = next(iter(conversation_store().facts(id)), None)
     if listing := _listing(facts, timeline_store().entries(id), redactor(load_config(None))):
@@ -145,7 +147,7 @@ def delete(root: Path, session_id: str) -> str:
 
 def _listing(
     facts: ConversationFacts | None, recorded: list[Turn | Title], redact: Redact
-) -> Listing | None:
+) -> ConversationListing | None:
     """Either store is enough, since the other may have been cleared."""
     turns = _turns(recorded)
     if not facts and turns:
@@ -159,13 +161,15 @@ def _listing(
     named = (entry.title for entry in reversed(recorded) if isinstance(entry, Title))
     title = next(named, None) or preview(redact(facts.opening))
     ending = (turns[-1].status, turns[-1].answer) if turns else (None, "")
-    return Listing(facts.id, title, facts.project, facts.updated, facts.turns, facts.model, *ending)
+    return ConversationListing(
+        facts.id, title, facts.project, facts.updated, facts.turns, facts.model, *ending
+    )
 
 
 def _turns(recorded: list[Turn | Title]) -> list[Turn]:
     return [entry for entry in recorded if isinstance(entry, Turn)]
 
 
-def _searched_text(listing: Listing, recorded: list[Turn | Title]) -> str:
+def _searched_text(listing: ConversationListing, recorded: list[Turn | Title]) -> str:
     previews = (f"{turn.title} {turn.answer}" for turn in _turns(recorded))
     return " ".join([listing.id, listing.title, *previews]).casefold()

@@ -58,7 +58,7 @@ def find_conversation(root: Path, prefix: str | None) -> str:
     prefix = _typed_id(prefix)
     projects = {facts.id: facts.project for facts in conversation_store().facts(prefix)}
     if not projects:
-        # The model may remember nothing of it: its first run was killed, or the memory cleared.
+        # It may have no stored messages, if its first run was killed or they were deleted.
         turns = (entry for entry in timeline_store().entries() if isinstance(entry, Turn))
         runs: list[Turn | RunSummary] = [*turns, *run_store().summaries()]
         known = (run for run in runs if isinstance(run, Turn) or run.status is None)

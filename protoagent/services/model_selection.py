@@ -12,7 +12,7 @@ from protoagent.providers.presets import EMBEDDED
 from protoagent.services import models
 from protoagent.services.connections import ModelConnections
 from protoagent.services.consent import ConsentRequest
-from protoagent.services.models import Offer, Survey
+from protoagent.services.models import ModelSurvey, Offer
 from protoagent.services.options import Options
 from protoagent.settings.config import Config, load_config, save_setting
 from protoagent.settings.keys import save_key
@@ -78,7 +78,7 @@ class ModelSelector:
                 await connections.close()
         return True
 
-    async def survey(self) -> Survey:
+    async def survey(self) -> ModelSurvey:
         found = await models.survey(self.config, ask_vendors=False)
         if self.options.base_url:
             others = [offer for offer in found.offers if offer.provider != self._addressed]

@@ -49,7 +49,7 @@ class Offer:
 
 
 @dataclass
-class Survey:
+class ModelSurvey:
     offers: list[Offer] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Why a provider that the user set up could not be listed."""
@@ -60,9 +60,9 @@ async def discover(config: Config) -> list[Offer]:
     return (await survey(config, ask_vendors=False)).offers
 
 
-async def survey(config: Config, *, ask_vendors: bool) -> Survey:
+async def survey(config: Config, *, ask_vendors: bool) -> ModelSurvey:
     """With `ask_vendors`, each vendor that has a key is replaced by its models."""
-    result, asked = Survey(), discovery.servers(config)
+    result, asked = ModelSurvey(), discovery.servers(config)
     for vendor in (name for name, preset in PRESETS.items() if preset.hosted):
         try:
             offer = _vendor_offer(vendor, config)

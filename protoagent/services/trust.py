@@ -16,13 +16,13 @@ from protoagent.settings.trust import PROJECT_FOLDER, Trust, trust_of
 
 
 @dataclass(frozen=True)
-class Review:
+class TrustReview:
     trust: Trust
     lines: list[str]
     warnings: list[str]
 
 
-def review(root: Path) -> Review:
+def review(root: Path) -> TrustReview:
     """Raises ConfigError for a config file that, once trusted, would stop every run."""
     trust = trust_of(root)
     places = Places(replace(trust, accepted=trust.files), list(trust.problems), with_users=False)
@@ -42,7 +42,7 @@ def review(root: Path) -> Review:
         if entries:
             # A line break in a name must not pass for another entry.
             lines += [f"{title}:", *("  " + entry.replace("\n", "\\n") for entry in entries)]
-    return Review(trust, lines, places.warnings)
+    return TrustReview(trust, lines, places.warnings)
 
 
 def _files(trust: Trust) -> Iterator[str]:

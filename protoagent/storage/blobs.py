@@ -1,4 +1,4 @@
-"""Tool results too long for the window. They lie with the run that made them, and last as long."""
+"""Tool results too long for the window. They are stored, and removed, with their run."""
 
 import re
 from contextlib import suppress

@@ -19,7 +19,7 @@ from agents.core.messages import (
 )
 from agents.core.records import now_ms
 from protoagent.storage.database import transaction
-from protoagent.storage.entries import Entry, ModelChange
+from protoagent.storage.entries import ConversationEntry, ModelChange
 from protoagent.storage.formats import PREVIEW_LENGTH, Redact, redacted, to_json
 
 # Longer than a title, so that a key is still whole, and can be redacted, where a title ends.
@@ -71,7 +71,7 @@ class ConversationStore:
             rows = database.execute("SELECT header FROM conversations WHERE id = ?", [conversation])
             return next((json.loads(header) for (header,) in rows), {})
 
-    def entries(self, conversation: str) -> list[Entry]:
+    def entries(self, conversation: str) -> list[ConversationEntry]:
         with transaction(self._path) as database:
             rows = database.execute(
                 "SELECT kind, body, original, id, timestamp FROM entries "
@@ -79,7 +79,7 @@ class ConversationStore:
                 (conversation,),
             ).fetchall()
         return [
-            Entry(self._body(kind, body), original and json.loads(original), *rest)
+            ConversationEntry(self._body(kind, body), original and json.loads(original), *rest)
             for kind, body, original, *rest in rows
         ]
 
@@ -99,7 +99,7 @@ class ConversationStore:
         self,
         conversation: str,
         project: str,
-        entries: Iterable[Entry],
+        entries: Iterable[ConversationEntry],
         header: Mapping[str, Any] | None = None,
     ) -> None:
         """Add those entries whose ids are new. The conversation is created if need be."""
@@ -110,7 +110,7 @@ class ConversationStore:
                 (conversation, project, to_json(header or {}), now_ms(), now_ms()),
             )
             for entry in entries:
-                if _is_news(database, conversation, entry):
+                if _is_new(database, conversation, entry):
                     _insert(database, conversation, entry)
                     _note(database, conversation, entry)
             database.execute(
@@ -137,23 +137,23 @@ class StoredConversation:
     def __init__(self, store: ConversationStore, id: str, project: str, mask: Redact) -> None:
         self.id = id
         self._store, self._project, self._mask = store, project, mask
-        self._model_change: list[Entry] = []
+        self._model_change: list[ConversationEntry] = []
 
     def history(self) -> list[Message]:
         return self._store.history(self.id)
 
     def append(self, entries: Sequence[Message | Compaction]) -> None:
         if entries:
-            masked = (Entry.of(redacted(entry, self._mask)) for entry in entries)
+            masked = (ConversationEntry.of(redacted(entry, self._mask)) for entry in entries)
             self._store.add(self.id, self._project, [*self._model_change, *masked])
             self._model_change = []
 
     def note_model(self, spec: str) -> None:
         """Name the model of the turns to come. Naming the same one again records nothing."""
-        self._model_change = [Entry(ModelChange(spec=spec))]
+        self._model_change = [ConversationEntry(ModelChange(spec=spec))]
 
 
-def _is_news(database: Connection, conversation: str, entry: Entry) -> bool:
+def _is_new(database: Connection, conversation: str, entry: ConversationEntry) -> bool:
     if isinstance(entry.body, ModelChange) and entry.original is None:
         query, value = "SELECT 1 FROM conversations WHERE id = ? AND model = ?", entry.body.spec
     else:
@@ -161,7 +161,7 @@ def _is_news(database: Connection, conversation: str, entry: Entry) -> bool:
     return database.execute(query, (conversation, value)).fetchone() is None
 
 
-def _insert(database: Connection, conversation: str, entry: Entry) -> None:
+def _insert(database: Connection, conversation: str, entry: ConversationEntry) -> None:
     body, original = entry.body, entry.original
     database.execute(
         "INSERT INTO entries (conversation, id, kind, timestamp, kept_from, body, original) "
@@ -178,8 +178,8 @@ def _insert(database: Connection, conversation: str, entry: Entry) -> None:
     )
 
 
-def _note(database: Connection, conversation: str, entry: Entry) -> None:
-    """Keep up the facts that a listing shows, so that it never has to read an entry."""
+def _note(database: Connection, conversation: str, entry: ConversationEntry) -> None:
+    """Update the columns that a listing shows, so that it never has to read an entry."""
     if request := entry.request:
         database.execute(
             "UPDATE conversations SET turns = turns + 1, "

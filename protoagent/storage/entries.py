@@ -12,9 +12,9 @@ class ModelChange(Record):
 
 
 @dataclass(frozen=True)
-class Entry:
+class ConversationEntry:
     body: Message | Compaction | ModelChange | None
-    """What ProtoAgent makes of it. None for an imported entry that the model is never shown."""
+    """The parsed entry. None for an imported entry that the model is never shown."""
     original: dict[str, Any] | None = None
     """An imported entry as it came. It is empty for a result that the import had to make up."""
     id: str = field(default_factory=new_id)
@@ -32,7 +32,7 @@ class Entry:
         return body if isinstance(body, UserMessage) and body.source == "user" else None
 
 
-def through_turn(entries: list[Entry], turn: int) -> list[Entry]:
+def through_turn(entries: list[ConversationEntry], turn: int) -> list[ConversationEntry]:
     """The entries up to the end of a turn, counted from 1."""
     starts = [index for index, entry in enumerate(entries) if entry.request]
     if turn >= len(starts):

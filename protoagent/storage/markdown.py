@@ -13,15 +13,15 @@ from agents.core.messages import (
     ToolResultMessage,
     UserMessage,
 )
-from protoagent.storage.entries import Entry, ModelChange
+from protoagent.storage.entries import ConversationEntry, ModelChange
 
 
-def as_markdown(title: str, entries: list[Entry]) -> str:
+def as_markdown(title: str, entries: list[ConversationEntry]) -> str:
     parts = [f"# {title}", *(part for entry in entries for part in _parts(entry))]
     return "\n\n".join(parts) + "\n"
 
 
-def _parts(entry: Entry) -> Iterator[str]:
+def _parts(entry: ConversationEntry) -> Iterator[str]:
     match body := entry.body:
         case ModelChange():
             yield f"Model: {body.spec}"

@@ -23,7 +23,7 @@ from protoagent.storage.retention import Retention
 from protoagent.storage.runs import VERSION, RunStore, RunSummary
 from protoagent.storage.timeline import Approval, Timeline, Turn
 
-# Long enough to outwait a process that only looks whether the run is live.
+# Another process holds the lock briefly when it checks whether the run is live.
 CLAIM_SECONDS = 1
 LISTED_IN_A_TURN = 50
 

@@ -1,4 +1,4 @@
-"""Where the three kinds of state lie. Clearing one never alters another."""
+"""Where the three kinds of state are stored. Clearing one never alters another."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Copying text, and saying truthfully how far that got."""
+"""Copying text to the clipboard, and reporting whether that worked."""
 
 import asyncio
 import shutil
@@ -17,7 +17,7 @@ PROGRAMS = (
 
 
 async def copy(app: App[Any], text: str) -> str:
-    """Offer the text to the terminal and to the desktop's clipboard. Returns what to tell."""
+    """Offer the text to the terminal and to the desktop's clipboard. Returns a status message."""
     app.copy_to_clipboard(text)
     if await asyncio.to_thread(_copy_natively, text):
         return "Copied."
@@ -31,7 +31,7 @@ def _copy_natively(text: str) -> bool:
     for program in PROGRAMS:
         if shutil.which(program[0]):
             with suppress(OSError, subprocess.SubprocessError):
-                # These programs stay behind to serve the clipboard, and would hold a pipe open.
+                # These programs keep running to serve the clipboard, and would hold a pipe open.
                 out = subprocess.DEVNULL
                 subprocess.run(
                     program, input=text.encode(), stdout=out, stderr=out, check=True, timeout=3

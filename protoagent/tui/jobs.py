@@ -1,4 +1,4 @@
-"""Work in the background: what Esc cancels, what waits its turn, and where failures are told."""
+"""Work in the background: cancelled by Esc, queued if it must run alone, with errors reported."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
@@ -47,15 +47,15 @@ class Jobs:
 
     async def _job(self, work: Work, doing: str, alone: bool) -> None:
         chat = self._chat
-        if alone and self._turn.locked() and chat.pulse.seconds > 1:
+        if alone and self._turn.locked() and chat.progress_row.seconds > 1:
             chat.notify("This will start when the work in progress ends.")
         async with self._turn if alone else nullcontext():
             if doing:
-                chat.pulse.start(doing)
+                chat.progress_row.start(doing)
             try:
                 await work()
             except asyncio.CancelledError:
-                # A run's closing card and a command's headline say so themselves.
+                # Runs and shell commands already show that they were cancelled.
                 if alone and not isinstance(chat.transcript.entries[-1], ClosingCard | Output):
                     chat.transcript.add(Note("Cancelled.", "warning"))
                 raise
@@ -63,7 +63,7 @@ class Jobs:
     def _ended(self, job: asyncio.Task[None]) -> None:
         self._jobs.discard(job)
         if not self._jobs:
-            self._chat.pulse.stop()
+            self._chat.progress_row.stop()
         self._chat.transcript.paint()
         self._after_each()
 
@@ -78,7 +78,7 @@ class Jobs:
 
 
 def _cancel_once(tasks: set[asyncio.Task[None]]) -> None:
-    """A second cancellation would cut short the first one's clearing up."""
+    """A second cancellation would interrupt the clean-up of the first."""
     for task in tasks:
         if not task.cancelling():
             task.cancel()

@@ -14,7 +14,7 @@ from protoagent.tui.commands.conversations import show_conversation
 from protoagent.tui.commands.models import choose_model
 from protoagent.tui.commands.table import find_command
 from protoagent.tui.composer.completion import Completion
-from protoagent.tui.desk import Desk
+from protoagent.tui.controller import ChatController
 from protoagent.tui.transcript.basics import Greeting
 
 # A path such as /etc/hosts may open a request.
@@ -24,63 +24,63 @@ _COMMAND = re.compile(r"(/[a-zA-Z]+)(?:\s+(.*))?", re.DOTALL)
 async def serve(app: ProtoAgentApp) -> None:
     options = app.options
     while True:
-        desk = Desk(app, options)
-        async with desk.session, aclosing(desk.jobs):
-            _set_up(desk)
-            options = await desk.next_project.get()
+        controller = ChatController(app, options)
+        async with controller.session, aclosing(controller.jobs):
+            _set_up(controller)
+            options = await controller.next_project.get()
         app.chat.transcript.replace([Greeting()])
 
 
-def _set_up(desk: Desk) -> None:
-    session, chat = desk.session, desk.chat
+def _set_up(controller: ChatController) -> None:
+    session, chat = controller.session, controller.chat
     if theme := session.config.theme:
-        desk.app.use_palette(theme)
-    chat.cancel = desk.jobs.cancel
-    chat.composer.completer = Completion(desk).suggest
+        controller.app.use_palette(theme)
+    chat.cancel = controller.jobs.cancel
+    chat.composer.completer = Completion(controller).suggest
     continues = bool(session.options.latest or session.options.session_id)
-    desk.show_facts()
-    desk.jobs.spawn(_load_history(desk))
-    desk.jobs.start(partial(_open, desk, continues))
+    controller.show_facts()
+    controller.jobs.spawn(_load_history(controller))
+    controller.jobs.start(partial(_open, controller, continues))
     if session.models.spec:
-        desk.jobs.start(partial(_connect, desk, continues), "Connecting", alone=False)
-    desk.jobs.spawn(_listen(desk))
+        controller.jobs.start(partial(_connect, controller, continues), "Connecting", alone=False)
+    controller.jobs.spawn(_listen(controller))
 
 
-async def _load_history(desk: Desk) -> None:
-    desk.chat.composer.earlier = earlier_prompts(desk.session.root)
+async def _load_history(controller: ChatController) -> None:
+    controller.chat.composer.earlier = earlier_prompts(controller.session.root)
 
 
-async def _connect(desk: Desk, continues: bool) -> None:
-    await desk.session.models.connect()
+async def _connect(controller: ChatController, continues: bool) -> None:
+    await controller.session.models.connect()
     if continues:
-        await desk.gauges.show_history()
+        await controller.status_updater.show_history()
 
 
-async def _open(desk: Desk, continues: bool) -> None:
-    session = desk.session
+async def _open(controller: ChatController, continues: bool) -> None:
+    session = controller.session
     if continues:
-        await show_conversation(desk)
+        await show_conversation(controller)
     if session.models.spec is None:
-        await choose_model(desk, "")
+        await choose_model(controller, "")
     if interrupted := await asyncio.to_thread(run_to_offer, session.root):
-        await runs.offer_resume(desk, interrupted)
+        await runs.offer_resume(controller, interrupted)
 
 
-async def _listen(desk: Desk) -> None:
-    session, composer = desk.session, desk.chat.composer
+async def _listen(controller: ChatController) -> None:
+    session, composer = controller.session, controller.chat.composer
     await composer.suggest()
     while True:
-        text = await desk.chat.inbox.get()
+        text = await controller.chat.inbox.get()
         composer.earlier = [*(earlier for earlier in composer.earlier if earlier != text), text]
-        desk.jobs.spawn(asyncio.to_thread(keep_prompt, session.root, session.config, text))
+        controller.jobs.spawn(asyncio.to_thread(keep_prompt, session.root, session.config, text))
         try:
-            _dispatch(desk, text)
+            _dispatch(controller, text)
         except ProtoAgentError as error:
-            desk.say(str(error), "bad")
-            desk.keep_draft(text)
+            controller.say(str(error), "bad")
+            controller.keep_draft(text)
 
 
-def _dispatch(desk: Desk, text: str) -> None:
+def _dispatch(controller: ChatController, text: str) -> None:
     if typed := _COMMAND.fullmatch(text):
         command, argument = find_command(typed[1]), typed[2] or ""
         if command.needs_argument and not argument:
@@ -88,17 +88,19 @@ def _dispatch(desk: Desk, text: str) -> None:
         if argument and command.usage == command.name:
             raise ProtoAgentError(f"{command.name} takes nothing after it.")
         if command.alone:
-            _require_idle(desk, command.name)
-        desk.jobs.start(partial(command.run, desk, argument), command.doing, alone=command.alone)
+            _require_idle(controller, command.name)
+        controller.jobs.start(
+            partial(command.run, controller, argument), command.doing, alone=command.alone
+        )
     elif text.startswith("!") and (line := text[1:].strip()):
-        _require_idle(desk, "A command")
-        desk.jobs.start(partial(runs.shell, desk, line), "Running your command")
-    elif desk.running:
-        runs.steer(desk, text)
+        _require_idle(controller, "A command")
+        controller.jobs.start(partial(runs.shell, controller, line), "Running your command")
+    elif controller.running:
+        runs.steer(controller, text)
     else:
-        desk.jobs.start(partial(runs.request, desk, text), "Starting")
+        controller.jobs.start(partial(runs.request, controller, text), "Starting")
 
 
-def _require_idle(desk: Desk, what: str) -> None:
-    if desk.running:
+def _require_idle(controller: ChatController, what: str) -> None:
+    if controller.running:
         raise ProtoAgentError(f"{what} must wait until the run ends. Esc cancels the run.")

@@ -1,4 +1,4 @@
-"""The two status rows: what is happening now, and where and with what."""
+"""The two status rows: the current activity, and the project and model."""
 
 import time
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ def _spread(left: Text, right: Text, width: int) -> Text:
     return Text.assemble(row, "  ", right)
 
 
-class Pulse(Widget):
+class ProgressRow(Widget):
     """What is being waited for, for how long, and how fast the model writes."""
 
     def __init__(self) -> None:
@@ -72,7 +72,7 @@ class Pulse(Widget):
 
 
 @dataclass
-class Facts:
+class StatusFacts:
     project: str
     branch: str = ""
     model: str = ""
@@ -87,13 +87,13 @@ class Facts:
 class StatusBar(Widget):
     def __init__(self, project: str) -> None:
         super().__init__()
-        self.facts = Facts(project)
+        self.facts = StatusFacts(project)
 
     def render(self) -> Text:
         facts = self.facts
         place = Text.assemble(one_line(facts.project, "bold"), " ", one_line(facts.branch, "muted"))
         model, rest = one_line(facts.model), self._settings()
-        # The model's name and the project share what the short facts leave.
+        # The model and the project share the width that the other fields leave.
         room = self.size.width - rest.cell_len - 2
         model.truncate(max(room - place.cell_len, room * 3 // 5, 1), overflow="ellipsis")
         return _spread(place, Text.assemble(model, rest), self.size.width)

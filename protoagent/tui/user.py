@@ -7,11 +7,11 @@ from typing import Protocol, TypeVar
 from agents.core.actions import DIFF, ApprovalDecision, Capability, RunAction
 from protoagent.services.consent import can_always_allow
 from protoagent.tui.screens.dialog import Dialog
-from protoagent.tui.screens.prompts import Choice, Question
+from protoagent.tui.screens.prompts import Choice, InputDialog
 from protoagent.tui.screens.review import Review
 from protoagent.tui.transcript.entries import Answer
 from protoagent.tui.view.canvas import literal
-from protoagent.tui.view.entry import Code
+from protoagent.tui.view.entry import CodeItem
 
 T = TypeVar("T")
 HEADINGS: dict[str, str] = {
@@ -34,14 +34,14 @@ class ScreenUser:
             return await self.ask(Review(action))
         key = await self.ask(_permission(action))
         if key == "r":
-            reason = Question("Deny, with a reason", literal("What should be done instead?"))
+            reason = InputDialog("Deny, with a reason", literal("What should be done instead?"))
             return ApprovalDecision.deny(action, await self.ask(reason))
         if key == "n":
             return ApprovalDecision.deny(action)
         return ApprovalDecision.approve(action, remember=key == "a")
 
     async def answer(self, question: str) -> str:
-        return await self.ask(Question("A question for you", Answer(question)))
+        return await self.ask(InputDialog("A question for you", Answer(question)))
 
     async def confirm(self, question: str) -> bool:
         keys = {"y": "yes", "n": "no"}
@@ -56,5 +56,5 @@ def _permission(action: RunAction) -> Choice:
     content = [] if is_command else [literal(action.title, "bold")]
     if action.caution:
         content.append(literal(action.caution, "warning"))
-    effect = Code(action.artifact.content, "bash" if is_command else "text")
+    effect = CodeItem(action.artifact.content, "bash" if is_command else "text")
     return Choice(HEADINGS.get(action.capability, "Allow this?"), *content, effect, keys=keys)

@@ -7,7 +7,7 @@ from typing import Any
 
 from agents.core.messages import AssistantMessage, Compaction, Message, UserMessage
 from protoagent.storage.conversations import ConversationFacts
-from protoagent.storage.entries import Entry, ModelChange
+from protoagent.storage.entries import ConversationEntry, ModelChange
 from protoagent.storage.formats import Redact, map_strings, to_json
 from protoagent.storage.pi import VERSION
 from protoagent.storage.pi.importing import Json, name_of
@@ -16,7 +16,11 @@ _NO_COST = {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "total": 0
 
 
 def session_lines(
-    facts: ConversationFacts, header: Json, entries: list[Entry], name: str, redact: Redact
+    facts: ConversationFacts,
+    header: Json,
+    entries: list[ConversationEntry],
+    name: str,
+    redact: Redact,
 ) -> Iterator[str]:
     """`header` is that of the imported file, if any, and `name` what the user called it."""
     start = {"type": "session", "version": VERSION, "id": facts.id}
@@ -63,13 +67,13 @@ def _digest(text: str) -> str:
     return hashlib.blake2s(text.encode(), digest_size=4).hexdigest()
 
 
-def _fields(entry: Entry, ids: _ShortIds) -> Json:
+def _fields(entry: ConversationEntry, ids: _ShortIds) -> Json:
     match body := entry.body:
         case ModelChange():
             provider, _, model = body.spec.partition("/")
             return {"type": "model_change", "provider": provider, "modelId": model}
         case Compaction():
-            # A compaction that keeps nothing names itself.
+            # A compaction that keeps no entry gives its own id as the first kept.
             kept = ids.known.get(body.first_kept_id, ids.known[entry.id])
             sizes = {"firstKeptEntryId": kept, "tokensBefore": body.tokens_before}
             return {"type": "compaction", "summary": body.summary, **sizes}
@@ -81,7 +85,7 @@ def _fields(entry: Entry, ids: _ShortIds) -> Json:
 def _message(message: Message) -> Json:
     fields: dict[str, Any] = message.model_dump(mode="json", exclude={"id"}, exclude_none=True)
     if isinstance(message, AssistantMessage):
-        # pi adds these up without looking whether they are there.
+        # pi sums these fields and fails if one is missing.
         fields["usage"] |= {"totalTokens": message.usage.total, "cost": _NO_COST}
     elif isinstance(message, UserMessage):
         usual = {"source": "user", "evidence": ""}

@@ -15,7 +15,7 @@ from agents.core.messages import (
     UserMessage,
 )
 from agents.core.records import encodable
-from protoagent.storage.entries import Entry, ModelChange
+from protoagent.storage.entries import ConversationEntry, ModelChange
 from protoagent.storage.formats import map_strings
 from protoagent.storage.pi.reading import SessionFile, refuse_line
 
@@ -31,7 +31,7 @@ Json = dict[str, Any]
 Body = Message | Compaction | ModelChange
 
 
-def entries_of(session: SessionFile) -> list[Entry]:
+def entries_of(session: SessionFile) -> list[ConversationEntry]:
     branch = _current_branch(session)
     bodies = _bodies(session, branch)
     made_up = _pair_calls(bodies)
@@ -40,10 +40,10 @@ def entries_of(session: SessionFile) -> list[Entry]:
     for number, original in session.entries.items():
         body = bodies.get(number)
         if body is None or isinstance(body, ModelChange):
-            entries.append(Entry(body, original))
+            entries.append(ConversationEntry(body, original))
         else:
-            entries.append(Entry.of(body, original))
-        entries += (Entry.of(result, {}) for result in made_up.get(number, ()))
+            entries.append(ConversationEntry.of(body, original))
+        entries += (ConversationEntry.of(result, {}) for result in made_up.get(number, ()))
     return entries
 
 

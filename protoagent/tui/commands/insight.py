@@ -15,21 +15,21 @@ from protoagent.services.insight import describe_roles, window_use
 from protoagent.services.switching import settings_in_force
 from protoagent.settings.home import state_dir
 from protoagent.storage.timeline import Turn
-from protoagent.tui.desk import Desk
+from protoagent.tui.controller import ChatController
 from protoagent.tui.screens.prompts import Page
 from protoagent.tui.status import meter
 from protoagent.tui.transcript.entries import VERDICTS
 from protoagent.tui.view.canvas import grid, literal
-from protoagent.tui.view.entry import Block
+from protoagent.tui.view.entry import StaticItem
 
 NARROW_QUESTIONS = "Where the runtime leads, it asks narrow questions that carry none of this."
 LEVELS = {"ok": ("✓", "good"), "warning": ("!", "warning"), "problem": ("✗", "bad")}
 
 
-async def agents(desk: Desk, _: str) -> None:
-    roles = await describe_roles(desk.session.tasks)
+async def agents(controller: ChatController, _: str) -> None:
+    roles = await describe_roles(controller.session.tasks)
     cards: list[RenderableType] = [
-        Text.assemble(("Profile  ", "muted"), str(desk.session.tasks.profile))
+        Text.assemble(("Profile  ", "muted"), str(controller.session.tasks.profile))
     ]
     for role in roles:
         facts = [("model", role.model), ("tools", ", ".join(role.tools) or "none")]
@@ -37,19 +37,19 @@ async def agents(desk: Desk, _: str) -> None:
         cards.append(Group(title, grid(facts, "muted", "")))
     if any("verifier" in role.tools for role in roles):
         cards.append(Text.assemble(("Verifier", "agent"), "  Runs commands, with no model."))
-    await desk.ask(Page("Agents", *cards))
+    await controller.ask(Page("Agents", *cards))
 
 
-async def context(desk: Desk, _: str) -> None:
-    use, pack = await window_use(desk.session.tasks), desk.session.tasks.last_pack
-    total, info = sum(use.values()), desk.session.models.info
+async def context(controller: ChatController, _: str) -> None:
+    use, pack = await window_use(controller.session.tasks), controller.session.tasks.last_pack
+    total, info = sum(use.values()), controller.session.models.info
     shares = (
         (name, f"{tokens:>9,}", meter(tokens / total, 30, "muted" if name == "Free" else "accent"))
         for name, tokens in use.items()
     )
     heading = literal(f"The window: {info.window if info else total:,} tokens", "bold")
     content: list[RenderableType] = [heading, grid(shares, "", "", "")]
-    if desk.session.tasks.profile is Profile.SMALL:
+    if controller.session.tasks.profile is Profile.SMALL:
         content.append(literal(NARROW_QUESTIONS, "muted"))
     if pack:
         items = ((f"{item.path}:{item.start}-{item.end}", item.reason) for item in pack.items)
@@ -57,66 +57,72 @@ async def context(desk: Desk, _: str) -> None:
         content += [literal(title, "bold"), grid(items, "accent", "muted")]
     else:
         content.append(literal("No evidence pack has been built yet.", "muted"))
-    await desk.ask(Page("Context", *content))
+    await controller.ask(Page("Context", *content))
 
 
-async def timeline(desk: Desk, _: str) -> None:
-    await desk.ask(Page("Timeline", *map(_turn, await _runs(desk))))
+async def timeline(controller: ChatController, _: str) -> None:
+    await controller.ask(Page("Timeline", *map(_turn, await _runs(controller))))
 
 
-async def trace(desk: Desk, run_id: str) -> None:
-    run_id = run_id or (await _runs(desk))[-1].run_id
-    lines = await asyncio.to_thread(reports.trace_lines, desk.session.root, run_id)
-    await desk.ask(Page(f"Trace of run {run_id}", *map(_step, lines)))
+async def trace(controller: ChatController, run_id: str) -> None:
+    run_id = run_id or (await _runs(controller))[-1].run_id
+    lines = await asyncio.to_thread(reports.trace_lines, controller.session.root, run_id)
+    await controller.ask(Page(f"Trace of run {run_id}", *map(_step, lines)))
 
 
-async def skills(desk: Desk, _: str) -> None:
-    if found := list_skills(desk.session.config):
+async def skills(controller: ChatController, _: str) -> None:
+    if found := list_skills(controller.session.config):
         rows = ((skill.name, skill.description) for skill in found)
-        await desk.ask(Page("Skills", grid(rows, "accent", "")))
+        await controller.ask(Page("Skills", grid(rows, "accent", "")))
     else:
-        desk.say(f"There are no skills. Each is a folder with a SKILL.md in {state_dir()}/skills.")
+        controller.say(
+            f"There are no skills. Each is a folder with a SKILL.md in {state_dir()}/skills."
+        )
 
 
-async def mcp(desk: Desk, _: str) -> None:
-    servers = await check_servers(desk.session.root, desk.session.config)
+async def mcp(controller: ChatController, _: str) -> None:
+    servers = await check_servers(controller.session.root, controller.session.config)
     if not servers:
-        desk.say(f"There are no MCP servers. Name them in {state_dir()}/mcp.json.")
+        controller.say(f"There are no MCP servers. Name them in {state_dir()}/mcp.json.")
     for server in servers:
         outcome = (
             server.problem or f"{plural(len(server.tools), 'tool')}: {', '.join(server.tools)}"
         )
         title = literal(server.name, "bold"), "  ", literal(server.target, "muted")
-        desk.say(Text.assemble(*title, "\n", literal(outcome)), "bad" if server.problem else "good")
+        controller.say(
+            Text.assemble(*title, "\n", literal(outcome)), "bad" if server.problem else "good"
+        )
 
 
-async def config(desk: Desk, _: str) -> None:
-    rows = ((each.key, each.value, each.source) for each in settings_in_force(desk.session))
-    await desk.ask(Page("Settings", grid(rows, "accent", "", "muted")))
+async def config(controller: ChatController, _: str) -> None:
+    rows = ((each.key, each.value, each.source) for each in settings_in_force(controller.session))
+    await controller.ask(Page("Settings", grid(rows, "accent", "", "muted")))
 
 
-async def doctor(desk: Desk, _: str) -> None:
-    session = desk.session
+async def doctor(controller: ChatController, _: str) -> None:
+    session = controller.session
     findings = await diagnose(session.root, session.models.spec, session.models.base_url)
     rows = ((Text(*LEVELS[each.level]), each.topic, each.text) for each in findings)
-    await desk.ask(Page("Doctor", grid(rows, "", "bold", "")))
+    await controller.ask(Page("Doctor", grid(rows, "", "bold", "")))
 
 
-async def _runs(desk: Desk) -> list[Turn]:
-    if runs := await asyncio.to_thread(conversations.timeline, desk.session.tasks.conversation.id):
+async def _runs(controller: ChatController) -> list[Turn]:
+    if runs := await asyncio.to_thread(
+        conversations.timeline, controller.session.tasks.conversation.id
+    ):
         return runs
     raise ProtoAgentError("No run has finished in this conversation.")
 
 
-def _turn(turn: Turn) -> Block:
+def _turn(turn: Turn) -> StaticItem:
     mark, tone = VERDICTS[turn.status]
     when = Text(f"  {reports.local_time(turn.started)}", "muted")
     lines = [Text.assemble(literal(turn.title, "bold"), when)]
     lines += [literal(turn.answer)] if turn.answer else []
     lines += (literal(fact, "muted") for fact in conversations.turn_facts(turn))
-    return Block(Text("\n").join(lines), Text(f"{mark} ", tone))
+    return StaticItem(Text("\n").join(lines), Text(f"{mark} ", tone))
 
 
-def _step(line: str) -> Block:
+def _step(line: str) -> StaticItem:
     when_and_who, _, what = line.rpartition("  ")
-    return Block(literal(what), literal(f"{when_and_who}  ", "muted"), spaced=False)
+    return StaticItem(literal(what), literal(f"{when_and_who}  ", "muted"), spaced=False)

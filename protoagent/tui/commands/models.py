@@ -10,9 +10,9 @@ from agents.core.errors import ProtoAgentError
 from agents.core.events import Listener
 from protoagent.services.consent import ConsentRequest
 from protoagent.services.models import Offer
-from protoagent.tui.desk import Desk
+from protoagent.tui.controller import ChatController
 from protoagent.tui.screens.picker import Picked, Picker, Row
-from protoagent.tui.screens.prompts import Choice, Question
+from protoagent.tui.screens.prompts import Choice, InputDialog
 from protoagent.tui.view.canvas import literal
 
 KEYS = {"Enter": "use", "Ctrl+R": "use for one role", "Ctrl+K": "enter a key"}
@@ -20,85 +20,90 @@ KEYS = {"Enter": "use", "Ctrl+R": "use for one role", "Ctrl+K": "enter a key"}
 
 @dataclass(frozen=True)
 class _Prompts:
-    desk: Desk
+    controller: ChatController
 
     async def consent(self, request: ConsentRequest) -> bool:
         keys = {"y": request.yes, "n": request.no}
-        return await self.desk.ask(Choice(request.title, literal(request.text), keys=keys)) == "y"
+        return (
+            await self.controller.ask(Choice(request.title, literal(request.text), keys=keys))
+            == "y"
+        )
 
     async def api_key(self, provider: str) -> str | None:
         where = literal("Paste the key. It is kept in keys.toml, which only you can read.")
-        return await self.desk.ask(Question(f"API key for {provider}", where, secret=True))
+        return await self.controller.ask(InputDialog(f"API key for {provider}", where, secret=True))
 
     @contextmanager
     def progress(self) -> Iterator[Listener]:
-        self.desk.chat.pulse.start("Connecting")
-        yield self.desk.on_event
+        self.controller.chat.progress_row.start("Connecting")
+        yield self.controller.on_event
 
 
-async def choose_model(desk: Desk, argument: str) -> None:
+async def choose_model(controller: ChatController, argument: str) -> None:
     """The argument is nothing, `SPEC`, or `ROLE SPEC`."""
     first, _, rest = argument.partition(" ")
     if not argument:
-        await _browse(desk)
+        await _browse(controller)
     elif rest and "/" not in first:
-        if first.lower() not in (roles := _role_names(desk)):
+        if first.lower() not in (roles := _role_names(controller)):
             raise ProtoAgentError(f"There is no role {first}. Choose one of {', '.join(roles)}.")
-        await _use(desk, await desk.selector.offer_for(rest), first.lower())
+        await _use(controller, await controller.selector.offer_for(rest), first.lower())
     else:
-        await _use(desk, await desk.selector.offer_for(argument), None)
+        await _use(controller, await controller.selector.offer_for(argument), None)
 
 
-async def _browse(desk: Desk) -> None:
+async def _browse(controller: ChatController) -> None:
     async def rows() -> list[Row[Offer | str]]:
-        found = await desk.selector.survey()
+        found = await controller.selector.survey()
         for problem in found.problems:
-            desk.say(problem, "warning")
-        return _rows(desk, found.offers)
+            controller.say(problem, "warning")
+        return _rows(controller, found.offers)
 
-    heading = "Models" if desk.session.models.spec else "Choose a model to start with"
+    heading = "Models" if controller.session.models.spec else "Choose a model to start with"
     hint = "Type to search, or PROVIDER/NAME for any other"
-    picked = await desk.ask(Picker(heading, rows, KEYS, _typed_spec, hint))
+    picked = await controller.ask(Picker(heading, rows, KEYS, _typed_spec, hint))
     while picked:
         value = picked.value
-        offer = await desk.selector.offer_for(value) if isinstance(value, str) else value
+        offer = await controller.selector.offer_for(value) if isinstance(value, str) else value
         wants_key = picked.key == "ctrl+k" or (offer.is_vendor and offer.needs_key)
-        if wants_key and not await desk.selector.enter_key(offer.provider, _Prompts(desk)):
+        if wants_key and not await controller.selector.enter_key(
+            offer.provider, _Prompts(controller)
+        ):
             return
         if offer.is_vendor:
-            picked = await _vendors_model(desk, offer.provider)
+            picked = await _vendors_model(controller, offer.provider)
         elif picked.key != "ctrl+r":
-            await _use(desk, offer, None)
+            await _use(controller, offer, None)
             return
         else:
-            roles = [Row(name, name) for name in _role_names(desk)]
-            if role := await desk.ask(Picker(f"{offer.spec} for which role?", roles)):
-                await _use(desk, offer, role.value)
+            roles = [Row(name, name) for name in _role_names(controller)]
+            if role := await controller.ask(Picker(f"{offer.spec} for which role?", roles)):
+                await _use(controller, offer, role.value)
             return
 
 
-async def _vendors_model(desk: Desk, provider: str) -> Picked[Offer | str] | None:
+async def _vendors_model(controller: ChatController, provider: str) -> Picked[Offer | str] | None:
     async def rows() -> list[Row[Offer | str]]:
-        return _rows(desk, await desk.selector.models_of(provider))
+        return _rows(controller, await controller.selector.models_of(provider))
 
     def typed(name: str) -> Row[Offer | str] | None:
         return _typed_spec(f"{provider}/{name.removeprefix(f'{provider}/')}")
 
-    return await desk.ask(Picker(f"Models at {provider}", rows, KEYS, typed))
+    return await controller.ask(Picker(f"Models at {provider}", rows, KEYS, typed))
 
 
-async def _use(desk: Desk, offer: Offer, role: str | None) -> None:
-    selected = await desk.selector.select_model(offer, _Prompts(desk), role)
+async def _use(controller: ChatController, offer: Offer, role: str | None) -> None:
+    selected = await controller.selector.select_model(offer, _Prompts(controller), role)
     if selected and role:
-        desk.say(f"{role.capitalize()} now uses {offer.spec}.", "good")
+        controller.say(f"{role.capitalize()} now uses {offer.spec}.", "good")
     elif selected:
-        desk.say(
+        controller.say(
             f"Now using {offer.spec}{', at the next start too' * selected.is_default}.", "good"
         )
 
 
-def _role_names(desk: Desk) -> list[str]:
-    return [role.card.name for role in desk.session.tasks.roles]
+def _role_names(controller: ChatController) -> list[str]:
+    return [role.card.name for role in controller.session.tasks.roles]
 
 
 def _typed_spec(text: str) -> Row[Offer | str] | None:
@@ -106,8 +111,8 @@ def _typed_spec(text: str) -> Row[Offer | str] | None:
     return Row(text, text, Text("as typed", "muted")) if provider and name else None
 
 
-def _rows(desk: Desk, offers: Sequence[Offer]) -> list[Row[Offer | str]]:
-    in_use = desk.session.models.spec
+def _rows(controller: ChatController, offers: Sequence[Offer]) -> list[Row[Offer | str]]:
+    in_use = controller.session.models.spec
     return [
         Row(
             offer,

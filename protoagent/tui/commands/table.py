@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from agents.core.errors import ProtoAgentError
 from protoagent.tui import runs
 from protoagent.tui.commands import changes, conversations, general, insight, memory, models
-from protoagent.tui.desk import Desk
+from protoagent.tui.controller import ChatController
 from protoagent.tui.screens.prompts import Page
 from protoagent.tui.view.canvas import grid, literal
 
@@ -16,7 +16,7 @@ from protoagent.tui.view.canvas import grid, literal
 class Command:
     usage: str
     purpose: str
-    run: Callable[[Desk, str], Awaitable[None]]
+    run: Callable[[ChatController, str], Awaitable[None]]
     doing: str = ""
     """What the status row says meanwhile."""
     alone: bool = False
@@ -46,11 +46,11 @@ KEYS = {
 }
 
 
-async def _help(desk: Desk, _: str) -> None:
+async def _help(controller: ChatController, _: str) -> None:
     width = max(len(command.usage) for command in COMMANDS)
     keys = grid(((key.ljust(width), purpose) for key, purpose in KEYS.items()), "accent", "")
     commands = grid(((command.usage, command.purpose) for command in COMMANDS), "accent", "")
-    await desk.ask(
+    await controller.ask(
         Page("Help", literal("Commands", "bold"), commands, literal("Keys", "bold"), keys)
     )
 

@@ -7,16 +7,16 @@ import time
 from protoagent.services.mentions import Mentions, as_tag
 from protoagent.tui.commands.table import COMMANDS
 from protoagent.tui.composer.suggestions import Suggestion
-from protoagent.tui.desk import Desk
+from protoagent.tui.controller import ChatController
 
 FRESH_SECONDS = 3
 _MENTION = re.compile(r"(?:^|\s)@(\S{0,200})\Z")
 
 
 class Completion:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._mentions = Mentions(desk.session.project.loom)
+    def __init__(self, controller: ChatController) -> None:
+        self._desk = controller
+        self._mentions = Mentions(controller.session.project.loom)
         self._listing: asyncio.Task[None] | None = None
         self._indexing: asyncio.Task[None] | None = None
         self._used_at = 0.0

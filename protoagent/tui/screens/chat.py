@@ -18,7 +18,7 @@ from protoagent.tui.composer.editor import edit
 from protoagent.tui.composer.suggestions import Suggestions
 from protoagent.tui.composer.widget import Composer
 from protoagent.tui.screens.picker import Picked, Picker, Row
-from protoagent.tui.status import Pulse, StatusBar
+from protoagent.tui.status import ProgressRow, StatusBar
 from protoagent.tui.transcript.basics import Greeting, Note
 from protoagent.tui.transcript.widget import Transcript
 
@@ -41,7 +41,7 @@ class ChatScreen(Screen[None]):
         self.transcript = Transcript([Greeting()])
         self.suggestions = Suggestions()
         self.composer = Composer(self.suggestions)
-        self.pulse = Pulse()
+        self.progress_row = ProgressRow()
         self.status = StatusBar(project)
         self.inbox: asyncio.Queue[str] = asyncio.Queue()
         """What the user has sent. It waits here until the session is open."""
@@ -51,7 +51,7 @@ class ChatScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self.transcript
-        yield self.pulse
+        yield self.progress_row
         yield self.suggestions
         with Horizontal(id="prompt"):
             yield Static("❯", id="chevron")

@@ -12,7 +12,7 @@ from textual.widgets import Input, Static
 from agents.core.errors import ProtoAgentError
 from protoagent.tui.screens.dialog import Dialog
 from protoagent.tui.view.canvas import Canvas, Line, literal, one_line
-from protoagent.tui.view.entry import Block, Entry
+from protoagent.tui.view.entry import Entry, StaticItem
 from protoagent.tui.view.scroller import Scroller
 
 T = TypeVar("T")
@@ -120,7 +120,7 @@ class Picker(Dialog[Picked[T]]):
         if (own := self._typed(query)) and all(row.label != own.label for row in self._shown):
             self._shown.append(own)
         self._index = 0
-        self._list.replace(self._shown or [Block(literal(self._if_empty, "muted"))])
+        self._list.replace(self._shown or [StaticItem(literal(self._if_empty, "muted"))])
         self._choose(0)
 
     def _choose(self, index: int) -> None:

@@ -12,15 +12,15 @@ from textual.widgets import Input
 
 from protoagent.services.display import visible
 from protoagent.tui.screens.dialog import Dialog
-from protoagent.tui.view.entry import Block, Entry
+from protoagent.tui.view.entry import Entry, StaticItem
 from protoagent.tui.view.scroller import Scroller
 
 
 def _entries(content: Iterable[RenderableType | Entry]) -> list[Entry]:
-    return [each if isinstance(each, Entry) else Block(each) for each in content]
+    return [each if isinstance(each, Entry) else StaticItem(each) for each in content]
 
 
-class Passage(Scroller):
+class ScrollText(Scroller):
     """As tall as its text, up to the room that there is."""
 
     def __init__(self, *content: RenderableType | Entry) -> None:
@@ -44,14 +44,14 @@ class Choice(Dialog[str]):
         self._content = content
 
     def body(self) -> Iterable[Widget]:
-        yield Passage(*self._content)
+        yield ScrollText(*self._content)
 
     def on_key(self, key: events.Key) -> None:
         if key.is_printable and not self.too_early(key) and key.key.lower() in self.keys:
             self.answer(key.key.lower())
 
 
-class Question(Dialog[str]):
+class InputDialog(Dialog[str]):
     """Its result is the line that was typed."""
 
     AUTO_FOCUS = "Input"
@@ -61,7 +61,7 @@ class Question(Dialog[str]):
         self, heading: str, text: RenderableType | Entry, value: str = "", *, secret: bool = False
     ) -> None:
         super().__init__(heading, {"Enter": "send", "Esc": "cancel"})
-        self._passage = Passage(text)
+        self._passage = ScrollText(text)
         self._input = Input(visible(value), password=secret, compact=True)
 
     def body(self) -> Iterable[Widget]:

@@ -16,8 +16,8 @@ from protoagent.services.display import plural
 from protoagent.tui.screens.dialog import Dialog
 from protoagent.tui.transcript.entries import check_headline
 from protoagent.tui.view.canvas import Canvas, Line, literal, one_line
-from protoagent.tui.view.diff import Chunk, DiffLayout, FileHead, Part, counts
-from protoagent.tui.view.entry import Block, Code, Entry
+from protoagent.tui.view.diff import DiffChunk, DiffLayout, DiffPart, FileHead, counts
+from protoagent.tui.view.entry import CodeItem, Entry, StaticItem
 from protoagent.tui.view.scroller import Scroller
 
 KEYS = {
@@ -45,7 +45,7 @@ class FileRow(Entry):
         mark = ("✗ ", "warning") if out == len(file.parts) else ("◐ " if out else "● ", "accent")
         changed, name = counts(file.added, file.removed), one_line(file.path).plain
         room = canvas.width - changed.cell_len - 4
-        # The end of a path says most.
+        # Shorten a path at its start, to keep the file's name.
         label = Text(name if len(name) <= room else f"…{name[1 - room :]}")
         label.truncate(room, pad=True)
         yield canvas.row(Text.assemble(mark, label, "  ", changed))
@@ -59,25 +59,25 @@ class FileList(Scroller, can_focus=False):
 class DiffView(Scroller):
     """Its cursor is always on a part that is in sight."""
 
-    def __init__(self, entries: Iterable[Entry], first: Part, files: FileList) -> None:
+    def __init__(self, entries: Iterable[Entry], first: DiffPart, files: FileList) -> None:
         super().__init__(entries)
         self.cursor, self._files = first, files
 
     @property
-    def part(self) -> Part:
-        assert isinstance(self.cursor, Part)
+    def part(self) -> DiffPart:
+        assert isinstance(self.cursor, DiffPart)
         return self.cursor
 
     def paint(self) -> None:
         super().paint()
-        entries = (entry.part if isinstance(entry, Chunk) else entry for entry in self.in_sight)
-        parts = [entry for entry in entries if isinstance(entry, Part)]
+        entries = (entry.part if isinstance(entry, DiffChunk) else entry for entry in self.in_sight)
+        parts = [entry for entry in entries if isinstance(entry, DiffPart)]
         if parts and self.part not in parts:
             self.cursor = parts[0] if self.part.key < parts[0].key else parts[-1]
             super().paint()
         self._files.point_at(self._files.entries[self.part.key[0]])
 
-    def show(self, part: Part) -> None:
+    def show(self, part: DiffPart) -> None:
         self.cursor = part
         if not {part, *part.chunks} <= set(self.in_sight[1:-1]):
             self.bring_to_top(part if part.key[1] else part.file)
@@ -102,7 +102,9 @@ class Review(Dialog[ApprovalDecision]):
             f"Review: {plural(len(files), 'file')}, {plural(len(parts), 'hunk')}", KEYS
         )
         failed = (check for check in action.checks if check.outcome == "failed")
-        failures = [e for c in failed for e in (Block(check_headline(c)), Code(c.output, "text"))]
+        failures = [
+            e for c in failed for e in (StaticItem(check_headline(c)), CodeItem(c.output, "text"))
+        ]
         self._files = FileList(map(FileRow, files))
         self._view = DiffView([*self._diff.entries, *failures], parts[0], self._files)
         self._reason = Input(placeholder="What should be different?", compact=True)
@@ -158,7 +160,7 @@ class Review(Dialog[ApprovalDecision]):
         self.set_focus(self._reason if asking else self._view)
         self.show_keys()
 
-    def _toggle(self, parts: list[Part]) -> None:
+    def _toggle(self, parts: list[DiffPart]) -> None:
         left_out = not all(part.left_out for part in parts)
         for part in parts:
             part.leave_out(left_out)

@@ -33,7 +33,7 @@ class _Step:
         return Text.assemble(one_line(self.call.name), " ", one_line(first, "muted"))
 
 
-class Activity(Fold):
+class AgentActivity(Fold):
     group = "work"
 
     def __init__(self, agent: str, task: str = "") -> None:

@@ -8,7 +8,7 @@ from rich.text import Text
 from protoagent import __version__
 from protoagent.tui.transcript.widget import LONGEST_BODY, Fold
 from protoagent.tui.view.canvas import Canvas, Line, grid, literal
-from protoagent.tui.view.entry import Block, Entry
+from protoagent.tui.view.entry import Entry, StaticItem
 
 Tone = Literal["muted", "good", "warning", "bad"]
 MARKS: dict[Tone, str] = {"muted": "·", "good": "✓", "warning": "!", "bad": "✗"}
@@ -46,7 +46,7 @@ class Request(Fold):
         return canvas.beside(prompt, shown, Text("  ", "raised"))
 
 
-class Note(Block):
+class Note(StaticItem):
     def __init__(self, text: str | Text, tone: Tone = "muted") -> None:
         content = literal(text, tone) if isinstance(text, str) else text
         super().__init__(content, Text(f"{MARKS[tone]} ", tone))

@@ -102,5 +102,5 @@ class Transcript(SelectableScroller):
 
     def _toggle(self, fold: Fold) -> None:
         fold.unfold(not fold.is_open)
-        # Moving by nothing holds the view where it is, though the end has moved away.
+        # Scroll by zero rows, so that the view stops following the end.
         self.action_move(0)

@@ -45,7 +45,7 @@ class FileHead(Entry):
         # Where only some lines end so, the difference matters, and each \r is shown.
         self.crlf = bool(lines) and all(line.endswith("\r") for line in lines)
         hunks: tuple[Hunk | None, ...] = file.hunks or (None,)
-        self.parts = [Part(self, (index, number), hunk) for number, hunk in enumerate(hunks)]
+        self.parts = [DiffPart(self, (index, number), hunk) for number, hunk in enumerate(hunks)]
 
     def draw(self, canvas: Canvas) -> Iterable[Line]:
         facts = f"  {self.kind}{', CRLF' * self.crlf}  "
@@ -54,7 +54,7 @@ class FileHead(Entry):
         return canvas.wrapped(title, "raised")
 
 
-class Part(Entry):
+class DiffPart(Entry):
     """A hunk, or a file that has none: the least that can be left out."""
 
     spaced = False
@@ -65,7 +65,9 @@ class Part(Entry):
         lines = list(_lines(hunk, file.crlf)) if hunk else []
         digits = len(str(max((line.number or 0 for line in lines), default=0)))
         starts = range(0, len(lines), CHUNK_LINES)
-        self.chunks = [Chunk(self, lines[at : at + CHUNK_LINES], max(digits, 3)) for at in starts]
+        self.chunks = [
+            DiffChunk(self, lines[at : at + CHUNK_LINES], max(digits, 3)) for at in starts
+        ]
 
     def leave_out(self, left_out: bool) -> None:
         self.left_out = left_out
@@ -77,10 +79,10 @@ class Part(Entry):
         yield canvas.row(Text.assemble(state, literal(self._title, "muted")))
 
 
-class Chunk(Entry):
+class DiffChunk(Entry):
     spaced = False
 
-    def __init__(self, part: Part, lines: list[_Line], digits: int) -> None:
+    def __init__(self, part: DiffPart, lines: list[_Line], digits: int) -> None:
         self.part, self._lines, self._digits = part, lines, digits
 
     def belongs_to(self, other: Entry | None) -> bool:

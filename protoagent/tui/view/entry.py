@@ -27,7 +27,7 @@ class Entry:
         return other is self
 
 
-class Block(Entry):
+class StaticItem(Entry):
     """An entry that never changes. Its content wraps beside the `margin`."""
 
     def __init__(
@@ -40,7 +40,7 @@ class Block(Entry):
         return canvas.beside(self._margin, inner.wrapped(self._content))
 
 
-class Code(Entry):
+class CodeItem(Entry):
     """Text in which every character counts, such as a command to approve."""
 
     def __init__(self, text: str, language: str) -> None:

@@ -19,7 +19,8 @@ PIECE_LINES = 30
 _FENCE = re.compile(r"(`{3,}|~{3,})\s*([^`\s]*)[^`]*")
 _ITEM = re.compile(r"([-*+]|\d+[.)]) ")
 _IN_A_WORD = re.compile(r"[\w/.)\]]", re.ASCII)
-# HTML would lose `List<T>`, an escape the backslash of `\.`, and an entity could spell a control.
+# HTML, escapes and entities are off: they would drop `List<T>` and the backslash of `\.`,
+# and an entity could spell a control character.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _PARSER.disable(["entity", "escape"])
 
@@ -100,7 +101,7 @@ def _draw(text: str, language: str | None, canvas: Canvas) -> list[Line]:
     if language is None:
         rows = canvas.wrapped(_Prose(literal(text).plain, canvas))
         filled = [number for number, row in enumerate(rows) if any(s.text.strip() for s in row)]
-        # What Markdown would swallow whole, such as a link's definition, is shown as written.
+        # Text that Markdown would hide, such as a link's definition, is shown as written.
         return rows[filled[0] : filled[-1] + 1] if filled else canvas.wrapped(literal(text.strip()))
     inner, rows = canvas.narrowed(1), []
     for line in canvas.coloured(text.split("\n"), language):

@@ -13,7 +13,7 @@ from protoagent.services.options import Options
 from protoagent.tui.app import ProtoAgentApp
 from protoagent.tui.screens.review import Review
 from protoagent.tui.transcript.basics import Request
-from protoagent.tui.transcript.narrator import Narrator
+from protoagent.tui.transcript.writer import TranscriptWriter
 
 AFTER = PRICING.replace("0.2", "0.21").replace("EUR", "USD")
 CHANGES = ChangeSet((FileChange(path="pricing.py", before=PRICING.encode(), after=AFTER.encode()),))
@@ -40,9 +40,9 @@ async def transcript(pilot):
     await Terminal(pilot).shows("no model")
     view = pilot.app.chat.transcript
     view.replace([Request("Raise the tax in @pricing.py")])
-    narrator = Narrator(view.add)
+    transcript_writer = TranscriptWriter(view.add)
     for event in RUN:
-        narrator.on_event(event)
+        transcript_writer.on_event(event)
     await Terminal(pilot).shows("Completed")
 
 

@@ -12,8 +12,8 @@ from agents.core.events import CheckFinished, CommandOutput, ModelRequested, Pro
 from agents.core.messages import AssistantMessage, TextBlock, ThinkingBlock
 from agents.core.outcome import CheckResult, Receipt, Spend
 from protoagent.services.session import Session
-from protoagent.tui.gauges import Gauges
-from protoagent.tui.transcript.narrator import Narrator
+from protoagent.tui.status_updater import StatusUpdater
+from protoagent.tui.transcript.writer import TranscriptWriter
 
 RATE = ("pricing.py", "TAX = 0.2", "TAX = 0.21")
 SLEEP = "sh -c 'echo $$ > pid; echo started; exec sleep 600'"
@@ -228,8 +228,8 @@ async def test_a_slow_model_shows_what_it_is_doing_and_a_priced_one_its_cost(sho
         await tui.shows("model local")
         await tui.idle()
         session = Session(tui.app.options, print, None)
-        gauges = Gauges(session, tui.app.chat.pulse, tui.app.chat.status)
-        tui.app.chat.pulse.start("Starting")
+        status_updater = StatusUpdater(session, tui.app.chat.progress_row, tui.app.chat.status)
+        tui.app.chat.progress_row.start("Starting")
         for event, shown in [
             (Progress(phase="loading", detail="tiny"), "Loading tiny"),
             (ModelRequested(model="m", tokens=900, window=1000), "90% of 1,000"),
@@ -237,22 +237,22 @@ async def test_a_slow_model_shows_what_it_is_doing_and_a_priced_one_its_cost(sho
             (Progress(phase="reading", agent="coder", done=2, total=2), "Coder is writing"),
             (RunFinished(status="completed", receipt=spent), "$0.25"),
         ]:
-            gauges.on_event(event)
+            status_updater.on_event(event)
             await tui.shows(shown)
         writing = Progress(phase="writing", done=9)
-        await tui.until(lambda: gauges.on_event(writing) or "tok/s" in tui.text)
+        await tui.until(lambda: status_updater.on_event(writing) or "tok/s" in tui.text)
 
 
 def test_a_failed_rehearsal_shows_its_output_once():
     entries = []
-    narrator = Narrator(entries.append)
+    transcript_writer = TranscriptWriter(entries.append)
     for event in (
         Progress(phase="checking", detail="make (rehearsal)"),
         CommandOutput(text="It broke.\n"),
         Progress(phase="checking", detail="make (without the change)"),
         CheckFinished(check=CheckResult(command="make", outcome="failed", output="It broke.")),
     ):
-        narrator.on_event(event)
+        transcript_writer.on_event(event)
     assert [entry.headline().plain for entry in entries] == ["✗ Check FAILED: make"]
 
 

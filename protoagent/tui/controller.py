@@ -11,11 +11,11 @@ from protoagent.services.model_selection import ModelSelector
 from protoagent.services.options import Options
 from protoagent.services.session import Session
 from protoagent.tui.app import ProtoAgentApp
-from protoagent.tui.gauges import Gauges
 from protoagent.tui.jobs import Jobs
 from protoagent.tui.screens.dialog import Dialog
+from protoagent.tui.status_updater import StatusUpdater
 from protoagent.tui.transcript.basics import Note, Tone
-from protoagent.tui.transcript.narrator import Narrator
+from protoagent.tui.transcript.writer import TranscriptWriter
 from protoagent.tui.user import ScreenUser
 
 T = TypeVar("T")
@@ -25,12 +25,12 @@ MID_DRAFT_SECONDS = 1.0
 """The pause that is waited for when a dialog would interrupt someone who is writing."""
 
 
-class Desk:
+class ChatController:
     def __init__(self, app: ProtoAgentApp, options: Options) -> None:
         self.app, self.chat = app, app.chat
-        self.narrator = Narrator(self.chat.transcript.add)
+        self.transcript_writer = TranscriptWriter(self.chat.transcript.add)
         self.session = Session(options, self.on_event, ScreenUser(self.interrupt))
-        self.gauges = Gauges(self.session, self.chat.pulse, self.chat.status)
+        self.status_updater = StatusUpdater(self.session, self.chat.progress_row, self.chat.status)
         self.jobs = Jobs(self.chat, self.show_facts)
         self.running = False
         """Whether a run is in progress, which what the user sends would steer."""
@@ -39,13 +39,13 @@ class Desk:
         self._one_dialog = asyncio.Lock()
 
     def on_event(self, event: RunEvent) -> None:
-        self.narrator.on_event(event)
-        self.gauges.on_event(event)
+        self.transcript_writer.on_event(event)
+        self.status_updater.on_event(event)
         self.chat.transcript.changed()
 
     def show_facts(self) -> None:
-        self.gauges.show_session()
-        self.jobs.spawn(self.gauges.show_branch())
+        self.status_updater.show_session()
+        self.jobs.spawn(self.status_updater.show_branch())
 
     def say(self, text: str | Text, tone: Tone = "muted") -> None:
         self.chat.transcript.add(Note(text, tone))
@@ -55,11 +55,11 @@ class Desk:
         if not self.chat.composer.text:
             self.chat.composer.put(text)
 
-    async def ask(self, dialog: Dialog[T], *, unbidden: bool = False) -> T | None:
-        """Show a dialog, once no other is open. Typing never answers one that comes `unbidden`."""
+    async def ask(self, dialog: Dialog[T], *, unprompted: bool = False) -> T | None:
+        """Show a dialog, once no other is open. Typing never answers an `unprompted` one."""
         composer = self.chat.composer
         async with self._one_dialog:
-            if unbidden:
+            if unprompted:
                 while composer.text and time.monotonic() < composer.typed_at + MID_DRAFT_SECONDS:
                     await asyncio.sleep(0.1)
                 dialog.quiet_seconds = MID_DRAFT_SECONDS if composer.text else QUIET_SECONDS
@@ -73,8 +73,8 @@ class Desk:
 
     async def interrupt(self, dialog: Dialog[T]) -> T:
         """Ask on behalf of a run, which Esc then cancels."""
-        self.chat.pulse.show("Waiting for you")
-        if (answer := await self.ask(dialog, unbidden=True)) is None:
+        self.chat.progress_row.show("Waiting for you")
+        if (answer := await self.ask(dialog, unprompted=True)) is None:
             raise asyncio.CancelledError
-        self.chat.pulse.show("Working")
+        self.chat.progress_row.show("Working")
         return answer

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from agents.core import events
 from agents.core.actions import DIFF, Capability, RunAction
-from protoagent.tui.transcript.activity import Activity
+from protoagent.tui.transcript.activity import AgentActivity
 from protoagent.tui.transcript.basics import Note, Remark
 from protoagent.tui.transcript.entries import (
     Answer,
@@ -25,14 +25,14 @@ E = TypeVar("E", bound=Entry)
 DIFF_PEEK = 12
 
 
-class Narrator:
+class TranscriptWriter:
     def __init__(self, add: Callable[[Entry], None]) -> None:
         self.last_answer = ""
         self.output: Output | None = None
         """Where a command's output goes now."""
         self._add_entry = add
-        self._lead: Activity | None = None
-        self._workers: list[Activity] = []
+        self._lead: AgentActivity | None = None
+        self._workers: list[AgentActivity] = []
         self._answer: Answer | None = None
         self._reasoning: Reasoning | None = None
         self._streamed = ""
@@ -98,12 +98,12 @@ class Narrator:
     def _follow_calls(self, event: events.RunEvent) -> None:
         match event:
             case events.AgentStarted():
-                self._workers.append(self._add(Activity(event.agent, event.task)))
+                self._workers.append(self._add(AgentActivity(event.agent, event.task)))
             case events.AgentFinished() if self._workers:
                 self._workers.pop().finish(event.result)
             case events.ToolStarted():
                 if not self._workers:
-                    self._lead = self._lead or self._add(Activity(event.agent))
+                    self._lead = self._lead or self._add(AgentActivity(event.agent))
                 if working := self._working:
                     working.called(event.call)
             case events.ToolFinished():
@@ -116,7 +116,7 @@ class Narrator:
                 self.output = None
 
     @property
-    def _working(self) -> Activity | None:
+    def _working(self) -> AgentActivity | None:
         return self._workers[-1] if self._workers else self._lead
 
     def _follow_effects(self, event: events.RunEvent) -> None:
@@ -156,7 +156,7 @@ class Narrator:
             self._add(Note(f"You said: {decision.reason}"))
 
 
-def _write(entry: Answer | Reasoning | Activity | None, text: str) -> None:
+def _write(entry: Answer | Reasoning | AgentActivity | None, text: str) -> None:
     if entry:
         entry.text = text
         entry.touch()

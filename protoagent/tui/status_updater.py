@@ -8,16 +8,16 @@ from agents.deck.profiles import Profile
 from context_loom.git import branch
 from protoagent.services.insight import window_use
 from protoagent.services.session import Session
-from protoagent.tui.status import Facts, Pulse, StatusBar
+from protoagent.tui.status import ProgressRow, StatusBar, StatusFacts
 
 SHORTEST_SAMPLE = 0.5
 """Seconds of streaming before a speed means anything."""
 
 
-class Gauges:
-    def __init__(self, session: Session, pulse: Pulse, bar: StatusBar) -> None:
-        self._session, self._pulse, self._bar = session, pulse, bar
-        bar.facts = Facts(session.root.name)
+class StatusUpdater:
+    def __init__(self, session: Session, progress_row: ProgressRow, bar: StatusBar) -> None:
+        self._session, self._pulse, self._bar = session, progress_row, bar
+        bar.facts = StatusFacts(session.root.name)
         self._first_token: float | None = None
         self._pieces = 0
 
@@ -44,7 +44,11 @@ class Gauges:
         self._bar.facts.tokens, self._bar.facts.cost = 0, None
 
     def on_event(self, event: events.RunEvent) -> None:
-        pulse, facts, agent = self._pulse, self._bar.facts, event.agent.capitalize() or "The model"
+        progress_row, facts, agent = (
+            self._pulse,
+            self._bar.facts,
+            event.agent.capitalize() or "The model",
+        )
         match event:
             case events.RunStarted() | events.ActionDecided():
                 self.show_session()
@@ -52,7 +56,7 @@ class Gauges:
                 self._progress(event, agent)
             case events.ModelRequested():
                 self._first_token, self._pieces = None, 0
-                pulse.show(f"{agent} is reading the prompt ({event.tokens:,} tokens)")
+                progress_row.show(f"{agent} is reading the prompt ({event.tokens:,} tokens)")
                 facts.tokens, facts.window = event.tokens, event.window
                 self._bar.refresh()
             case events.TextDelta() | events.ThinkingDelta():
@@ -63,9 +67,9 @@ class Gauges:
                 facts.tokens = event.message.usage.total
                 self._bar.refresh()
             case events.Retrying():
-                pulse.show(f"Waiting {event.seconds:.0f} s to try again")
+                progress_row.show(f"Waiting {event.seconds:.0f} s to try again")
             case events.ToolStarted():
-                pulse.show(f"{agent}: {event.call.name}")
+                progress_row.show(f"{agent}: {event.call.name}")
             case events.RunFinished() if event.receipt.cost is not None:
                 facts.cost = (facts.cost or 0) + event.receipt.cost
                 self._bar.refresh()
@@ -82,7 +86,7 @@ class Gauges:
             self._pulse.show(f"{agent} is reading the prompt", share)
 
     def _writing(self, doing: str, pieces: int) -> None:
-        """Until the server counts the tokens, a streamed piece stands for one."""
+        """Count each streamed piece as one token, until the server reports the count."""
         self._pulse.show(doing)
         self._first_token, self._pieces = self._first_token or time.monotonic(), pieces
         self._measure(pieces)
