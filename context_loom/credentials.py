@@ -56,7 +56,7 @@ _CREDENTIAL_NAME = re.compile(
 )
 _LOCAL_SETTINGS = re.compile(r"(?:^|/)(?:settings|config)/(?:local|private)\.\w+$")
 _NO_CREDENTIAL_NAME = re.compile(r"\.(?:log|out|md|html|map|pyc|class|o)$|example|sample|template")
-_BUILD_OUTPUT = frozenset({"build", "dist", "target", "out", "coverage", "vendor"})
+BUILD_OUTPUT = frozenset({"build", "dist", "target", "out", "coverage", "vendor"})
 _DATA_SUFFIXES = ("", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".txt", ".xml")
 _CREDENTIAL_CONTENT = re.compile(
     rb'"type"\s*:\s*"(?:service_account|authorized_user)"|PRIVATE KEY-----(?:\s|\\n)+[\w+/]{20}'
@@ -99,7 +99,7 @@ def is_ignored_credential(root: Path, path: str) -> bool:
         return False
     is_data = Path(name).suffix in _DATA_SUFFIXES
     named = _CREDENTIAL_NAME.fullmatch(name) or _LOCAL_SETTINGS.search(path.lower())
-    if named and (is_data or _BUILD_OUTPUT.isdisjoint(folders)):
+    if named and (is_data or BUILD_OUTPUT.isdisjoint(folders)):
         return is_ignored(root, path) and not os.path.isdir(root / path)  # noqa: PTH112
     return is_data and is_ignored(root, path) and _holds_credentials(root / path)
 

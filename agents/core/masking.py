@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from agents.core.messages import (
     AssistantMessage,
@@ -17,7 +17,6 @@ from agents.core.messages import (
 from agents.core.model import ModelRequest
 from agents.masking import Masker
 
-M = TypeVar("M", bound=Message)
 Change = Callable[[str], str]
 
 
@@ -39,7 +38,7 @@ def read_reply(masker: Masker, reply: AssistantMessage, *, restore: bool) -> Ass
     return with_text(reply, masker.restore) if restore else reply
 
 
-def with_text(message: M, change: Change) -> M:
+def with_text(message: AssistantMessage, change: Change) -> AssistantMessage:
     content = (_changed_block(b, change) if b.type == "text" else b for b in message.content)
     return message.model_copy(update={"content": tuple(content)})
 
@@ -68,7 +67,7 @@ def _changed_request(request: ModelRequest, change: Change) -> ModelRequest:
     )
 
 
-def _changed_message(message: M, change: Change) -> M:
+def _changed_message(message: Message, change: Change) -> Message:
     update: dict[str, Any] = {"content": tuple(_changed_block(b, change) for b in message.content)}
     if isinstance(message, UserMessage):
         update["evidence"] = change(message.evidence)

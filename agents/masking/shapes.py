@@ -81,7 +81,10 @@ _STOCK_WORDS = re.compile(
     r"|my|me|here|user(?:name)?|admin|root|guest|postgres|mysql|foo|bar|baz|new|old|none|null|true"
     r"|false|redacted|x{3,}|\b1?23\d*|[\W_]"
 )
-_REFERENCE = re.compile(r"\$[{(]|^\$[A-Za-z_]+$|\{\{|\{\w*\}|^[{<\[].*[]>}]$|%[s(]|^%\w+%$|#\{")
+_REFERENCE = re.compile(
+    r"[\w.-]*(?:[$#]?\{.*\}|\$\(.*\)|%(?:\(\w+\))?s(?!\w))[\w.-]*|\$[A-Za-z_]+|[<\[].*[]>]|%\w+%"
+    r"|\$?\{[\w{].*"
+)
 _PLACE = re.compile(r"\^.*\$$|\w+://|[.~]{0,2}/[\w.-]+/|[\w/.-]+\.[a-z]{2,4}$")
 _CODE = re.compile(
     r"[(\[{]|[)\]}:]$|^/\*|^[*!-]*[A-Za-z_$][\w$]*(?:\??\.[A-Za-z_$][\w$]*)+\W*$"
@@ -108,9 +111,16 @@ def secret_spans(text: str, words: Container[str] = (), *, private: bool = False
 
 
 def is_stand_in(value: str) -> bool:
-    """Whether this is a reference or a stock value, such as `${DB_PASSWORD}` or `changeme`."""
-    rest = _STOCK_WORDS.sub("", value.lower())
-    return bool(_REFERENCE.search(value)) or len(rest) < 3 or rest in ("123", "1234", "12345")
+    """Whether a password is a reference or a stock word, such as `${DB_PASSWORD}` or `changeme`."""
+    return bool(_REFERENCE.fullmatch(value)) or (len(value) <= 8 and _is_stock(value))
+
+
+def is_path(value: str) -> bool:
+    return bool(_PLACE.match(value)) and not looks_random(value)
+
+
+def _is_stock(value: str) -> bool:
+    return len(_STOCK_WORDS.sub("", value.lower())) < 3
 
 
 def looks_random(value: str) -> bool:
@@ -166,9 +176,9 @@ def _assignments(text: str, words: Container[str], private: bool) -> Iterator[Sp
 
 
 def _is_secret_value(name: str, value: str, quoted: bool, private: bool) -> bool:
-    if is_stand_in(value) or _PLACE.match(value):
+    if is_stand_in(value) or is_path(value) or (_is_stock(value) and not private):
         return False
-    if not quoted and _CODE.search(value):
+    if not quoted and (_CODE.search(value) or re.fullmatch("[a-z]+(?:_[a-z]+)+", value)):
         return False
     password = bool(_PASSWORD_NAME.search(name))
     telling = password or bool(_TOKEN_NAME.search(name))

@@ -10,8 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from agents.masking.shapes import is_stand_in, looks_random, secret_spans
-from context_loom.credentials import INSTALLED, home_credentials, is_secret_name, is_secret_variable
+from agents.masking.shapes import is_path, is_stand_in, looks_random, secret_spans
+from context_loom.credentials import (
+    BUILD_OUTPUT,
+    INSTALLED,
+    home_credentials,
+    is_secret_name,
+    is_secret_variable,
+)
 from context_loom.git import repository_root
 from context_loom.secrets import SecretsRule
 
@@ -83,9 +89,10 @@ def named_paths(text: str) -> set[str]:
 
 
 def holds_settings(path: str) -> bool:
-    """Installed and built code is ignored by git too, and `token = next_token` is no secret."""
-    parts = path.split("/")
-    return INSTALLED.isdisjoint(parts) and not path.endswith((".js", ".mjs", ".ts", ".map", ".py"))
+    """Installed and built code is ignored by git too, but holds none of the user's settings."""
+    *folders, name = path.split("/")
+    built = not BUILD_OUTPUT.isdisjoint(folders) and name.endswith((".js", ".mjs", ".map", ".py"))
+    return INSTALLED.isdisjoint(folders) and not built
 
 
 def text_of(file: Path, limit: int) -> str:
@@ -112,7 +119,7 @@ def _first_files(root: Path, rule: SecretsRule) -> Iterator[Path]:
 def _setting_secrets(name: str, value: str) -> Iterator[str]:
     inner = [value[start:end] for start, end in secret_spans(value, private=True)]
     yield from inner
-    if not is_secret_name(name) or is_stand_in(value) or re.match(r"[.~]{0,2}/[\w.-]+/", value):
+    if not is_secret_name(name) or is_stand_in(value) or (value[:1] in "/.~" and is_path(value)):
         return
     if "\n" not in value:
         yield value

@@ -103,3 +103,19 @@ def test_a_files_switches_are_not_secret_but_its_keys_are(tmp_path):
     masker.watch(tmp_path, SecretsRule())
     masker.learn([])
     assert masker.mask("us-east-1, gull heron").startswith("us-east-1, MASKED_SECRET_")
+
+
+@pytest.mark.parametrize("value", ["my-secret-password-123", "/k9Xq/2bLw7+Zr4T", "a%s9${Qx7!kk2"])
+def test_a_variables_value_is_masked_whatever_it_resembles(monkeypatch, value):
+    monkeypatch.setenv("PAY_SECRET", value)
+    assert value not in Masker().mask(f"got {value}")
+
+
+def test_in_an_ignored_file_any_value_under_a_secrets_name_is_masked(tmp_path):
+    (tmp_path / ".gitignore").write_text("overrides.py")
+    (tmp_path / "overrides.py").write_text(text := 'PASSWORD = "gull heron"\ntoken = next_token\n')
+    masker = Masker()
+    masker.watch(tmp_path, SecretsRule())
+    masker.learn(["overrides.py"])
+    assert "heron" not in masker.mask(text)
+    assert "next_token" in masker.mask(text)
