@@ -16,10 +16,9 @@ from agents.core.outcome import FileChange
 from agents.workspace.changes import ChangeSet, rebase
 from agents.workspace.disk import mode_of, read_bytes
 from agents.workspace.git_index import (
-    GitBlob,
     check_index_is_free,
     index_entries,
-    read_blob,
+    read_blobs,
     replacing_index,
     set_entries,
     store_blobs,
@@ -119,13 +118,15 @@ def _plan(repo: "Repo", root: Path, writes: Sequence[ChangeSet]) -> CommitPlan:
     edits, parent = _uncommitted_edits(root, writes), _head(repo)
     converted = _converted_paths(_top(root), list(edits))
     committed, in_index = tree_entries(repo, parent), index_entries(repo, index)
+    ids = {side[path].id for side in (committed, in_index) for path in edits if path in side}
+    blobs = read_blobs(repo, ids)
     changes, staged = [], []
     for path, steps in edits.items():
-        head = read_blob(repo, committed.get(path))
+        head = blobs[committed[path].id] if path in committed else None
         change, versions = _file_to_commit(repo, path, steps, head, path in converted)
         if change.before != change.after:
             changes.append(change)
-            staged_version = read_blob(repo, in_index.get(path))
+            staged_version = blobs[in_index[path].id] if path in in_index else None
             staged.append(_with_staged_work(change, staged_version, versions))
     if not changes:
         raise CommitError("Nothing to commit: this conversation has no uncommitted changes.")
@@ -171,8 +172,8 @@ def _file_to_commit(
         """Git may convert line endings on the way in, or apply a filter of the user's."""
         if data is None or not (converted or (b"\r" in data and b"\r\n" not in (head or b""))):
             return data
-        name = run_git(top, "hash-object", "-w", f"--path={path}", "--stdin", stdin=data)
-        return read_blob(repo, GitBlob("", name.strip()))
+        id = run_git(top, "hash-object", "-w", f"--path={path}", "--stdin", stdin=data).strip()
+        return read_blobs(repo, [id])[id]
 
     steps = [
         edit.model_copy(update={"before": as_stored(edit.before), "after": as_stored(edit.after)})

@@ -5,8 +5,9 @@ a real file. So the calls that are fed stay on `run_git`.
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -33,8 +34,16 @@ def index_entries(repo: "Repo", index: Path) -> dict[str, GitBlob]:
     return {path: GitBlob(mode, id) for (mode, id, _), path in rows}
 
 
-def read_blob(repo: "Repo", blob: GitBlob | None) -> bytes | None:
-    return repo.git.get_object_data(blob.id)[3] if blob else None
+def read_blobs(repo: "Repo", ids: Collection[str]) -> dict[str, bytes]:
+    """In one process. GitPython's own reader fails in a repository that uses SHA-256."""
+    names = "".join(f"{id}\n" for id in ids).encode()
+    printed = run_git(Path(repo.working_dir), "cat-file", "--batch=%(objectsize)", stdin=names)
+    stream, blobs = BytesIO(os.fsencode(printed)), {}
+    for id in ids:
+        if not (size := stream.readline().strip()).isdigit():
+            raise GitError(f"This clone lacks the object {id}. Commit with git.")
+        blobs[id] = stream.read(int(size) + 1)[:-1]
+    return blobs
 
 
 def store_blobs(

@@ -104,6 +104,21 @@ def test_each_commit_holds_what_is_new_since_the_last(project, views, draft):
         commit(project)
 
 
+def test_a_commit_works_in_a_linked_worktree_of_a_sha256_repository(project):
+    git(project, "init", "-q", "--object-format=sha256")
+    for arguments in (
+        ("config", "user.name", "Test"),
+        ("config", "user.email", "test@example.com"),
+        ("add", "."),
+        ("commit", "-qm", "Start"),
+        ("worktree", "add", "-q", "../linked"),
+    ):
+        git(project, *arguments)
+    edit(linked := project.parent / "linked", "a", "a", "b")
+    commit(linked)
+    assert (committed_lines(linked), git(linked, "status", "--short")) == (["-a", "+b"], "")
+
+
 def test_a_commit_follows_one_that_the_user_made_by_hand(project, views):
     edit(project, "views", "10", "ours")
     by_hand(views, "ours", "better")
