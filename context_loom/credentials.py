@@ -54,10 +54,9 @@ _CREDENTIAL_NAME = re.compile(
     | \.?vault[._-]pass.* | key(?:store)?\.properties""",
     re.VERBOSE,
 )
-_LOCAL_SETTINGS = re.compile(r"(?:^|/)(?:settings|config)/(?:local|private)\.\w+$")
 _NO_CREDENTIAL_NAME = re.compile(r"\.(?:log|out|md|html|map|pyc|class|o)$|example|sample|template")
 BUILD_OUTPUT = frozenset({"build", "dist", "target", "out", "coverage", "vendor"})
-_DATA_SUFFIXES = ("", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".txt", ".xml")
+_DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".txt", ".xml")
 _CREDENTIAL_CONTENT = re.compile(
     rb'"type"\s*:\s*"(?:service_account|authorized_user)"|PRIVATE KEY-----(?:\s|\\n)+[\w+/]{20}'
     rb'|client-key-data:|"(?:client_secret|refresh_token)"\s*:\s*"[^"]{8}|(?m:^kind: *Secret\s*$)'
@@ -95,10 +94,12 @@ def is_secret_variable(name: str, value: str) -> bool:
 def is_ignored_credential(root: Path, path: str) -> bool:
     """Whether git ignores this file, and its name or its content marks it as credentials."""
     *folders, name = path.lower().split("/")
-    if _NO_CREDENTIAL_NAME.search(name) or not INSTALLED.isdisjoint(folders):
+    is_data = name.endswith(_DATA_SUFFIXES) or "." not in name[1:]
+    named = _CREDENTIAL_NAME.fullmatch(name) or (
+        name.startswith(("local.", "private.")) and folders[-1:] in (["settings"], ["config"])
+    )
+    if not (named or is_data) or _NO_CREDENTIAL_NAME.search(name) or INSTALLED & {*folders}:
         return False
-    is_data = Path(name).suffix in _DATA_SUFFIXES
-    named = _CREDENTIAL_NAME.fullmatch(name) or _LOCAL_SETTINGS.search(path.lower())
     if named and (is_data or BUILD_OUTPUT.isdisjoint(folders)):
         return is_ignored(root, path) and not os.path.isdir(root / path)  # noqa: PTH112
     return is_data and is_ignored(root, path) and _holds_credentials(root / path)

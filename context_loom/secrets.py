@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -55,11 +56,16 @@ class SecretsRule:
         return self.within(root).matches(path) or is_ignored_credential(root, path)
 
     def files_in(self, root: Path) -> Iterator[Path]:
-        """The project's secret files, ignored by git or not."""
-        for folder, folders, files in os.walk(root):
-            folders[:] = [name for name in folders if name not in INSTALLED]
-            inside = f"{Path(folder).relative_to(root).as_posix()}/".removeprefix("./")
-            yield from (Path(folder, name) for name in files if self.closes(root, inside + name))
+        """The project's secret files, ignored by git or not, those nearest the root first."""
+        rule, waiting = self.within(root), [""]
+        for prefix in waiting:
+            with suppress(OSError), os.scandir(f"{root}/{prefix}") as entries:
+                for entry in entries:
+                    path = prefix + entry.name
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting += [] if entry.name in INSTALLED else [f"{path}/"]
+                    elif rule.matches(path) or is_ignored_credential(root, path):
+                        yield root / path
 
     @cached_property
     def _own_rules(self) -> IgnoreRules:

@@ -12,13 +12,16 @@ MAX_INDEXED_CHARACTERS = 100_000
 
 # Any piece of SHORTEST_PIECE characters holds one of the grams that are sampled from the text.
 _GRAM, _STRIDE = 6, 3
+_SHARED = 8
+"""The most values under one gram. Thousands of tokens in a log may all start alike."""
 _CUT = re.compile(r"[\n…]|\.\.")
 
 
 class KnownValues:
     def __init__(self) -> None:
         self.values: set[str] = set()
-        self._short: list[str] = []
+        self._unsampled: list[str] = []
+        """Values that sampling could step over, so each is searched for."""
         self._grams: dict[str, list[tuple[str, int]]] = {}
         self._indexed = 0
 
@@ -26,19 +29,18 @@ class KnownValues:
         if value in self.values:
             return
         self.values.add(value)
-        if len(value) < SHORTEST_PIECE:
-            self._short.append(value)
-            return
         self._indexed += len(value)
         starts = [*range(len(value) - _GRAM + 1)]
         if self._indexed > MAX_INDEXED_CHARACTERS:
             starts = starts[:_STRIDE] + starts[-_STRIDE:]
-        offsets = {value[at : at + _GRAM]: at for at in starts}
-        for gram, at in offsets.items():
+        free = {at for at in starts if len(self._grams.get(value[at : at + _GRAM], ())) < _SHARED}
+        for gram, at in {value[at : at + _GRAM]: at for at in sorted(free)}.items():
             self._grams.setdefault(gram, []).append((value, at))
+        if not any(free.issuperset(range(at, at + _STRIDE)) for at in free):
+            self._unsampled.append(value)
 
     def spans(self, text: str) -> Iterator[Span]:
-        grams, candidates = self._grams, set(self._short)
+        grams, candidates = self._grams, set(self._unsampled)
         samples = range(0, len(text) - _GRAM + 1, _STRIDE) if grams else ()
         reached: dict[str, int] = {}
         for at in [at for at in samples if text[at : at + _GRAM] in grams]:

@@ -119,3 +119,8 @@ def test_in_an_ignored_file_any_value_under_a_secrets_name_is_masked(tmp_path):
     masker.learn(["overrides.py"])
     assert "heron" not in masker.mask(text)
     assert "next_token" in masker.mask(text)
+
+
+def test_each_of_many_values_that_look_alike_is_masked():
+    values = [f"heron-{number:04}-gull" for number in range(300)]
+    assert "heron" not in Masker(values).mask(" ".join(values))
