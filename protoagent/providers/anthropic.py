@@ -74,7 +74,7 @@ class AnthropicMessages(Adapter):
     def read(self, event: Json, reply: Reply) -> Iterator[Delta]:
         match event.get("type"):
             case "message_start":
-                _count(event["message"].get("usage"), reply)
+                yield from _read_message(event["message"], reply)
             case "content_block_start":
                 yield from _open_block(event["index"], event["content_block"], reply)
             case "content_block_delta":
@@ -85,10 +85,7 @@ class AnthropicMessages(Adapter):
             case "message_stop":
                 yield from reply.end()
             case "message":
-                for index, block in enumerate(event["content"]):
-                    yield from _open_block(index, block, reply)
-                _count(event.get("usage"), reply)
-                yield from _end(event, reply)
+                yield from _read_message(event, reply)
                 yield from reply.end()
 
 
@@ -118,6 +115,18 @@ def _block(block: Block) -> Json | None:
                 return {"type": "redacted_thinking", "data": signed}
             return {"type": "thinking", "thinking": block.thinking, "signature": signed}
     return None
+
+
+def _read_message(message: Json, reply: Reply) -> Iterator[Delta]:
+    """A whole message, or the start of a streamed one, which may already hold blocks."""
+    if any(part.pieces for part in reply.parts.values()):
+        # A gateway that started over has joined two replies, and their pieces must not mix.
+        reply.ending, reply.explanation = "fault", "a second message began"
+        return
+    for index, block in enumerate(message.get("content") or []):
+        yield from _open_block(index, block, reply)
+    _count(message.get("usage"), reply)
+    yield from _end(message, reply)
 
 
 def _open_block(index: int, block: Json, reply: Reply) -> Iterator[Delta]:
@@ -150,9 +159,10 @@ def _add_to_block(index: int, delta: Json, reply: Reply) -> Iterator[Delta]:
 
 
 def _count(usage: Json | None, reply: Reply) -> None:
-    counts = {
-        ours: usage[theirs] for theirs, ours in _COUNTS.items() if usage and usage.get(theirs)
-    }
+    given = {ours: (usage or {}).get(theirs) for theirs, ours in _COUNTS.items()}
+    # A later count replaces an earlier one. Some gateways fill the fields that they lack with 0.
+    is_full = bool(given["input"])
+    counts = {name: n for name, n in given.items() if n or (is_full and n is not None)}
     reply.usage = reply.usage.model_validate(reply.usage.model_dump(by_alias=False) | counts)
 
 

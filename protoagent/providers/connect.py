@@ -53,7 +53,7 @@ async def connect(
         elif not facts.window:
             assumed = f"Assuming a window of {endpoint.preset.window:,} tokens for {name}"
             emit(Notice(text=f"{assumed}, as no source gives it. Pass --window to set it."))
-        adapter = (await asyncio.to_thread(_adapter_type, endpoint.api))(client, facts)
+        adapter = (await asyncio.to_thread(adapter_type, endpoint.api))(client, facts)
         stack.push_async_callback(adapter.aclose)
         yield RecoveringProvider(RetryingProvider(adapter), tools_as_text=facts.tools_as_text)
 
@@ -130,7 +130,7 @@ async def _once_loaded(attempt: Callable[[], Awaitable[T]], name: str, emit: Lis
             await asyncio.sleep(_LOADING_POLL_SECONDS)
 
 
-def _adapter_type(api: str) -> type[Adapter]:
+def adapter_type(api: str) -> type[Adapter]:
     """Imports only the protocol in use. OpenAI's SDK takes so long that it would freeze the TUI."""
     if api == "responses":
         from protoagent.providers.responses import OpenAIResponses

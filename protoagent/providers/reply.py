@@ -74,7 +74,7 @@ class Reply:
 
     def end(self, reason: str | None = None) -> Iterator[Delta]:
         """With no reason, or an unknown one, only a call can show that the reply was cut."""
-        if self.ending in ("refused", "length") or (self.ending and not reason):
+        if self.ending in ("refused", "length", "fault") or (self.ending and not reason):
             return
         self.ending, self.explanation = ending_for(reason), self.explanation or reason or ""
         if self.ending is None:

@@ -14,12 +14,13 @@ from agents.core.model import ModelRequest
 from protoagent.providers.adapter import Adapter
 from protoagent.providers.client import Client, Json, transport_options
 from protoagent.providers.facts import ModelFacts
-from protoagent.providers.failures import broken_off, failure, unreachable
+from protoagent.providers.failures import broken_off, failure, unintelligible, unreachable
 from protoagent.providers.history import data_url, images_in
 from protoagent.providers.reply import Reply
 from protoagent.providers.usage import read_usage, reasoning_tokens
 
 _FEWEST_OUTPUT_TOKENS = 16
+_UNFINISHED = ("incomplete", "failed", "cancelled", "queued", "in_progress")
 _RETURNED_FIELDS = ("type", "id", "summary", "content", "encrypted_content")
 
 
@@ -76,7 +77,14 @@ class OpenAIResponses(Adapter):
             async with stream:
                 if re.search("json|html", stream.response.headers.get("content-type", "")):
                     whole = json.loads(await stream.response.aread())
-                    yield {"type": f"response.{whole['status']}", "response": whole}
+                    if "output" not in whole and "status" not in whole:
+                        raise (
+                            failure(endpoint, whole)
+                            if "error" in whole
+                            else unintelligible(endpoint)
+                        )
+                    status = whole["status"] if whole.get("status") in _UNFINISHED else "completed"
+                    yield {"type": f"response.{status}", "response": whole}
                     return
                 async for event in stream:
                     yield event
@@ -151,8 +159,13 @@ def _read_item(item: Json, index: int | None, reply: Reply) -> None:
     if item["type"] == "function_call":
         part = reply.part(item["call_id"], "call")
         part.id, part.name, part.pieces = item["call_id"], item["name"], [item.get("arguments", "")]
-    elif item["type"] == "message" and item.get("phase"):
-        reply.part(_key("text", index, reply), "text").phase = item["phase"]
+    elif item["type"] == "message":
+        key = _key("text", index, reply)
+        if item.get("phase"):
+            reply.part(key, "text").phase = item["phase"]
+        whole = "".join(part.get("text", "") for part in item.get("content") or [])
+        if whole and index is not None and key in reply.parts and reply.parts[key].pieces:
+            reply.parts[key].pieces = [whole]  # The finished item counts, should a delta be lost.
     elif item["type"] == "reasoning" and (item.get("encrypted_content") or item.get("content")):
         kept: Json = {"summary": []} | {key: item[key] for key in _RETURNED_FIELDS if item.get(key)}
         reply.part(_key("thinking", index, reply), "thinking").signature = json.dumps(kept)

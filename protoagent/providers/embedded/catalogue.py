@@ -1,20 +1,30 @@
 """The short list of embedded models that is offered when none is configured."""
 
-from dataclasses import dataclass
+import tomllib
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from protoagent.providers.embedded import machine
 from protoagent.providers.embedded.models import is_downloaded
 
 _GB = 10**9
+# What a modest laptop has, for a system that does not tell.
+_ASSUMED_MEMORY = 8 * _GB
 
 
 @dataclass(frozen=True)
-class Listing:
+class CatalogueEntry:
+    """catalogue.toml explains the fields."""
+
     name: str
-    summary: str
+    good_for: str
     download_gb: float
     memory_gb: int
-    """The least memory for the model, its window, and the user's other programs."""
+    gpu_gb: int
+    on_cpu: str = ""
+    was_run: bool = False
+    caveat: str = ""
+    """What to expect on this machine."""
 
     @property
     def spec(self) -> str:
@@ -24,40 +34,27 @@ class Listing:
     def downloaded(self) -> bool:
         return is_downloaded(self.name)
 
-
-# Strongest first. All are under the Apache licence, ungated, and answer without thinking first.
-CATALOGUE = (
-    Listing(
-        "unsloth/Qwen3-Coder-30B-A3B-Instruct-GGUF:Q4_K_M",
-        "the strongest; works across files, and runs 3B parameters at a time",
-        download_gb=18.6,
-        memory_gb=30,
-    ),
-    Listing(
-        "Qwen/Qwen2.5-Coder-7B-Instruct-GGUF:Q4_K_M",
-        "trained for code; best with a GPU or Apple silicon",
-        download_gb=4.7,
-        memory_gb=12,
-    ),
-    Listing(
-        "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M",
-        "good at code for its size, and usable without a GPU",
-        download_gb=2.5,
-        memory_gb=7,
-    ),
-    Listing(
-        "HuggingFaceTB/SmolLM2-1.7B-Instruct",
-        "the smallest; edits one function at a time",
-        download_gb=3.4,
-        memory_gb=4,
-    ),
-)
-# What a modest laptop has, for a system that does not tell.
-_ASSUMED_MEMORY = 8 * _GB
+    @property
+    def summary(self) -> str:
+        tried = "run with ProtoAgent" if self.was_run else "not run with ProtoAgent yet"
+        return "; ".join(filter(None, [self.good_for, self.caveat, tried]))
 
 
-def shortlist(memory: int | None = None) -> list[Listing]:
-    """The models that suit the memory (this machine's by default): recommended first."""
-    memory = memory or machine.memory() or _ASSUMED_MEMORY
-    fitting = [listing for listing in CATALOGUE if listing.memory_gb * _GB <= memory]
-    return fitting or [CATALOGUE[-1]]
+def shortlist() -> list[CatalogueEntry]:
+    """The models that suit this machine, the recommended one first."""
+    return fitting(machine.memory() or _ASSUMED_MEMORY, machine.accelerator())
+
+
+def fitting(memory: int, gpu: machine.Accelerator | None) -> list[CatalogueEntry]:
+    data = tomllib.loads(Path(__file__).with_name("catalogue.toml").read_text("utf-8"))
+    catalogue = [CatalogueEntry(**fields) for fields in data["models"]]
+    entries = []
+    for entry in catalogue:
+        if gpu and gpu.usable and entry.gpu_gb * _GB <= gpu.memory:
+            entries.append(entry)
+        elif entry.memory_gb * _GB <= memory and entry.on_cpu != "too slow":
+            entries.append(replace(entry, caveat="slow on this CPU" if entry.on_cpu else ""))
+    first, *others = entries or catalogue[-1:]
+    if gpu and not gpu.usable:
+        first = replace(first, caveat="your GPU needs xllamacpp's CUDA wheel, or Ollama")
+    return [first, *others]

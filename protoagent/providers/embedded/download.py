@@ -1,12 +1,9 @@
 """Download a model from the Hugging Face hub into its cache."""
 
-import io
 from pathlib import Path
-from typing import Any
 
 import httpx2
-from huggingface_hub import HfApi, constants, errors, hf_hub_download
-from tqdm import tqdm
+from huggingface_hub import HfApi, constants, errors
 
 from protoagent.providers.embedded.checkpoint import (
     DESCRIPTION_FILES,
@@ -16,11 +13,11 @@ from protoagent.providers.embedded.checkpoint import (
 )
 from protoagent.providers.embedded.errors import ModelUnavailable
 from protoagent.providers.embedded.models import Progress
+from protoagent.providers.embedded.resumable import download_file
 from protoagent.providers.embedded.sources import (
     HubModel,
     choose_gguf,
     gguf_models,
-    hub_cache,
     shards,
 )
 
@@ -46,8 +43,7 @@ def _download(model: HubModel, progress: Progress) -> Path:
     files = [sibling.rfilename for sibling in info.siblings or []]
 
     def get(file: str, report: Progress = progress) -> Path:
-        bar = _progress_bar(f"Downloading {file}", report)
-        return Path(hf_hub_download(model.repo, file, cache_dir=hub_cache(), tqdm_class=bar))
+        return download_file(model.repo, file, report)
 
     if chosen := choose_gguf(files, model.variant):
         first, *_ = map(get, shards(chosen))
@@ -71,22 +67,6 @@ def _download(model: HubModel, progress: Progress) -> Path:
     for file in weight_files(folder):
         get(file)
     return folder
-
-
-def _progress_bar(label: str, progress: Progress) -> Any:
-    class Bar(tqdm):  # type: ignore[misc]
-        def __init__(self, **options: Any) -> None:
-            super().__init__(**options, file=io.StringIO())
-
-        def display(self, *_: Any, **__: Any) -> None:
-            progress(label, self.n, self.total or 0)
-
-        # With these two, the hub's Xet client draws one bar for a file and not two.
-        def update_transfer(self, *_: Any, **__: Any) -> None: ...
-
-        set_transfer_postfix_str = update_transfer
-
-    return Bar
 
 
 def _explain(repo: str, error: Exception) -> str:

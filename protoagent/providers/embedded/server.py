@@ -10,9 +10,7 @@ from pathlib import Path
 from protoagent.providers.embedded.child import spawn
 from protoagent.providers.embedded.errors import EngineError, ModelUnavailable
 from protoagent.providers.embedded.machine import cpu_allowance
-
-# The whole window's cache is allocated at start-up: gigabytes, for a model's full 128k or more.
-DEFAULT_WINDOW = 16_384
+from protoagent.providers.presets import LOCAL_WINDOW
 
 _ENGINE_VARIABLES = ("GGML_", "OMP_", "GOMP_", "CUDA_", "HIP_", "HSA_", "ROCR_", "VK_")
 # The gguf library needs seconds to walk a header, because of the vocabulary that follows this key.
@@ -38,7 +36,7 @@ class Server:
 @asynccontextmanager
 async def serve(path: Path, window: int | None = None) -> AsyncIterator[Server]:
     """Serve a GGUF file on loopback. The window is never more than the model was trained for."""
-    window = window or DEFAULT_WINDOW
+    window = window or LOCAL_WINDOW
     api_key = secrets.token_urlsafe(32)
     order = {
         "path": str(path),

@@ -78,6 +78,23 @@ async def test_a_model_that_can_think_does_so_except_for_narrow_questions():
     assert (narrow["thinking"], narrow["stop_sequences"]) == ({"type": "disabled"}, ["END"])
 
 
+async def test_a_block_in_the_opening_event_and_a_corrected_count_are_read():
+    made = {"type": "tool_use", "id": "toolu_1", "name": "read_file", "input": {"path": "a"}}
+    first = {"input_tokens": 9, "cache_read_input_tokens": 500}
+    events = wire.anthropic(AssistantMessage())
+    events[0]["message"] = {"content": [made], "usage": first}
+    events[-2]["usage"] = {"input_tokens": 7, "cache_read_input_tokens": 0}
+    with ModelServer(Raw(events)) as server:
+        reply = (await talk("anthropic", server, request(tools=[READ]))).message
+    assert (reply.calls[0].arguments, reply.usage.prompt) == ({"path": "a"}, 7)
+
+
+async def test_two_replies_joined_in_one_stream_are_void():
+    joined = wire.anthropic(call("read_file", path="a"))[:4] + wire.anthropic(THOUGHTFUL)
+    with ModelServer(Raw(joined), "Hi") as server:
+        assert (await talk("anthropic", server, request(tools=[READ]))).message.text == "Hi"
+
+
 async def test_a_refused_temperature_is_left_out():
     with ModelServer(failure(400, "`temperature` is deprecated for this model."), "Hi") as server:
         assert (await talk("anthropic", server, request(temperature=0))).text == "Hi"

@@ -88,15 +88,19 @@ class HubHandler(BaseHTTPRequestHandler):
             body = json.dumps({"id": "acme/model", "sha": COMMIT, "siblings": siblings}).encode()
         if hub.refuses in path or body is None:
             (status, headers), body = hub.refusal, b"{}"
-        self.send_response(status)
         facts = {"X-Repo-Commit": COMMIT, "ETag": hashlib.sha256(body).hexdigest()}
+        if status == 200 and hub.resumes and (asked := self.headers.get("Range")):
+            hub.ranges.append(asked)
+            status, body = 206, body[int(asked.removeprefix("bytes=").rstrip("-")) :]
+        self.send_response(status)
         for name, value in (facts | headers | {"Content-Length": len(body)}).items():
             self.send_header(name, value)
         self.end_headers()
         if self.command == "GET":
-            if body == b"stalls":
+            sent = hub.sends(body) if "/resolve/" in path else body
+            self.wfile.write(sent)
+            if hub.stalls and sent != body:
                 hub.closing.wait()
-            self.wfile.write(body)
 
     do_HEAD = do_GET
 
@@ -110,6 +114,7 @@ def hub(cache, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), HubHandler)
     server.files, server.requests, server.closing = {}, [], threading.Event()
     server.refuses, server.refusal = "nothing", (404, {})
+    server.sends, server.stalls, server.resumes, server.ranges = bytes, False, True, []
     server.handle_error = lambda *_: None
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")

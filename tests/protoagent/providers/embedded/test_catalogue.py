@@ -3,25 +3,45 @@ import os
 import pytest
 
 from protoagent.providers.embedded import machine
-from protoagent.providers.embedded.catalogue import CATALOGUE, shortlist
+from protoagent.providers.embedded.catalogue import fitting
+from protoagent.providers.embedded.machine import Accelerator
 
 GIB = 2**30
 
 
 @pytest.mark.parametrize(
-    ("memory", "recommended"), [(2, "SmolLM2"), (7.6, "4B"), (15.5, "Coder-7B"), (31, "Coder-30B")]
+    ("memory", "gpu", "recommended"),
+    [
+        (2, None, "SmolLM2"),
+        (7.6, None, "4B"),
+        (15.5, None, "9B"),
+        (16, Accelerator(10 * GIB), "9B"),
+        (7.6, Accelerator(12 * GIB), "9B"),
+        (64, None, "26B-A4B"),
+        (64, Accelerator(24 * GIB), "27B"),
+        (64, Accelerator(24 * GIB, usable=False), "26B-A4B"),
+    ],
 )
-def test_the_strongest_model_that_fits_comes_first_and_the_smallest_last(memory, recommended):
-    listings = shortlist(int(memory * GIB))
-    assert recommended in listings[0].name
-    assert listings[-1].spec == "embedded/HuggingFaceTB/SmolLM2-1.7B-Instruct"
+def test_the_strongest_model_that_runs_well_comes_first(memory, gpu, recommended):
+    entries = fitting(int(memory * GIB), gpu)
+    assert recommended in entries[0].name
+    assert ("CUDA" in entries[0].summary) == bool(gpu and not gpu.usable)
+    assert entries[-1].spec == "embedded/HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+
+def test_each_entry_says_whether_it_was_run_and_whether_it_will_be_slow():
+    first, *_, last = fitting(16 * GIB, None)
+    assert ("not run" in first.summary, "not run" in last.summary) == (True, False)
+    assert "slow" in first.summary
+    assert "slow" not in fitting(16 * GIB, Accelerator(10 * GIB))[0].summary
 
 
 def test_the_list_knows_what_is_downloaded(cache):
-    snapshot = cache / "hub/models--Qwen--Qwen2.5-Coder-7B-Instruct-GGUF/snapshots/abc"
+    snapshot = cache / "hub/models--unsloth--Qwen3.5-9B-GGUF/snapshots/abc"
     snapshot.mkdir(parents=True)
-    (snapshot / "qwen2.5-coder-7b-instruct-q4_k_m.gguf").touch()
-    assert [listing.downloaded for listing in CATALOGUE] == [False, True, False, False]
+    (snapshot / "Qwen3.5-9B-Q4_K_M.gguf").touch()
+    ready = [entry.name for entry in fitting(64 * GIB, None) if entry.downloaded]
+    assert ready == ["unsloth/Qwen3.5-9B-GGUF:Q4_K_M"]
 
 
 def test_a_containers_limits_count(tmp_path):

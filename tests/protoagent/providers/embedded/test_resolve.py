@@ -80,15 +80,36 @@ async def test_an_unreachable_hub_is_named(hub):
         await resolve("acme/model")
 
 
-async def test_a_cancelled_download_stops_and_leaves_nothing_behind(hub, cache):
-    hub.files, started = {"m.gguf": b"stalls"}, asyncio.Event()
-    task = asyncio.create_task(resolve("acme/model", lambda *_: started.set()))
-    await started.wait()
+WEIGHTS = bytes(range(250)) * 4
+
+
+@pytest.mark.parametrize(("resumes", "ranges"), [(True, ["bytes=300-"]), (False, [])])
+async def test_a_cancelled_download_goes_on_where_it_stopped(hub, resumes, ranges):
+    hub.files, hub.resumes, begun = {"m.gguf": WEIGHTS}, resumes, asyncio.Event()
+    hub.sends, hub.stalls = lambda body: body[:300], True
+    task = asyncio.create_task(resolve("acme/model", lambda _, done, total: done and begun.set()))
+    await begun.wait()
     task.cancel()
     with pytest.raises(asyncio.CancelledError):
         await task
     assert not is_downloaded("acme/model")
-    assert list(cache.rglob("*.incomplete")) == []
+    hub.sends = bytes
+    assert (await resolve("acme/model")).read_bytes() == WEIGHTS
+    assert hub.ranges == ranges
+
+
+async def test_a_connection_that_keeps_dropping_is_resumed(hub):
+    hub.files, hub.sends = {"m.gguf": WEIGHTS}, lambda body: body[:400]
+    assert (await resolve("acme/model")).read_bytes() == WEIGHTS
+    assert hub.ranges == ["bytes=400-", "bytes=800-"]
+
+
+async def test_a_damaged_download_is_discarded(hub):
+    hub.files, hub.sends = {"m.gguf": WEIGHTS}, lambda body: body[::-1]
+    with pytest.raises(ModelUnavailable, match="damaged"):
+        await resolve("acme/model")
+    hub.sends = bytes
+    assert (await resolve("acme/model")).read_bytes() == WEIGHTS
 
 
 async def test_a_local_folder_is_converted_again_when_it_changes(
