@@ -56,8 +56,9 @@ class ChangeGate:
         staged = self.workspace.change_set()
         if staged:
             context.frame.proposed = True
-        if saved.writing and staged.landed(self.workspace.root):
-            self._record(context, saved, staged)
+        # After a kill the journal knows what was written. The files may have been edited since.
+        if saved.writing and (landed := self.journal.landed(staged, context.state.context.run_id)):
+            self._record(context, saved, landed)
         self._stage(saved.without_refused(self.workspace.change_set()))
         picked = False
         while (changes := self.workspace.change_set()) and changes.digest != saved.denied:
@@ -159,7 +160,8 @@ class ChangeGate:
         receipt.files = list(saved.net_change.stats)
         receipt.checks = list(saved.rehearsal)
         receipt.partial = bool(saved.refused)
-        context.state.staged.clear()
+        written = {change.path for change in changes.changes}
+        self._stage(ChangeSet.of(c for c in context.state.staged.values() if c.path not in written))
         context.state.blocker = None
         context.frame.result.written += changes.stats
         context.frame.result.checks = list(receipt.checks)

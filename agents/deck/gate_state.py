@@ -9,7 +9,7 @@ from agents.core.outcome import CheckResult, FileChange
 from agents.core.state import StatePart
 from agents.workspace.changes import ChangeSet
 from agents.workspace.checks.judging import Baselines
-from agents.workspace.diffs import parse_diff
+from agents.workspace.diffs import hunk_lines, parse_diff
 from agents.workspace.disk import read_bytes
 
 
@@ -63,12 +63,14 @@ class GateState(StatePart):
         return sorted({path for path, _ in hunks})
 
     def without_refused(self, changes: ChangeSet) -> ChangeSet:
+        if not self.refused:
+            return changes
         again = [place for place, hunk in _hunks(changes) if hunk in self.refused]
         return changes.without(again) if again else changes
 
 
 def _hunks(changes: ChangeSet) -> Iterator[tuple[tuple[int, int], tuple[str, str]]]:
     for file_index, file in enumerate(parse_diff(changes.diff)):
-        bodies = ["\n".join(hunk.lines) for hunk in file.hunks] or [file.kind]
+        bodies = ["\n".join(hunk_lines(hunk)) for hunk in file.hunks] or [file.kind]
         for hunk_index, body in enumerate(bodies):
             yield (file_index, hunk_index), (file.path, body)

@@ -66,9 +66,6 @@ class ChangeSet:
         """The paths that are no longer as they were when the change was staged."""
         return [c.path for c in self.changes if not _holds(root, c.path, c.before)]
 
-    def landed(self, root: Path) -> bool:
-        return all(_holds(root, change.path, change.after) for change in self.changes)
-
     def inverse(self) -> "ChangeSet":
         moved_to = {change.moved_from: change.path for change in self.changes}
         return ChangeSet.of(

@@ -1,21 +1,26 @@
-"""Write diffs as git does, and read them back as files and hunks."""
+"""Write diffs as git does, and read them back as files and hunks.
+
+unidiff only reads, so writing hunks and applying some of them is done here.
+"""
 
 import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from agents.core.outcome import FileStat
 from agents.core.state import FileChange
 from agents.workspace.alignment import Block, differences, patched, split_lines
 from agents.workspace.text import is_binary
 
+if TYPE_CHECKING:
+    from unidiff import Hunk
+
 Kind = Literal["modified", "created", "deleted", "moved"]
 
 _CONTEXT = 3
 _NO_NEWLINE = b"\n\\ No newline at end of file\n"
-_HUNK_HEADER = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 
 
 class FileDiff:
@@ -103,22 +108,12 @@ class FileDiff:
 
 
 @dataclass(frozen=True)
-class Hunk:
-    """Each line keeps its first character (space, +, - or a backslash) and loses its line feed."""
-
-    header: str
-    old_start: int
-    new_start: int
-    lines: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class DiffFile:
     path: str
     kind: Kind
     moved_from: str | None
-    hunks: tuple[Hunk, ...]
-    """None for an empty file, a binary file or a bare move."""
+    hunks: tuple["Hunk", ...]
+    """Empty for an empty file, a binary file or a bare move."""
 
 
 def parse_diff(diff: str) -> list[DiffFile]:
@@ -126,22 +121,23 @@ def parse_diff(diff: str) -> list[DiffFile]:
     return [_parse_file(part) for part in f"\n{diff}".removesuffix("\n").split("\ndiff --git ")[1:]]
 
 
+def hunk_lines(hunk: "Hunk") -> list[str]:
+    """Each line keeps its first character (space, +, - or a backslash) and loses its line feed."""
+    return [str(line).removesuffix("\n") for line in hunk]
+
+
 def _parse_file(text: str) -> DiffFile:
-    head, *bodies = text.split("\n@@")
-    hunks = tuple(_parse_hunk(f"@@{body}") for body in bodies)
+    from unidiff import PatchSet
+
+    # unidiff gets the hunks alone: it fails on a name such as `x b/y`, and leaves quotes escaped.
+    head, marker, body = text.partition("\n@@")
+    hunks = tuple(PatchSet(f"--- a\n+++ b{marker}{body}\n")[0])
     if move := re.search(r"\nrename from (.*)\nrename to (.*)", head):
         return DiffFile(_unquoted(move[2]), "moved", _unquoted(move[1]), hunks)
     names, _, facts = head.partition("\n")
     kinds: dict[str, Kind] = {"new": "created", "deleted": "deleted"}
     path = _unquoted(names[len(names) // 2 + 1 :]).removeprefix("b/")
     return DiffFile(path, kinds.get(facts.partition(" ")[0], "modified"), None, hunks)
-
-
-def _parse_hunk(text: str) -> Hunk:
-    header, *lines = text.split("\n")
-    starts = _HUNK_HEADER.match(header)
-    assert starts
-    return Hunk(header, int(starts[1]), int(starts[2]), tuple(lines))
 
 
 def _marked(mark: bytes, lines: list[bytes]) -> Iterator[bytes]:

@@ -110,13 +110,16 @@ class Journal:
         return combined(self.writes_of(session_id))
 
     def landed(self, change_set: ChangeSet, run_id: str) -> ChangeSet:
-        """Those of the changes that a run had written when it was killed."""
+        """Those of the changes that a run had written when it was killed, and nobody took back."""
         with self._locked() as history:
             entries = [entry for entry in history.done if entry.run_id == run_id]
             written = self._ledger.load(entries[-1]).changes if entries else ()
         versions = {(change.path, change.before, change.after) for change in written}
+        changed = set(change_set.stale(self._root))
         return ChangeSet.of(
-            c for c in change_set.changes if (c.path, c.before, c.after) in versions
+            change
+            for change in change_set.changes
+            if change.path in changed and (change.path, change.before, change.after) in versions
         )
 
     def entries(self, session_id: str) -> list[JournalEntry]:

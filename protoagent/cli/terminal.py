@@ -7,7 +7,7 @@ import termios
 from dataclasses import dataclass
 
 from agents.core.actions import DIFF, ApprovalDecision, RunAction
-from agents.workspace.diffs import parse_diff
+from agents.workspace.diffs import hunk_lines, parse_diff
 from protoagent.cli.styles import say, show_action, show_diff
 from protoagent.services.consent import can_always_allow
 
@@ -48,7 +48,7 @@ class TerminalUser:
     async def _pick(self, action: RunAction) -> tuple[tuple[int, int], ...]:
         left_out = []
         for file_index, file in enumerate(parse_diff(action.artifact.content)):
-            for hunk_index, lines in enumerate([hunk.lines for hunk in file.hunks] or [()]):
+            for hunk_index, lines in enumerate(list(map(hunk_lines, file.hunks)) or [[]]):
                 say(file.path, "yellow")
                 show_diff(lines)
                 if not await self.confirm("Keep this?"):

@@ -60,4 +60,5 @@ async def offer_undo(user: User, root: Path, report: RunReport, emit: Listener) 
     if not (failed and receipt.files and report.status is not Status.COMPLETED):
         return
     if await user.confirm("The change fails a check. Undo it?"):
-        emit(Notice(text="\n".join(await asyncio.to_thread(undo, root))))
+        session_id = report.started.session_id if report.started else None
+        emit(Notice(text="\n".join(await asyncio.to_thread(undo, root, session_id))))

@@ -5,13 +5,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import accumulate, groupby
+from typing import TYPE_CHECKING
 
 from rich.syntax import Syntax
 from rich.text import Text
 
-from agents.workspace.diffs import DiffFile, Hunk, parse_diff
+from agents.workspace.diffs import DiffFile, parse_diff
 from protoagent.tui.view.canvas import Canvas, Line, literal
 from protoagent.tui.view.entry import Entry
+
+if TYPE_CHECKING:
+    from unidiff import Hunk
 
 CHUNK_LINES = 60
 LONGEST_COMPARED_LINE = 400
@@ -40,10 +44,11 @@ class FileHead(Entry):
     def __init__(self, index: int, file: DiffFile) -> None:
         self.path, self.kind = file.path, file.kind
         self.name = f"{file.moved_from} → {file.path}" if file.moved_from else file.path
-        lines = [line for hunk in file.hunks for line in hunk.lines if line[:1] != "\\"]
-        self.added, self.removed = (sum(line[:1] == mark for line in lines) for mark in "+-")
+        lines = [line for hunk in file.hunks for line in hunk if line.line_type != "\\"]
+        self.added = sum(hunk.added for hunk in file.hunks)
+        self.removed = sum(hunk.removed for hunk in file.hunks)
         # Where only some lines end so, the difference matters, and each \r is shown.
-        self.crlf = bool(lines) and all(line.endswith("\r") for line in lines)
+        self.crlf = bool(lines) and all(line.value.endswith("\r\n") for line in lines)
         hunks: tuple[Hunk | None, ...] = file.hunks or (None,)
         self.parts = [DiffPart(self, (index, number), hunk) for number, hunk in enumerate(hunks)]
 
@@ -59,9 +64,9 @@ class DiffPart(Entry):
 
     spaced = False
 
-    def __init__(self, file: FileHead, key: tuple[int, int], hunk: Hunk | None) -> None:
+    def __init__(self, file: FileHead, key: tuple[int, int], hunk: "Hunk | None") -> None:
         self.file, self.key, self.left_out = file, key, False
-        self._title = hunk.header if hunk else "no lines to show"
+        self._title = _header(hunk) if hunk else "no lines to show"
         lines = list(_lines(hunk, file.crlf)) if hunk else []
         digits = len(str(max((line.number or 0 for line in lines), default=0)))
         starts = range(0, len(lines), CHUNK_LINES)
@@ -125,19 +130,26 @@ class DiffLayout:
             self.entries += [file, *(e for part in file.parts for e in (part, *part.chunks))]
 
 
-def _lines(hunk: Hunk, crlf: bool) -> Iterator[_Line]:
-    old, new, removed = hunk.old_start, hunk.new_start, list[_Line]()
-    runs = []
-    for mark, raw in groupby(hunk.lines, key=lambda line: line[:1]):
-        first = old if mark == "-" else new
+def _header(hunk: "Hunk") -> str:
+    """As git writes it, without a length of one."""
+    old, new = (
+        f"{start},{length}".removesuffix(",1")
+        for start, length in (
+            (hunk.source_start, hunk.source_length),
+            (hunk.target_start, hunk.target_length),
+        )
+    )
+    return f"@@ -{old} +{new} @@"
+
+
+def _lines(hunk: "Hunk", crlf: bool) -> Iterator[_Line]:
+    removed, runs = list[_Line](), []
+    for mark, lines in groupby(hunk, key=lambda line: line.line_type):
+        text = slice(1, -1) if mark == "\\" else slice(-2 if crlf else -1)
         run = [
-            _Line(mark, line[1 : -1 if crlf else None], first + offset)
-            if mark != "\\"
-            else _Line(mark, line[2:], None)
-            for offset, line in enumerate(raw)
+            _Line(mark, line.value[text], line.target_line_no or line.source_line_no)
+            for line in lines
         ]
-        old += len(run) * (mark in " -")
-        new += len(run) * (mark in " +")
         for before, after in zip(removed, run if mark == "+" else (), strict=False):
             before.counterpart, after.counterpart = after.text, before.text
         removed = run if mark == "-" else removed if mark == "\\" else []

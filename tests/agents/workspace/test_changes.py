@@ -9,7 +9,7 @@ from support.workspace import lay_out, on_disk
 
 from agents.core.state import RunState
 from agents.workspace.changes import ChangeSet
-from agents.workspace.diffs import parse_diff
+from agents.workspace.diffs import hunk_lines, parse_diff
 from agents.workspace.journal import Journal
 
 NUMBERS = "".join(f"{n}\n" for n in range(30))
@@ -85,7 +85,7 @@ def test_a_hunk_that_is_left_out_is_exactly_the_one_shown_under_its_number(tmp_p
     workspace.write("b", NUMBERS.replace("\n2\n", "\ntwo\n").replace("\n25\n", "\n"))
     empty, numbers = parse_diff(workspace.change_set().diff)
     assert (empty.kind, empty.hunks) == ("deleted", ())
-    assert [(h.old_start, h.lines[3]) for h in numbers.hunks] == [(1, "+two"), (23, "-25")]
+    assert [(h.source_start, hunk_lines(h)[3]) for h in numbers.hunks] == [(1, "+two"), (23, "-25")]
     (rest,) = workspace.change_set().without([(0, 0), (1, 0)]).changes
     assert rest.after.decode() == NUMBERS.replace("\n25\n", "\n")
 
@@ -145,9 +145,8 @@ def test_a_long_file_with_many_changes_gets_a_true_diff(tmp_path):
     workspace.write("f", text.replace("0\n", "0\nmore\n").replace("5\n", "five\n"))
     change_set = workspace.change_set()
     assert (change_set.stats[0].added, change_set.stats[0].removed) == (2_000, 1_000)
-    assert not change_set.landed(tmp_path)
     git_apply(tmp_path, change_set.patch)
-    assert change_set.landed(tmp_path)
+    assert (tmp_path / "f").read_bytes() == change_set.changes[0].after
 
 
 def test_a_repetitive_file_shows_only_the_lines_that_changed(tmp_path):

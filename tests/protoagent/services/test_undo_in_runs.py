@@ -70,7 +70,7 @@ async def test_undo_stops_at_a_run_that_changed_files_only_by_a_command(project)
     assert (project.read(), project.read("app.go")) == (CALC, "formatted\n")
 
 
-@pytest.mark.parametrize("moment", [("os.rename", "right.md")])
+@pytest.mark.parametrize("moment", [("os.rename", "right.md"), ("os.remove", "pending.json")])
 async def test_a_resumed_run_owns_both_files_though_the_user_edited_one(project, moment):
     right = call("write_file", path="right.md", content="Fixed.\n")
     with ModelServer(DELEGATE, FIX_ADD, right, "Edited.", *["Done."] * 5) as server:
