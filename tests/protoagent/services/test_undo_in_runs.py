@@ -11,6 +11,7 @@ from support.deck import CALC, DELEGATE, FIX_ADD, FIXING, Project
 from support.server import ModelServer
 
 from agents.testing import call
+from agents.workspace.journal import UndoError
 from protoagent.services import changes
 from protoagent.services.options import Options
 from protoagent.services.resuming import options_to_resume
@@ -40,6 +41,17 @@ def project(tmp_path):
 def opened(project, server, **more):
     options = Options(project.root, "compatible/model", server.url, approve="all", **more)
     return Session(options, project.events.append, None)
+
+
+async def resumed(project, server, moment, old, new):
+    """Kill a run at that moment of its write, edit calc.py by hand, and resume."""
+    command = [sys.executable, "-P", "-c", KILLED_AT_A_RENAME, *moment, "run", "Fix add"]
+    killed = subprocess.run([*command, *on(server), "--approve", "edits"], cwd=project.root)
+    assert killed.returncode == -signal.SIGKILL
+    project.write("calc.py", project.read().replace(old, new))
+    run_id, options = options_to_resume(None, Options(project.root))
+    async with Session(options, lambda event: None, None) as session:
+        return await session.tasks.resume(run_id)
 
 
 async def test_the_model_hears_once_of_an_undo_from_another_process_and_of_a_redo(project):
@@ -74,14 +86,17 @@ async def test_undo_stops_at_a_run_that_changed_files_only_by_a_command(project)
 async def test_a_resumed_run_owns_both_files_though_the_user_edited_one(project, moment):
     right = call("write_file", path="right.md", content="Fixed.\n")
     with ModelServer(DELEGATE, FIX_ADD, right, "Edited.", *["Done."] * 5) as server:
-        command = [sys.executable, "-P", "-c", KILLED_AT_A_RENAME, *moment, "run", "Fix add"]
-        killed = subprocess.run([*command, *on(server), "--approve", "edits"], cwd=project.root)
-        assert killed.returncode == -signal.SIGKILL
-        project.write("calc.py", project.read() + "# mine\n")
-        run_id, options = options_to_resume(None, Options(project.root))
-        async with Session(options, lambda event: None, None) as session:
-            report = await session.tasks.resume(run_id)
+        report = await resumed(project, server, moment, "a + 2\n", "a + 2\n# mine\n")
     assert (report.status, report.receipt.changed) == ("completed", ["calc.py", "right.md"])
     assert len(changes.undo(project.root)) == 3
     assert project.read() == CALC + "# mine\n"
     assert not (project.root / "right.md").exists()
+
+
+async def test_a_cut_write_that_the_user_built_on_stays_in_the_receipt(project):
+    right = call("write_file", path="right.md", content="Fixed.\n")
+    with ModelServer(DELEGATE, FIX_ADD, right, "Edited.", *["Done."] * 5) as server:
+        report = await resumed(project, server, ("os.rename", "right.md"), "a + b", "a + b + 0")
+    assert (report.status, report.receipt.changed) == ("completed", ["calc.py", "right.md"])
+    with pytest.raises(UndoError, match="has been changed since"):
+        changes.undo(project.root)
