@@ -1,8 +1,12 @@
-"""Plain English openings, which spare the model a question. The rest is asked when it matters."""
+"""Plain English, which spares the model a question or says which answer to presume.
+
+No rule needs a word of this file: where nothing here fits, the model is asked when it matters.
+"""
 
 import re
 
 from agents.deck.request.parts import MentionRole, PartKind
+from context_loom.words import split_words
 
 _LEAD_IN = re.compile(
     r"(?:@\S+|\W|(?:please|pls|(?:can|could|would|will) you|now|also|then|just|and|but|so|ok|let's"
@@ -17,12 +21,13 @@ _OPENINGS: dict[PartKind, str] = {
     r"|(?:don't|do not) (?:touch|change|edit|modify)",
     "answer": r"(?:what|why|how|where|which|who|when|is|are|does|did)\b(?! about| not).*\?"
     r"|(?:what|why|how|where) (?:is|are|do|does)\b"
-    r"|(?:explain|describe|summari[sz]e|tell me|show me)\b",
+    r"|(?:explain|describe|summari[sz]e|review|compare|analy[sz]e|suggest|understand|(?:tell|show|give|walk) me|list (?:the|all))\b"
+    r"(?!.* (?:in|to) (?:an?|the|its) (?:readme|comment|doc))",
     "run": r"(?:(?:re-?)?run|execute|install|commit)\b(?! (?:should|must|is|fails|crashes)\b)",
     "change": rf"(?:{_ORDER.pattern})\b(?![(.]\w| (?:me|sense|is|of)\b)"
     r"|(?!(?:i|we|should) ).*\b(?:should|shouldn't|must|needs|has to)\b[^?]*$",
 }
-_STATEMENT = re.compile(r"\b(?:is|are|was|were|has|have|had|the|it|this|that|i|we|but|when)\b")
+_STATEMENT = re.compile(r"\b(?:is|are|were|has|have|had|the|it|this|that|i|we|but|when)\b")
 _FILLER = (
     r"(?: (?:the|a|old|unused|function|method|class|file|constant|one in))* [@`'\"]?(?:\S+[./:])?$"
 )
@@ -33,6 +38,57 @@ _ROLES: dict[MentionRole, str] = {
     r"|similar to|(?:described|documented|specified|shown) in|match|matches|following)",
     "remove": r"\b(?:remove|delete|drop|rename|get rid of)",
 }
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+SMALL_WORDS = frozenset(
+    split_words(
+        "the and for that this with when not should must also its are has have from into then "
+        "make add return use function method all but too please can you new def self"
+    )
+)
+CURIOSITY = _cue(
+    r"[?？؟]|\b(?:(?:how|what|why|where|whether|about)\b|wonder|curious|underst|know|confus|expla"
+    r"|overview|summar|purpose|meaning|help|opinion|thought"
+    r"|erklär|expli[cq]|spiega|объясн|(?:wie|wo|warum|cómo|qué|dónde|pourquoi|как|что)\b)"
+)
+TESTS = _cue(r"(?<![a-z])(?:py|unit)?test(?!ament)|\b(?:suite|specs?|ci|pruebas?)\b|тест|测试|テスト")
+FAILING = _cue(r"\b(?:fail|pass(?:es|ing)?\b|red\b|green|broke|fehl|falla|falha|échou|пада)|失败|失敗")
+DOCUMENTING = _cue(r"do[ck](?:s|u|string)|jsdoc|[ck]omm?ent|describ|mention|expla|typo|todo|note|spell|changelog|文档|注释")
+PRUNING = _cue(r"\b(?:remov|delet|drop|simplif|no longer|rid of|only|always|regardless|stop)")
+COPYING = _cue(r"\b(?:cop(?:y|ie)|duplicate|alias|keep|extract|wrapper|same as)")
+USING = _cue(r"\b(?:use|call)s? (?:it|that|this|them|`?\w+[_A-Z(`])")
+UPKEEP = _cue(r"call|import|\buse|usage|referen|everywhere|test|doc|readme|throughout|because|sure|break")
+COMPLAINT = _cue(r"\b(?:fix|crash|fail|avoid|prevent|instead of|not|n't|never|longer|without|e\.g)")
+SOUND = _cue(r"\b(?:fine|works?|correct(?:ly)?|ok|okay|already|right)\b")
+FURTHER = _cue(r"(?:and )?(?:also|additionally|separately)\b(?!.*\b(?:it|its|them|this|there)\b)")
+WISH = _cue(r"\b(?:should|must|needs)\b")
+# These two end where a mention starts.
+PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")
+SETTING = _cue(r"\b(?:to|be|say|with|of) [`'\"v$]?$")
+
+
+def is_english(words: str) -> bool:
+    return bool(_STATEMENT.search(words.lower()) or kind_of(words))
+
+
+def stands_as_name(word: str, words: str) -> bool:
+    """As a subject or an object with no article: "total should", "in total", "fix total"."""
+    start = r"(?:^|^(?:and|then|but|also),? |^\w+ (?=\S+$)|\w\.)"
+    governed = rf"\b(?:{_ORDER.pattern}|in|to|of|for|from|and|both|except|touch) |, "
+    closed = r"\W*$|[,;:]| (?:in|to|and|so|should|must|needs|alone|return|raise|throw)\b"
+    name = rf"(?-i:{re.escape(word)})\b"
+    subject = rf"{start}{name}(?! (?:the|an?|it|them|all)\b)" if word.islower() else "(?!)"
+    return bool(re.search(rf"{subject}|(?:^|{governed}){name}(?:{closed})", words, re.IGNORECASE))
+
+
+def asks_for_tests(words: str) -> bool:
+    """Tests are what is to be written, changed or removed."""
+    verb = r"\b(?:add|write|create|update|adjust|change|rename|remove|delete|skip|cover|port|convert)"
+    return bool(re.search(rf"{verb}\b(?:(?! so | until | because ).){{0,40}}test", words.lower()))
 
 
 def kind_of(words: str) -> PartKind | None:
@@ -63,7 +119,8 @@ def role_of(mention: str, words: str) -> MentionRole | None:
     role = next((role for role, cue in _ROLES.items() if re.search(cue + _FILLER, before)), None)
     # "Remove the total line" and "remove parse's cache" do not remove the definition.
     whole = r"[`'\"()]*(?:\W*$|[,;]| (?:to|and|function|method|class|constant|file|everywhere)\b)"
-    return None if role == "remove" and not re.match(whole, after) else role
+    partial = not re.match(whole, after) or " from " in after
+    return None if role == "remove" and partial else role
 
 
 def _bare(words: str) -> str:

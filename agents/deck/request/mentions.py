@@ -11,6 +11,7 @@ from agents.deck.request.sentences import ENCLOSED
 from context_loom import Definition, Loom
 from context_loom.packing.tags import TagReader
 from context_loom.parsing import is_named, language_of
+from context_loom.words import split_words, words_of_name
 
 MOST_SEARCHES = 12
 """Names that are looked for in every file. Further ones are taken to exist."""
@@ -22,6 +23,11 @@ _TOKEN = re.compile(
 _CODE_SHAPED = re.compile(r"\w*[A-Za-z0-9]_\w*|_\w+|[a-z]{2,}[A-Z]\w+|[A-Z]\w+(?:Error|Exception)")
 _IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|::)[\w$]+)*")
 _NAMEABLE = ("function", "method", "class", "type", "constant")
+_TEST_FILE = re.compile(r"(?:^|/)(?:(?:tests?|__tests__|spec)/|test_|conftest)|(?:[._](?:test|spec)|Tests?)\.")
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))
 
 
 class MentionFinder:
@@ -34,6 +40,13 @@ class MentionFinder:
         for mention in self._scan(words):
             found.setdefault(mention.text, mention)
         return tuple(found.values())
+
+    def described(self, words: str) -> tuple[Mention, ...]:
+        """The definitions whose names of several words are all there: TAX_RATE for "tax rate"."""
+        said = set(split_words(words))
+        names = [name for name, own in self._compound_names.items() if own <= said]
+        found = (self._token(name, marked=True) for name in names[:3] if name not in words)
+        return tuple(m.model_copy(update={"plain": True}) for m in found if m)
 
     def _scan(self, words: str) -> Iterator[Mention]:
         if "@" in words:
@@ -109,6 +122,11 @@ class MentionFinder:
         if name not in self._occurs and len(self._occurs) < MOST_SEARCHES:
             self._occurs[name] = bool(self._loom.files_mentioning(name))
         return self._occurs.get(name, True)
+
+    @cached_property
+    def _compound_names(self) -> dict[str, set[str]]:
+        named = (n for n, found in self._definitions.items() if found[0].symbol.kind in _NAMEABLE)
+        return {name: own for name in named if len(own := set(words_of_name(name))) > 1}
 
     @cached_property
     def _files(self) -> list[str]:

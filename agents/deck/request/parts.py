@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from agents.core.outcome import Expectation
+from agents.core.outcome import Expectation, Obligation
 from agents.core.records import Record, Text
 from agents.core.state import StatePart
 
@@ -58,9 +58,9 @@ class Reading(Record):
     def mentions(self) -> list[Mention]:
         return [mention for part in self.parts for mention in part.mentions]
 
-    def with_kind(self, index: int, kind: PartKind) -> "Reading":
+    def with_kind(self, index: int, kind: PartKind, *, firm: bool = True) -> "Reading":
         parts = list(self.parts)
-        parts[index] = parts[index].model_copy(update={"kind": kind, "firm": True})
+        parts[index] = parts[index].model_copy(update={"kind": kind, "firm": firm})
         return self.model_copy(update={"parts": tuple(parts)})
 
     def with_role(self, text: str, role: MentionRole) -> "Reading":
@@ -90,3 +90,16 @@ class ContractState(StatePart):
 
     reading: Reading = Reading()
     steps: list[PlannedStep] = Field(default_factory=list)
+    answers: dict[Text, str] = Field(default_factory=dict)
+    """The model's choice for each closed question so far."""
+    kinds_asked: bool = False
+    amendments: list[Text] = Field(default_factory=list)
+    """What the user has said since the request."""
+    reworks: int = 0
+    sent_back: str = ""
+    """The digest of the change that last went back with unmet obligations."""
+    diagnosed: str = ""
+    """The digest of the change that `errors` are of."""
+    errors: list[Obligation] = Field(default_factory=list)
+    met_when_proposed: list[int] = Field(default_factory=list)
+    """The parts that the diff met before the user chose among its hunks."""

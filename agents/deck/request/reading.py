@@ -3,7 +3,7 @@
 import re
 
 from agents.deck.request import english
-from agents.deck.request.mentions import MentionFinder
+from agents.deck.request.mentions import MentionFinder, is_test
 from agents.deck.request.parts import Mention, Part, PartKind, Reading
 from agents.deck.request.sentences import split_clauses, split_sentences
 from context_loom import Loom
@@ -25,7 +25,43 @@ def read_request(request: str, loom: Loom) -> Reading:
     for number, sentence in enumerate(sentences):
         parts += (_part(words, number, finder) for words in _clauses(sentence.text, finder))
         parts[-1] = parts[-1].model_copy(update={"material": sentence.material})
-    return Reading(parts=tuple(_in_context(part, parts) for part in parts))
+    parts = [_in_context(part, parts) for part in parts]
+    if sum(part.kind == "change" for part in parts) > 1:
+        parts = [_with_described(part, finder) for part in parts]
+    about_tests = [part for part in parts if _is_about_tests(part)]
+    fixes = any(_reports_failure(part) for part in about_tests)
+    changes = any(_orders_tests(part) for part in about_tests if part.kind == "change")
+    return Reading(parts=tuple(parts), fixes_tests=fixes and not changes, changes_tests=changes)
+
+
+def may_want_a_change(request: str) -> bool:
+    """False only for plain questions. It needs no index."""
+    clauses = (c for sentence in split_sentences(request) for c in split_clauses(sentence.text))
+    kinds = {english.kind_of(clause) for clause in clauses}
+    return "change" in kinds or "answer" not in kinds
+
+
+def _is_about_tests(part: Part) -> bool:
+    named = any(is_test(s.path) for m in part.mentions if not m.plain for s in m.places)
+    return named or bool(english.TESTS.search(part.text))
+
+
+def _reports_failure(part: Part) -> bool:
+    mended = english.opens_with_order(part.text, "fix") and not part.mentions
+    return mended or bool(english.FAILING.search(f"{part.text} {part.material}"))
+
+
+def _orders_tests(part: Part) -> bool:
+    if english.is_english(part.text) and english.asks_for_tests(part.text):
+        return not re.search(r"(?:n't|not|never|without) \w+", part.text.partition("test")[0])
+    named = any(is_test(s.path) for m in part.mentions if not m.role for s in m.places)
+    return (named or not english.is_english(part.text)) and not _reports_failure(part)
+
+
+def _with_described(part: Part, finder: MentionFinder) -> Part:
+    if part.kind != "change" or any(mention.places for mention in part.mentions):
+        return part
+    return part.model_copy(update={"mentions": part.mentions + finder.described(part.text)})
 
 
 def _clauses(sentence: str, finder: MentionFinder) -> list[str]:
@@ -61,13 +97,20 @@ def _mentions(words: str, finder: MentionFinder) -> tuple[Mention, ...]:
         once = len(re.findall(rf"\b{re.escape(mention.text)}\b", words, re.IGNORECASE)) == 1
         return mention.plain and once and english.opens_with_order(words, mention.text)
 
-    return tuple(
-        mention.model_copy(update={"role": english.role_of(mention.text, words)})
-        if mention.kind != "value"
-        else mention
-        for mention in finder.find(words)
-        if not is_the_verb(mention)
-    )
+    def settled(mention: Mention) -> Mention:
+        role = english.role_of(mention.text, words) if mention.kind != "value" else None
+        plain = mention.plain and not _is_pointed_at(mention.text, words)
+        if plain and role != "source" and not re.search(rf"{mention.text} (?:function|method)", words):
+            role = None
+        return mention.model_copy(update={"role": role, "plain": plain})
+
+    return tuple(settled(m) for m in finder.find(words) if not is_the_verb(m))
+
+
+def _is_pointed_at(word: str, words: str) -> bool:
+    """Whether an ordinary word stands where only a name would."""
+    foreign = word.islower() and not english.is_english(words) and len(words.split()) > 3
+    return (foreign and not words.isascii()) or english.stands_as_name(word, words)
 
 
 def _part(words: str, sentence: int, finder: MentionFinder) -> Part:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from agents.core.state import FileChange
+from agents.workspace.changes import ChangeSet
 from agents.workspace.files import Workspace
 from agents.workspace.language_servers.client import Json
 from agents.workspace.language_servers.servers import TY, Server, consult, is_usable, server_for
@@ -46,11 +47,16 @@ class Diagnostic:
     """The line's text."""
 
 
-async def new_errors(workspace: Workspace, sandbox: Sandbox | None = None) -> list[Diagnostic]:
-    """In the changed files, and in those that use what changed. Without a sandbox, Python only."""
-    changes = workspace.change_set().changes
+async def new_errors(
+    workspace: Workspace, sandbox: Sandbox | None = None, change: ChangeSet | None = None
+) -> list[Diagnostic]:
+    """In the changed files, and in those that use what changed. Without a sandbox, Python only.
+
+    `change` is the staged one unless given. Some or all of it may be on the disk already.
+    """
+    changes = (workspace.change_set() if change is None else change).changes
     errors = []
-    for server in sorted({s for change in changes if (s := server_for(change.path))}):
+    for server in sorted({s for each in changes if (s := server_for(each.path))}):
         if is_usable(server, sandbox):
             errors += await _new_errors(server, workspace, changes, sandbox)
     return errors
@@ -78,7 +84,8 @@ async def _new_errors(
         after = [error for error in after if _is_sure(error, known, own)]
     if not after:
         return []
-    before = await errors({c.path: decode(c.before) for c in own if c.before} | users, ())
+    undone = [FileChange(path=c.path, before=c.after, after=c.before) for c in changes]
+    before = await errors({c.path: decode(c.before) for c in own if c.before} | users, undone)
     if before is None:
         return []
     # An old error may have moved to another file, or have a renamed name in its message.
@@ -132,8 +139,8 @@ def _users(
             names.add(PurePosixPath(change.path).stem)
     if not names:
         return {}
-    server = server_for(changes[0].path)
-    others = (p for p in listed if server_for(p) == server and p not in workspace.staged)
+    server, changed = server_for(changes[0].path), {change.path for change in changes}
+    others = (p for p in listed if server_for(p) == server and p not in changed)
     texts = ((path, read_text(workspace.root / path) or "") for path in others)
     return {path: text for path, text in texts if not names.isdisjoint(re.findall(r"\w+", text))}
 

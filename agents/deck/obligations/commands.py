@@ -1,0 +1,68 @@
+"""Hold the commands that ran to the parts of a request that ask for one."""
+
+import re
+
+from agents.core.outcome import Obligation, Receipt
+from agents.deck.request import Part, Reading, english
+from context_loom.words import split_words
+
+_ONLY_LOOKS = re.compile(
+    r"(?:echo|printf|true|:|ls|cat|pwd|which|git (?:status|diff|log|show|add))(?: [^;&|]*)?"
+    r"|\S+ --(?:version|help)"
+)
+
+
+def judge_commands(reading: Reading, receipt: Receipt) -> dict[int, Obligation]:
+    """By the part's index. A part without a command is left out."""
+    results = {check.command: 0 for check in receipt.checks if check.outcome == "passed"}
+    results |= receipt.exit_codes
+    wanted = {i: part for i, part in enumerate(reading.parts) if part.kind == "run"}
+    chosen = {i: [c for c in results if _fits(part, c, receipt)] for i, part in wanted.items()}
+    claimed = {command for commands in chosen.values() for command in commands}
+    spare = [c for c in receipt.exit_codes if c not in claimed and not _ONLY_LOOKS.fullmatch(c)]
+    reported = any(part.kind == "answer" for part in reading.parts)
+    judged = {}
+    for index, part in wanted.items():
+        if commands := chosen[index] or (spare and [spare.pop()]):
+            command = max(commands, key=lambda c: _last_run(receipt, c))
+            code = results[command]
+            # Whoever asks what fails has what they asked for when it fails.
+            met = code == 0 or (reported and code is not None)
+            ending = "was stopped" if code is None else f"ended with status {code}"
+            judged[index] = Obligation(
+                kind="run",
+                text=part.text,
+                status="met" if met else "unmet",
+                detail=f"`{command}` {ending}.",
+                part=index,
+            )
+    return judged
+
+
+def command_behind(part: Part, receipt: Receipt) -> str | None:
+    """A command, such as a formatter or a package manager, that made the change for this part."""
+    paths = {site.path for mention in part.mentions for site in mention.places}
+    good = [command for command, code in receipt.exit_codes.items() if code == 0]
+    if paths:
+        return good[-1] if good and paths.intersection(receipt.changed_by_commands) else None
+    fitting = (c for c in good if _shares_words(part, c) and not english.TESTS.search(c))
+    return next(fitting, None) if receipt.changed_by_commands else None
+
+
+def _fits(part: Part, command: str, receipt: Receipt) -> bool:
+    if command.strip() in part.text:
+        return True
+    if _ONLY_LOOKS.fullmatch(command):
+        return False
+    is_check = any(check.command == command for check in receipt.checks)
+    tests = english.TESTS.search(part.text) and (is_check or "test" in command)
+    return bool(tests) or _shares_words(part, command)
+
+
+def _shares_words(part: Part, command: str) -> bool:
+    words = {word for word in split_words(part.text) if len(word) > 3} - english.SMALL_WORDS
+    return not words.isdisjoint(split_words(re.sub(r"""(["']).*\1""", "", command)))
+
+
+def _last_run(receipt: Receipt, command: str) -> int:
+    return max((n for n, ran in enumerate(receipt.commands) if ran == command), default=-1)

@@ -1,0 +1,152 @@
+"""What a change did to each file and definition: the evidence that obligations are held to."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from agents.core.outcome import FileChange
+from agents.deck.request import Site
+from agents.workspace.alignment import differences
+from context_loom.parsing import Symbol, language_of, outline, syntax_tree
+from context_loom.sources import decode, split_lines
+
+_PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
+_COMMENT = re.compile(r"\s*(?:#|//|/\*|\*)")
+
+
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE) and not re.search("requirements|CMakeLists", path)
+
+
+def holds(text: str, name: str) -> bool:
+    return name in text and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))
+
+
+class Source:
+    """One version of a file."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.text, self.lines = path, text, split_lines(text)
+
+    @cached_property
+    def symbols(self) -> list[Symbol]:
+        symbols = outline(self.path, self.text).symbols
+        return [symbol for symbol in symbols if symbol.kind not in ("heading", "table")]
+
+    @cached_property
+    def definitions(self) -> dict[str, str]:
+        """The text under each qualified name, with the comment above it."""
+        texts: dict[str, str] = {}
+        for symbol in self.symbols:
+            start = symbol.start - 1
+            while start and _COMMENT.match(self.lines[start - 1]):
+                start -= 1
+            text = "\n".join(self.lines[start : symbol.end])
+            texts[symbol.qualified] = f"{texts.get(symbol.qualified, '')}{text}\n"
+        return texts
+
+    @cached_property
+    def tokens(self) -> list[tuple[int, str]]:
+        """The code's tokens with their lines, without comments and docstrings."""
+        tree = syntax_tree(self.path, self.text)
+        if tree is None:
+            return [(n, word) for n, line in enumerate(self.lines, 1) for word in line.split()]
+        tokens, pending = [], [tree.root_node]
+        while pending:
+            node = pending.pop()
+            lone = node.type == "expression_statement" and node.child_count == 1
+            if "comment" in node.type or (lone and node.children[0].type == "string"):
+                continue
+            if node.child_count and not node.type.endswith(("string", "string_literal")):
+                pending += reversed(node.children)
+            else:
+                tokens.append((node.start_point[0] + 1, decode(node.text or b"")))
+        return tokens
+
+    def code(self, qualified: str) -> list[str]:
+        spans = [(s.start, s.end) for s in self.symbols if s.qualified == qualified]
+        return [text for line, text in self.tokens if any(a <= line <= b for a, b in spans)]
+
+
+@dataclass(frozen=True)
+class EditedFile:
+    path: str
+    before: Source
+    after: Source
+    exists: bool
+
+    @classmethod
+    def of(cls, change: FileChange) -> "EditedFile":
+        before, after = (Source(change.path, decode(d or b"")) for d in (change.before, change.after))
+        return cls(change.path, before, after, change.after is not None)
+
+    @cached_property
+    def hunks(self) -> list[tuple[list[str], list[str]]]:
+        old, new = self.before.lines, self.after.lines
+        return [(old[b.start : b.end], new[b.new_start : b.new_end]) for b in differences(old, new)]
+
+    @cached_property
+    def added(self) -> str:
+        return "\n".join(line for _, lines in self.hunks for line in lines)
+
+    @cached_property
+    def removed(self) -> str:
+        return "\n".join(line for lines, _ in self.hunks for line in lines)
+
+    @cached_property
+    def touched(self) -> list[str]:
+        """The definitions that were changed, added or removed, with those around them."""
+        old, new = self.before.definitions, self.after.definitions
+        return [name for name in {**old, **new} if old.get(name) != new.get(name)]
+
+    @property
+    def innermost(self) -> list[str]:
+        outer = {name.rpartition(".")[0] for name in self.touched}
+        return [name for name in self.touched if name not in outer]
+
+    @property
+    def is_code(self) -> bool:
+        return language_of(self.path) not in (None, "toml", "ini") and not is_prose(self.path)
+
+
+@dataclass(frozen=True)
+class Edit:
+    files: dict[str, EditedFile]
+
+    def __iter__(self) -> Iterator[EditedFile]:
+        return iter(self.files.values())
+
+    def touches(self, site: Site) -> bool:
+        if site.symbol:
+            return site.path in self.files and site.symbol in self.files[site.path].touched
+        inside = "" if site.path == "." else f"{site.path}/"
+        return any(path == site.path or path.startswith(inside) for path in self.files)
+
+    def removes(self, site: Site) -> bool:
+        file = self.files.get(site.path)
+        if file is None:
+            return not site.symbol and self.touches(site)
+        return site.symbol not in file.after.definitions if site.symbol else not file.exists
+
+    @cached_property
+    def new_definitions(self) -> list[Site]:
+        return [
+            Site(path=file.path, symbol=name)
+            for file in self
+            for name in file.touched
+            if name not in file.before.definitions
+        ]
+
+    def twin_of(self, name: str, code: list[str]) -> Site | None:
+        """The new definition that has this code, under whatever name."""
+        for site in self.new_definitions:
+            new = short_name(site.symbol)
+            twin = self.files[site.path].after.code(site.symbol)
+            if code and [name if token == new else token for token in twin] == code:
+                return site
+        return None
+
+
+def short_name(qualified: str) -> str:
+    return qualified.rpartition(".")[2]

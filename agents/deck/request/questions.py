@@ -1,0 +1,103 @@
+"""Closed questions to the model about what a request means. None asks whether work is done."""
+
+import re
+from dataclasses import dataclass
+
+from agents.core.agent_context import AgentContext
+from agents.core.asking import ask
+from agents.core.compaction import clip
+from agents.core.messages import UserMessage
+from agents.core.model import ModelRequest
+from agents.deck.request import english
+from agents.deck.request.parts import Mention, MentionRole, Part, PartKind, Reading
+from agents.deck.templates import built_in
+
+REQUEST_TOKENS = 300
+"""Of the request, for a weak model. A strong one gets ten times as much."""
+# Asked outright whether a change is wanted, a small model takes bug reports for questions.
+_KINDS: dict[str, PartKind | None] = {
+    "question": "answer",
+    "request to explain": "answer",
+    "request to edit": "change",
+    "greeting": "answer",
+    "bug report": "change",
+    "instruction": "change",
+    "shell command to run": "run",
+    "statement": None,
+}
+ROLES: dict[str, MentionRole] = {
+    "it must be modified": "target",
+    "it must be removed, moved or renamed": "remove",
+    "it must be left alone": "keep",
+    "it is only referred to": "source",
+}
+
+
+@dataclass(frozen=True)
+class ClosedQuestion:
+    text: str
+    options: tuple[str, ...]
+    """The presumed answer comes first."""
+
+
+def role_question(part: Part, mention: Mention, presumed: MentionRole) -> ClosedQuestion:
+    options = sorted(ROLES, key=lambda option: ROLES[option] != presumed)
+    return ClosedQuestion(f"What does “{part.text}” want for `{mention.text}`?", tuple(options))
+
+
+async def answer(context: AgentContext, question: ClosedQuestion, *, weak: bool) -> str:
+    """The presumption stands unless the model plainly chooses otherwise.
+
+    A weak model's choice often follows the order of the options, so it has to choose twice.
+    """
+    presumed, options = question.options[0], question.options
+    text = f"Request:\n{_request(context, weak)}\n\n{question.text}"
+    system = "Answer the question about this request to a coding assistant, as JSON. The answers:"
+    chosen = await _choose(context, system, text, "answer", options) or presumed
+    if weak and chosen != presumed:
+        again = await _choose(context, system, text, "answer", (chosen, presumed))
+        return chosen if again == chosen else presumed
+    return chosen
+
+
+async def settle_kinds(context: AgentContext, reading: Reading, *, weak: bool) -> Reading:
+    """Ask whether the parts that are only presumed are orders, questions or commands."""
+    request = _request(context, weak)
+    system = f"{built_in('intent')['role']} The kinds:"
+    label = await _choose(context, system, request, "kind", tuple(_KINDS))
+    kind = _KINDS.get(label)
+    # A small model takes many an order for a request to explain, and an answer would end it.
+    if weak and label == "request to explain" and not english.CURIOSITY.search(request):
+        kind = None
+    if kind is None or (kind == "change" and reading.expect == "change"):
+        return reading
+    for index, part in enumerate(reading.parts):
+        if not part.firm and part.kind != "context":
+            reading = reading.with_kind(index, kind, firm=False)
+    return reading
+
+
+def _request(context: AgentContext, weak: bool) -> str:
+    return clip(context.state.request, REQUEST_TOKENS * (1 if weak else 10))
+
+
+async def _choose(
+    context: AgentContext, system: str, text: str, key: str, options: tuple[str, ...]
+) -> str:
+    """One of the options, or nothing if the reply is none of them."""
+    separator = "; " if any("," in option for option in options) else ", "
+    request = ModelRequest(
+        system=f"{system} {separator.join(options)}.",
+        messages=[UserMessage.of(text)],
+        schema={
+            "type": "object",
+            "properties": {key: {"type": "string", "enum": list(options)}},
+            "required": [key],
+            "additionalProperties": False,
+        },
+        max_tokens=200,
+        temperature=0,
+    )
+    reply = await ask(context, request, quiet=True)
+    match = re.fullmatch(r"\W*(?:json\W*)?(?:\w+\W*:\W*)?([a-z, ]+?)\W*", reply.text.lower())
+    return match[1] if match and match[1] in options else ""
