@@ -16,7 +16,8 @@ from agents.core.protocols import Ports, Provider
 from agents.core.run import LiveRun
 from agents.core.state import RunState
 from agents.core.tools import Tool
-from agents.deck.contract import RunContract
+from agents.deck.contract import ContractGate, RunContract
+from agents.deck.contract.review import Reviewer
 from agents.deck.conventions import files_in_view
 from agents.deck.delegation import delegation_tool, prose_for_edits
 from agents.deck.drivers import driver_for
@@ -58,7 +59,8 @@ class Deck:
         gate = ChangeGate(self._workspace(state.staged), self.journal, self.verifier)
         run = LiveRun(state, ports)
         run.masker.watch(self.loom.root, self.loom.secrets)
-        return Loop(run, agents, self._contract, gate)
+        contract = self._contract(self._workspace(state.staged))
+        return Loop(run, agents, contract, ContractGate(contract, gate))
 
     def agents(
         self, lead_name: str, permissions: frozenset[str], staged: dict[str, FileChange]
@@ -74,7 +76,7 @@ class Deck:
             windows = (agent.model.info.window for agent in agents.values())
             for warning in self.extensions.conventions.warnings(min(windows)):
                 context.notice(warning)
-            await self._contract.agree(context)
+            await self._contract(workspace).agree(context)
             recall = self.extensions.recall
             recalled = recall(context.state.request) if recall else ""
             pack = await evidence.for_request(context)
@@ -97,9 +99,8 @@ class Deck:
         agents[lead.card.name] = self._agent(lead, workspace, own, prepare)
         return agents
 
-    @property
-    def _contract(self) -> RunContract:
-        return RunContract([check.command for check in self.verifier.checks])
+    def _contract(self, workspace: Workspace) -> RunContract:
+        return RunContract(self.loom, Reviewer(workspace, self.verifier))
 
     def _workspace(self, staged: dict[str, FileChange]) -> Workspace:
         return Workspace(self.loom.root, self.loom.secrets, staged)

@@ -60,7 +60,8 @@ def _closing_account(context: AgentContext) -> str:
     if result.is_error or not frame.worker_results:
         return ""
     worker = frame.worker_results[-1]
-    doubts = receipt.partial or worker.blocker or worker.steering
+    owed = any(each.status in ("open", "unmet") for each in receipt.obligations)
+    doubts = receipt.partial or worker.blocker or worker.steering or owed
     passed = all(check.outcome == "passed" for check in receipt.checks)
     return worker.summary if receipt.files and passed and not doubts else ""
 

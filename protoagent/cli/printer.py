@@ -6,9 +6,16 @@ import sys
 
 from agents.core import events
 from agents.core.actions import DIFF, Ruling
-from agents.core.outcome import Status
+from agents.core.outcome import Obligation, Status
 from protoagent.cli.styles import say, show_action
-from protoagent.services.display import check_line, contract_line, plural, receipt_lines
+from protoagent.services.display import (
+    check_line,
+    contract_line,
+    obligation_lines,
+    plural,
+    progress_lines,
+    receipt_lines,
+)
 
 LINE_WIDTH = 160
 PACK_ITEMS = 6
@@ -24,6 +31,7 @@ class Printer:
         self._lead = self._last_reply = ""
         self._mid_line = False
         self._progress: tuple[str, str, int] | None = None
+        self._obligations: tuple[Obligation, ...] = ()
 
     def on_event(self, event: events.RunEvent) -> None:
         if isinstance(event, events.RunStarted | events.ModelRequested | events.Retrying):
@@ -36,6 +44,10 @@ class Printer:
                 self._stream(event.text, "dim")
             case events.Progress():
                 self._show_progress(event)
+            case events.ObligationsUpdated():
+                for line in progress_lines(self._obligations, event.obligations):
+                    self._line(line, "dim")
+                self._obligations = event.obligations
             case events.ActionProposed():
                 self._end_line()
                 # Under `--approve none` the diff is the result, fit to pipe into `git apply`.
@@ -109,7 +121,7 @@ def _activity(event: events.RunEvent) -> str | None:
             where = "local" if event.model.local else "remote"
             return f"Model: {event.model.spec} ({where}), profile {event.profile}"
         case events.ContractSet():
-            return contract_line(event)
+            return "\n".join([contract_line(event), *obligation_lines(event.obligations)])
         case events.PackBuilt():
             return _pack_lines(event)
         case events.ToolStarted():

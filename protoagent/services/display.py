@@ -6,8 +6,10 @@ import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from agents.core.events import ContractSet, RunFinished
-    from agents.core.outcome import CheckResult, FileStat, Receipt
+    from agents.core.outcome import CheckResult, FileStat, Obligation, Receipt
 
 _HIDDEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f"
@@ -19,7 +21,9 @@ _OUTCOMES = {
     "failed_before": "fails{} as it did before",
     "not_tested": "not tested{}",
 }
-_WANTED = {"change": "a change", "answer": "an answer", "open": "an answer, or a change"}
+_WANTED = {"change": "a change", "answer": "an answer", "open": "a command's result"}
+_MARKS = {"open": "[ ]", "met": "[x]", "unmet": "[!]", "noted": "[-]"}
+_LONGEST_QUOTE = 120
 
 
 def visible(text: str) -> str:
@@ -36,6 +40,7 @@ def receipt_lines(finished: RunFinished) -> list[str]:
     receipt = finished.receipt
     verdict = finished.status.capitalize() + (" in part" if finished.partial else "")
     lines = [f"{verdict}: {finished.reason}" if finished.reason else f"{verdict}."]
+    lines += obligation_lines([each for each in receipt.obligations if each.kind != "check"])
     lines += map(file_line, receipt.files)
     if not (receipt.files or receipt.changed_by_commands or receipt.interrupted):
         unmet = finished.status != "completed" and finished.answer
@@ -79,3 +84,23 @@ def contract_line(contract: ContractSet) -> str:
     checks = contract.checks if contract.expect != "answer" else ()
     passing = f" that passes {', '.join(checks)}" if checks else ""
     return visible(f"Contract: {_WANTED[contract.expect]}{passing} ({contract.reason})")
+
+
+def obligation_lines(obligations: Sequence[Obligation]) -> list[str]:
+    """A tick list. Sentences that ask for nothing are left out."""
+    lines = []
+    for each in obligations:
+        if each.kind != "context" or each.status == "unmet":
+            words = " ".join(each.text.split())
+            words = words if len(words) <= _LONGEST_QUOTE else f"{words[: _LONGEST_QUOTE - 1]}…"
+            words = f"`{words}` passes" if each.kind == "check" else words
+            detail = f" ({' '.join(each.detail.split()).removesuffix('.')})" if each.detail else ""
+            indent = "  " * (each.kind == "step")
+            lines.append(visible(f"{indent}{_MARKS[each.status]} {words}{detail}"))
+    return lines
+
+
+def progress_lines(before: Sequence[Obligation], now: Sequence[Obligation]) -> list[str]:
+    """The obligations that have just been met, missed or called out."""
+    news = (each for each in now if each not in before and each.status != "open")
+    return obligation_lines([each for each in news if each.kind != "check"])

@@ -15,8 +15,8 @@ from agents.core.protocols import Ports
 from agents.core.report import RunReport
 from agents.core.state import Budget, RunContext, RunState
 from agents.deck.assembly import Deck, roles_for_lead
-from agents.deck.phrasing import from_wording
 from agents.deck.profiles import Profile, choose_profile
+from agents.deck.request.reading import may_want_a_change
 from agents.deck.roles import ARCHITECT, Role
 from protoagent.services import history
 from protoagent.services.changes import command_change_listener, undo_messages
@@ -78,7 +78,7 @@ class TaskRunner:
         """Do one task. Wrong usage raises ConfigError; all else ends in a RunFinished event."""
         project, options = self._project, self._options
         expect = "answer" if read_only else options.expect
-        may_change = (expect or from_wording(request)) != "answer"
+        may_change = expect == "change" if expect else may_want_a_change(request)
         if project.checks is None and self._user and may_change:
             project.checks = await offer_check(self._user, project.root)
         context = RunContext(

@@ -46,6 +46,12 @@ class PartJudge:
             judged = self.part.kind == "change" or (mention.kind == "symbol" and not mention.plain)
             if judged and mention.role not in ("keep", "source"):
                 yield from rules[mention.kind](mention)
+        if self.part.kind == "change" and english.WRITING_TESTS.search(self.part.text):
+            tested = (
+                is_test(f.path) or re.search("(?i)test|assert|>>>", f.added) for f in self.edit
+            )
+            if not any(tested):
+                yield Gap("No test has been written.")
         if self.part.kind == "change" and not self._anchored:
             yield from self._unanchored()
 
@@ -94,7 +100,9 @@ class PartJudge:
         return (
             self.part.firm
             and not english.DOCUMENTING.search(request)
-            and not any(m.kind == "value" and has_value(self._removed, m.text) for m in self.part.mentions)
+            and not any(
+                m.kind == "value" and has_value(self._removed, m.text) for m in self.part.mentions
+            )
             and not self._involves(mention)
             and self.doubts.confirm(f"Does “{self.part.text}” ask for more than a comment?")
         )
@@ -115,12 +123,20 @@ class PartJudge:
         lines = (line for line in f"{file.added}\n{file.removed}".split("\n") if line not in own)
         spoken = [file.added, file.removed] if len(self._orders) == 1 else list(lines)
         # A file's other definitions and comments may spell the name where it is defined.
-        return "\n".join([*free, *spoken]) if file.touched or not file.is_code else file.added + file.removed
+        return (
+            "\n".join([*free, *spoken])
+            if file.touched or not file.is_code
+            else file.added + file.removed
+        )
 
     def _is_chance(self, mention: Mention) -> bool:
         """An ordinary word counts only in a part that nothing else in the change speaks for."""
         if not mention.plain:
-            return False
+            # In "make a as strict as b", b is not what is to change. In "a and b" it is.
+            before, _, after = self.part.text.partition(mention.text)
+            first = mention is self.part.mentions[0] or re.match(r"\W*(?:,| and)", after)
+            aside = not (first or english.LISTING.search(before)) and english.is_english(before)
+            return aside and any(self._touched(m) for m in self.part.mentions if m.kind == "symbol")
         return self._anchored or len(self._orders) == 1 or self._has_own_hunk or not self.part.firm
 
     def _presumed(self, mention: Mention) -> MentionRole:
@@ -128,7 +144,9 @@ class PartJudge:
             return "source"
         if self.part.kind == "context":
             pointed_at = not any(order.mentions for order in self._orders)
-            subject = self.part.text.lstrip("`").partition(" ")[0].strip("`()").endswith(mention.text)
+            subject = (
+                self.part.text.lstrip("`").partition(" ")[0].strip("`()").endswith(mention.text)
+            )
             faulty = subject and pointed_at and not english.SOUND.search(self.part.text)
             return "target" if faulty else "source"
         long = self.reading.parts[-1].sentence >= LONG_REQUEST
@@ -199,15 +217,28 @@ class PartJudge:
         if code[-2:-1] == ["="] and len(code[-1]) > 5 and code[-1][0] in "\"'":
             left = sum(token == code[-1] for _, token in file.after.tokens) > 1
             if left and self.doubts.confirm(f"Must `{name}` take the place of {code[-1]}?"):
-                yield Gap(f"{code[-1]} is still spelt out in {file.path}, where `{name}` is meant.", Site(path=file.path))
+                yield Gap(
+                    f"{code[-1]} is still spelt out in {file.path}, where `{name}` is meant.",
+                    Site(path=file.path),
+                )
         clauses = [part for part in self._orders if 0 <= part.sentence - self.part.sentence <= 1]
         for part in clauses:
-            told = english.USING.search(part.text) if english.is_english(part.text) else part.sentence == self.part.sentence
+            told = (
+                english.USING.search(part.text)
+                if english.is_english(part.text)
+                else part.sentence == self.part.sentence
+            )
             for user in part.mentions if told else ():
                 sites = [s for s in user.places if s.symbol and self.edit.touches(s)]
-                texts = [self.edit.files[s.path].after.definitions.get(s.symbol, name) for s in sites]
+                texts = [
+                    self.edit.files[s.path].after.definitions.get(s.symbol, name) for s in sites
+                ]
                 unused = texts and not any(holds(text, name) for text in texts)
-                if unused and not holds(own, user.text) and self.doubts.confirm(f"Must `{user.text}` use `{name}`?"):
+                if (
+                    unused
+                    and not holds(own, user.text)
+                    and self.doubts.confirm(f"Must `{user.text}` use `{name}`?")
+                ):
                     yield Gap(f"`{user.text}` does not use `{name}`.", sites[0])
 
     def _value(self, mention: Mention) -> Iterator[Gap]:
@@ -308,7 +339,9 @@ class PartJudge:
             m.kind == "symbol" and not m.plain for m in self.reading.mentions
         )
         prose = english.DOCUMENTING.search(self.part.text) or not about_code
-        tests = self.reading.changes_tests or self.reading.fixes_tests or not about_code
+        tests = (
+            any(english.TESTS.search(part.text) for part in self.reading.parts) or not about_code
+        )
         return [
             file
             for file in self.edit
@@ -325,7 +358,9 @@ class PartJudge:
         if not cited or not symbols or any(map(self._touched, symbols)):
             return True
         placed = english.PLACING.search(self.part.text.partition(mention.text)[0])
-        if english.DOCUMENTING.search(self.part.text) or (placed and not english.WISH.search(self.part.text)):
+        if english.DOCUMENTING.search(self.part.text) or (
+            placed and not english.WISH.search(self.part.text)
+        ):
             return True
         return self.doubts.role(self.part, mention, "source") == "target"
 
@@ -334,7 +369,12 @@ class PartJudge:
         return [
             text
             for file in self._files
-            for text in (file.path, file.added, file.removed, *(file.after.definitions.get(n, "") for n in file.innermost))
+            for text in (
+                file.path,
+                file.added,
+                file.removed,
+                *(file.after.definitions.get(n, "") for n in file.innermost),
+            )
         ]
 
     @cached_property

@@ -42,11 +42,11 @@ def judge_commands(reading: Reading, receipt: Receipt) -> dict[int, Obligation]:
 def command_behind(part: Part, receipt: Receipt) -> str | None:
     """A command, such as a formatter or a package manager, that made the change for this part."""
     paths = {site.path for mention in part.mentions for site in mention.places}
-    good = [command for command, code in receipt.exit_codes.items() if code == 0]
-    if paths:
-        return good[-1] if good and paths.intersection(receipt.changed_by_commands) else None
-    fitting = (c for c in good if _shares_words(part, c) and not english.TESTS.search(c))
-    return next(fitting, None) if receipt.changed_by_commands else None
+    changed = set(receipt.changed_by_commands)
+    if not (paths & changed if paths else changed):
+        return None
+    good = (command for command, code in receipt.exit_codes.items() if code == 0)
+    return next((c for c in good if _shares_words(part, c) and not english.TESTS.search(c)), None)
 
 
 def _fits(part: Part, command: str, receipt: Receipt) -> bool:
@@ -61,6 +61,7 @@ def _fits(part: Part, command: str, receipt: Receipt) -> bool:
 
 def _shares_words(part: Part, command: str) -> bool:
     words = {word for word in split_words(part.text) if len(word) > 3} - english.SMALL_WORDS
+    words -= {word for m in part.mentions if m.places for word in split_words(m.text)}
     return not words.isdisjoint(split_words(re.sub(r"""(["']).*\1""", "", command)))
 
 

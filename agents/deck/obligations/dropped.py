@@ -110,7 +110,11 @@ def _branches(file: EditedFile, now: str, request: str, asked: set[str]) -> Iter
 def _rest_is_kept(file: EditedFile, owner: str, lost: set[int]) -> bool:
     symbol = next(s for s in file.before.symbols if s.qualified == owner)
     coded = {line for line, _ in file.before.tokens} - lost
-    rest = [file.before.lines[n - 1].strip() for n in range(symbol.start + 1, symbol.end + 1) if n in coded]
+    rest = [
+        file.before.lines[n - 1].strip()
+        for n in range(symbol.start + 1, symbol.end + 1)
+        if n in coded
+    ]
     rest = [line for line in rest if re.search(r"\w", line) and not line.startswith("else")]
     kept = {line.strip() for line in file.after.definitions[owner].split("\n")}
     return bool(rest) and all(line in kept for line in rest)

@@ -78,7 +78,9 @@ class EditedFile:
 
     @classmethod
     def of(cls, change: FileChange) -> "EditedFile":
-        before, after = (Source(change.path, decode(d or b"")) for d in (change.before, change.after))
+        before, after = (
+            Source(change.path, decode(d or b"")) for d in (change.before, change.after)
+        )
         return cls(change.path, before, after, change.after is not None)
 
     @cached_property

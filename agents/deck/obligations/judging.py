@@ -40,7 +40,9 @@ def judge_change(
             gaps = [*judge.gaps(), *_beyond_renaming(judge)]
             gaps += (Gap(s.detail) for s in planned if s.part == index and s.status == "unmet")
             if gaps:
-                listed = _unmet(listed, " ".join(dict.fromkeys(g.reason for g in gaps)), gaps[0].site)
+                listed = _unmet(
+                    listed, " ".join(dict.fromkeys(g.reason for g in gaps)), gaps[0].site
+                )
             elif part.kind == "change":
                 listed = listed.model_copy(update={"status": "met", "detail": judge.evidence()})
         obligations.append(listed)
@@ -77,7 +79,11 @@ def _beyond_renaming(judge: PartJudge) -> Iterator[Gap]:
         swaps |= {(a, b) for a, b in zip(old, new, strict=False) if a != b and file.is_code}
     names = {short_name(site.symbol) for site in edit.new_definitions}
     asked = {mention.text for mention in judge.reading.mentions}
-    if not swaps or not names <= asked or any(not any(holds(b, n) for n in names) for _, b in swaps):
+    if (
+        not swaps
+        or not names <= asked
+        or any(not any(holds(b, n) for n in names) for _, b in swaps)
+    ):
         return
     spoken = names | {old for old, _ in swaps}
     for number, clause in enumerate(split_clauses(part.text)):
@@ -104,7 +110,9 @@ def _excepted(judges: Sequence[PartJudge]) -> Iterator[Obligation]:
                     reason = f"`{mention.text}` was to be left alone, and has changed."
                     yield _unmet(listed, reason, touched[0])
                 else:
-                    yield listed.model_copy(update={"status": "met"}) if judge.edit.files else listed
+                    yield (
+                        listed.model_copy(update={"status": "met"}) if judge.edit.files else listed
+                    )
 
 
 def _dropped(reading: Reading, edit: Edit, doubts: Doubts) -> Iterator[Obligation]:

@@ -66,4 +66,6 @@ class ChangedProject:
 
 def _family(path: str) -> str | None:
     language = language_of(path)
-    return {"typescript": "javascript", "tsx": "javascript", "c": "cpp"}.get(language or "", language)
+    return {"typescript": "javascript", "tsx": "javascript", "c": "cpp"}.get(
+        language or "", language
+    )

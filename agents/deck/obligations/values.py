@@ -17,7 +17,9 @@ def has_value(text: str, value: str) -> bool:
         return value.strip().casefold() in text.casefold()
     if re.search(rf"(?<![\d.]){re.escape(value)}(?!\.?\d)", text):
         return True
-    wanted = _numbers(value.replace(",", "."), whole=True) + _numbers(value.replace(",", ""), whole=True)
+    wanted = _numbers(value.replace(",", "."), whole=True) + _numbers(
+        value.replace(",", ""), whole=True
+    )
     scaled = [x for n in wanted for unit in _UNITS for x in (n * unit, n / unit)]
     scaled += [x for n in wanted for x in (1 + n / 100, 1 - n / 100)]
     return any(math.isclose(found, x) for found in _numbers(text) for x in scaled)

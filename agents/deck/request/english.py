@@ -15,16 +15,19 @@ _LEAD_IN = re.compile(
 _ORDER = re.compile(
     "add|bump|change|convert|create|delete|document|drop|extract|fix|implement|make|modify|move"
     "|refactor|remove|rename|replace|rewrite|set|update|use|write"
+    "|correct|improve|optimi[sz]e|simplify|split|put|give|handle|support|swap|turn|raise|return"
 )
 _OPENINGS: dict[PartKind, str] = {
     "context": r"(?:thanks|thank you|hi|hello|hey)\W*$"
     r"|(?:don't|do not) (?:touch|change|edit|modify)",
     "answer": r"(?:what|why|how|where|which|who|when|is|are|does|did)\b(?! about| not).*\?"
     r"|(?:what|why|how|where) (?:is|are|do|does)\b"
-    r"|(?:explain|describe|summari[sz]e|review|compare|analy[sz]e|suggest|understand|(?:tell|show|give|walk) me|list (?:the|all))\b"
+    r"|(?:explain|describe|summari[sz]e|review"
+    r"|compare|analy[sz]e|suggest|understand|(?:tell|show|give|walk) me|list (?:the|all))\b"
     r"(?!.* (?:in|to) (?:an?|the|its) (?:readme|comment|doc))",
     "run": r"(?:(?:re-?)?run|execute|install|commit)\b(?! (?:should|must|is|fails|crashes)\b)",
-    "change": rf"(?:{_ORDER.pattern})\b(?![(.]\w| (?:me|sense|is|of)\b)"
+    "change": rf"(?:{_ORDER.pattern})\b(?![(.]\w| (?:me|sense|is|of|fails|crashes"
+    r"|(?:type|value) of|an? (?:summary|overview) of [^.]*$)\b)"
     r"|(?!(?:i|we|should) ).*\b(?:should|shouldn't|must|needs|has to)\b[^?]*$",
 }
 _STATEMENT = re.compile(r"\b(?:is|are|were|has|have|had|the|it|this|that|i|we|but|when)\b")
@@ -55,19 +58,31 @@ CURIOSITY = _cue(
     r"|overview|summar|purpose|meaning|help|opinion|thought"
     r"|erklär|expli[cq]|spiega|объясн|(?:wie|wo|warum|cómo|qué|dónde|pourquoi|как|что)\b)"
 )
-TESTS = _cue(r"(?<![a-z])(?:py|unit)?test(?!ament)|\b(?:suite|specs?|ci|pruebas?)\b|тест|测试|テスト")
-FAILING = _cue(r"\b(?:fail|pass(?:es|ing)?\b|red\b|green|broke|fehl|falla|falha|échou|пада)|失败|失敗")
-DOCUMENTING = _cue(r"do[ck](?:s|u|string)|jsdoc|[ck]omm?ent|describ|mention|expla|typo|todo|note|spell|changelog|文档|注释")
+TESTS = _cue(
+    r"(?<![a-z])(?:py|unit)?test(?!ament)|\b(?:suite|specs?|ci|pruebas?)\b|тест|测试|テスト"
+)
+FAILING = _cue(
+    r"\b(?:fail|pass(?:es|ing)?\b|red\b|green|broke|fehl|falla|falha|échou|пада)|失败|失敗"
+)
+DOCUMENTING = _cue(
+    r"do[ck](?:s|u|string)|jsdoc|[ck]omm?ent|describ|mention|expla|typo|todo|note|spell|changelog|文档|注释"
+)
 PRUNING = _cue(r"\b(?:remov|delet|drop|simplif|no longer|rid of|only|always|regardless|stop)")
 COPYING = _cue(r"\b(?:cop(?:y|ie)|duplicate|alias|keep|extract|wrapper|same as)")
 USING = _cue(r"\b(?:use|call)s? (?:it|that|this|them|`?\w+[_A-Z(`])")
-UPKEEP = _cue(r"call|import|\buse|usage|referen|everywhere|test|doc|readme|throughout|because|sure|break")
+UPKEEP = _cue(
+    r"update|call|import|\buse|usage|referen|everywhere|test|doc|readme|throughout|because|sure|break"
+)
 COMPLAINT = _cue(r"\b(?:fix|crash|fail|avoid|prevent|instead of|not|n't|never|longer|without|e\.g)")
 SOUND = _cue(r"\b(?:fine|works?|correct(?:ly)?|ok|okay|already|right)\b")
 FURTHER = _cue(r"(?:and )?(?:also|additionally|separately)\b(?!.*\b(?:it|its|them|this|there)\b)")
+WITHDRAWING = _cue(r"\b(?:only|just|instead|skip|leave|forget|never ?mind|no need|don.t|do not)\b")
+FOLLOW_UP = _cue(r"\b(?:the same|same for|likewise)\b")
+WRITING_TESTS = _cue(r"\b(?:add|write|create) (?:\w+ ){0,2}tests?(?: (?:for|that|to|of)\b|\W*$)")
 WISH = _cue(r"\b(?:should|must|needs)\b")
-# These two end where a mention starts.
+# These end where a mention starts.
 PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")
+LISTING = _cue(r"(?:\b(?:in|into|from|and|both)|,)(?: the)? [@`]?(?:\w+\.)?$")
 SETTING = _cue(r"\b(?:to|be|say|with|of) [`'\"v$]?$")
 
 
@@ -87,7 +102,9 @@ def stands_as_name(word: str, words: str) -> bool:
 
 def asks_for_tests(words: str) -> bool:
     """Tests are what is to be written, changed or removed."""
-    verb = r"\b(?:add|write|create|update|adjust|change|rename|remove|delete|skip|cover|port|convert)"
+    verb = (
+        r"\b(?:add|write|create|update|adjust|change|rename|remove|delete|skip|cover|port|convert)"
+    )
     return bool(re.search(rf"{verb}\b(?:(?! so | until | because ).){{0,40}}test", words.lower()))
 
 

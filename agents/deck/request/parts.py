@@ -55,6 +55,12 @@ class Reading(Record):
         return "change" if "change" in kinds else "open" if "run" in kinds else "answer"
 
     @property
+    def is_settled(self) -> bool:
+        """The wording leaves no doubt about whether a change is wanted."""
+        asking = [part for part in self.parts if part.kind != "context"]
+        return any(p.firm and p.kind == "change" for p in asking) or all(p.firm for p in asking)
+
+    @property
     def mentions(self) -> list[Mention]:
         return [mention for part in self.parts for mention in part.mentions]
 

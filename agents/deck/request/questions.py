@@ -1,6 +1,7 @@
 """Closed questions to the model about what a request means. None asks whether work is done."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agents.core.agent_context import AgentContext
@@ -60,20 +61,31 @@ async def answer(context: AgentContext, question: ClosedQuestion, *, weak: bool)
     return chosen
 
 
-async def settle_kinds(context: AgentContext, reading: Reading, *, weak: bool) -> Reading:
-    """Ask whether the parts that are only presumed are orders, questions or commands."""
+async def settle_kinds(
+    context: AgentContext, reading: Reading, earlier: Sequence[str], *, weak: bool
+) -> Reading | None:
+    """Ask whether the parts that are only presumed are orders, questions or commands.
+
+    None if the reply settles nothing. `earlier` holds the conversation's requests so far.
+    """
     request = _request(context, weak)
+    if earlier and not weak:
+        request = f"(The message before it: {clip(earlier[-1], REQUEST_TOKENS)})\n\n{request}"
     system = f"{built_in('intent')['role']} The kinds:"
     label = await _choose(context, system, request, "kind", tuple(_KINDS))
     kind = _KINDS.get(label)
     # A small model takes many an order for a request to explain, and an answer would end it.
     if weak and label == "request to explain" and not english.CURIOSITY.search(request):
         kind = None
-    if kind is None or (kind == "change" and reading.expect == "change"):
+    if kind is None:
+        return None
+    if kind == "change" and reading.expect == "change":
         return reading
-    for index, part in enumerate(reading.parts):
-        if not part.firm and part.kind != "context":
-            reading = reading.with_kind(index, kind, firm=False)
+    presumed = [i for i, p in enumerate(reading.parts) if not p.firm and p.kind != "context"]
+    for index in presumed:
+        # One command may well serve several sentences.
+        background = kind == "run" and index != presumed[-1]
+        reading = reading.with_kind(index, "context" if background else kind, firm=False)
     return reading
 
 

@@ -54,8 +54,8 @@ def _reports_failure(part: Part) -> bool:
 def _orders_tests(part: Part) -> bool:
     if english.is_english(part.text) and english.asks_for_tests(part.text):
         return not re.search(r"(?:n't|not|never|without) \w+", part.text.partition("test")[0])
-    named = any(is_test(s.path) for m in part.mentions if not m.role for s in m.places)
-    return (named or not english.is_english(part.text)) and not _reports_failure(part)
+    files = (m for m in part.mentions if m.kind == "file" and not m.role)
+    return any(is_test(s.path) for m in files for s in m.places) and not _reports_failure(part)
 
 
 def _with_described(part: Part, finder: MentionFinder) -> Part:
@@ -100,7 +100,11 @@ def _mentions(words: str, finder: MentionFinder) -> tuple[Mention, ...]:
     def settled(mention: Mention) -> Mention:
         role = english.role_of(mention.text, words) if mention.kind != "value" else None
         plain = mention.plain and not _is_pointed_at(mention.text, words)
-        if plain and role != "source" and not re.search(rf"{mention.text} (?:function|method)", words):
+        if (
+            plain
+            and role != "source"
+            and not re.search(rf"{mention.text} (?:function|method)", words)
+        ):
             role = None
         return mention.model_copy(update={"role": role, "plain": plain})
 

@@ -1,13 +1,19 @@
 """The entries that a run leaves: evidence, answers, output, changes and the closing card."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
 from agents.core.events import ContractSet, PackBuilt, RunFinished
-from agents.core.outcome import CheckResult, Status
-from protoagent.services.display import check_line, contract_line, plural, receipt_lines
+from agents.core.outcome import CheckResult, Obligation, Status
+from protoagent.services.display import (
+    check_line,
+    contract_line,
+    obligation_lines,
+    plural,
+    receipt_lines,
+)
 from protoagent.tui.transcript.basics import MARKS, Tone
 from protoagent.tui.transcript.widget import LONGEST_BODY, Fold
 from protoagent.tui.view.canvas import Canvas, Line, literal, one_line
@@ -130,6 +136,19 @@ class Changes(Fold):
         single = len(self._layout.files) == 1
         for entry in self._layout.entries[single:]:
             yield from entry.draw(canvas)
+
+
+class Obligations(Entry):
+    """What the run has to show, ticked off as it goes."""
+
+    spaced = False
+
+    def __init__(self, obligations: Sequence[Obligation]) -> None:
+        self.obligations = obligations
+
+    def draw(self, canvas: Canvas) -> Iterable[Line]:
+        for line in obligation_lines(self.obligations):
+            yield from canvas.wrapped(literal(line, "muted"))
 
 
 class ClosingCard(Entry):

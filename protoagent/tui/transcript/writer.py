@@ -14,6 +14,7 @@ from protoagent.tui.transcript.entries import (
     Changes,
     ClosingCard,
     Evidence,
+    Obligations,
     Output,
     Reasoning,
     check_headline,
@@ -37,6 +38,7 @@ class TranscriptWriter:
         self._reasoning: Reasoning | None = None
         self._streamed = ""
         self._contract: events.ContractSet | None = None
+        self._obligations: Obligations | None = None
         self._action: RunAction | None = None
         self._reviewed = False
         self._command = ""
@@ -55,6 +57,11 @@ class TranscriptWriter:
         match event:
             case events.ContractSet():
                 self._contract = event
+                self._obligations = self._add(Obligations(event.obligations))
+            case events.ObligationsUpdated():
+                self._obligations = self._obligations or self._add(Obligations(()))
+                self._obligations.obligations = event.obligations
+                self._obligations.touch()
             case events.PackBuilt():
                 if event.items:
                     self._add(Evidence(event))
@@ -68,7 +75,7 @@ class TranscriptWriter:
                 self._add(ClosingCard(event, self._contract))
                 self.last_answer = event.answer or self.last_answer
                 self._lead = self._answer = self._reasoning = self.output = self._contract = None
-                self._workers, self._streamed = [], ""
+                self._workers, self._streamed, self._obligations = [], "", None
 
     def _follow_reply(self, event: events.RunEvent) -> None:
         match event:

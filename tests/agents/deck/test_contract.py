@@ -2,8 +2,9 @@ import pytest
 from support.deck import CALC, DELEGATE, FIX_ADD, FIXING, Project
 
 from agents.api import Status
-from agents.deck.phrasing import from_wording
-from agents.testing import ScriptedProvider, call
+from agents.deck.request import read_request
+from agents.testing import MemoryConversation, ScriptedProvider, call
+from context_loom import Loom
 
 
 @pytest.fixture
@@ -50,8 +51,8 @@ def project(tmp_path):
         "Add a flag and tell me how it works",
     ],
 )
-def test_these_want_a_change(request_):
-    assert from_wording(request_) == "change"
+def test_these_want_a_change(project, request_):
+    assert read_request(request_, Loom(project.root)).expect == "change"
 
 
 @pytest.mark.parametrize(
@@ -71,14 +72,18 @@ def test_these_want_a_change(request_):
         "I'd like to understand how the cache works",
         "Build fails on CI, why?",
         "where is add defined",
+        "Summarize the add, update and delete endpoints",
+        "Explain how to add and remove users",
+        "run the tests",
         "No need to change anything, just say what add does",
         "Suggest a fix but do not apply it",
         "Run the tests and tell me what fails",
         "Why does this fail?\n\n    raise ValueError(x)\nValueError: 3",
     ],
 )
-def test_these_want_an_answer(request_):
-    assert from_wording(request_) == "answer"
+def test_these_are_never_taken_for_orders_without_asking(project, request_):
+    reading = read_request(request_, Loom(project.root))
+    assert reading.expect != "change" or not reading.is_settled
 
 
 @pytest.mark.parametrize(
@@ -89,12 +94,9 @@ def test_these_want_an_answer(request_):
         "The parser crashes on empty input",
         "Update fails with a KeyError",
         "Write a summary of this module",
-        "Explain how to add and remove users",
         "Would it be possible to cache this?",
-        "run the tests",
         "Show a warning when the file is missing",
         "Describe the new flag in the README",
-        "Summarize the add, update and delete endpoints",
         "Update handler: what does it do?",
         "Sort order of results?",
         "It should return 3 but returns 1. Why?",
@@ -103,13 +105,18 @@ def test_these_want_an_answer(request_):
         "Add a read-only mode: do not modify any files.",
     ],
 )
-def test_these_are_not_settled_by_their_wording(request_):
-    assert from_wording(request_) == "open"
+def test_these_are_not_settled_by_their_wording(project, request_):
+    assert not read_request(request_, Loom(project.root)).is_settled
 
 
-def test_a_follow_up_wants_what_the_request_before_it_wanted():
-    assert from_wording("now the same for double", ["Add a docstring to add"]) == "change"
-    assert from_wording("now the same for double", ["What does add do?"]) == "answer"
+@pytest.mark.parametrize(
+    ("first", "expect"), [("Add a docstring to add", "change"), ("What does add do?", "answer")]
+)
+async def test_a_follow_up_wants_what_the_request_before_it_wanted(project, first, expect):
+    model, conversation = ScriptedProvider.always("Yes."), MemoryConversation()
+    await project.run(model, first, conversation=conversation)
+    report = await project.run(model, "now the same for double", conversation=conversation)
+    assert report.contract.expect == expect
 
 
 async def test_a_claimed_edit_without_a_diff_gets_one_nudge_and_is_incomplete(project):
@@ -136,11 +143,13 @@ async def test_edits_that_cancel_out_are_no_change(project):
     [
         ('{"kind": "bug report"}', "change", Status.INCOMPLETE),
         ("Question.", "answer", Status.COMPLETED),
-        ("Maybe a change, maybe an answer.", "open", Status.COMPLETED),
+        ("Maybe a change, maybe an answer.", "change", Status.INCOMPLETE),
     ],
 )
-async def test_unsettled_wording_is_put_to_the_model_once(project, reply, expect, status):
-    report = await project.run(ScriptedProvider(reply, "Ja.", "Ja."), "Die Summe stimmt nicht")
+async def test_unsettled_wording_is_put_to_the_model_once_if_no_change_comes(
+    project, reply, expect, status
+):
+    report = await project.run(ScriptedProvider("Ja.", reply, "Ja."), "Die Summe stimmt nicht")
     assert (report.contract.expect, report.status) == (expect, status)
 
 
