@@ -63,9 +63,7 @@ class Reviewer:
         if saved.diagnosed != change.digest:
             from agents.workspace.language_servers import new_errors
 
-            found = await new_errors(
-                self.workspace, self.verifier.sandbox, change
-            )
+            found = await new_errors(self.workspace, self.verifier.sandbox, change)
             saved.diagnosed = change.digest
             saved.errors = [
                 Obligation(

@@ -20,7 +20,7 @@ def is_prose(path: str) -> bool:
 
 
 def holds(text: str, name: str) -> bool:
-    return name in text and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))
+    return name in text and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.ASCII))
 
 
 class Source:
@@ -63,6 +63,10 @@ class Source:
             else:
                 tokens.append((node.start_point[0] + 1, decode(node.text or b"")))
         return tokens
+
+    @cached_property
+    def all_code(self) -> list[str]:
+        return [text for _, text in self.tokens]
 
     def code(self, qualified: str) -> list[str]:
         spans = [(s.start, s.end) for s in self.symbols if s.qualified == qualified]
@@ -118,6 +122,10 @@ class Edit:
 
     def __iter__(self) -> Iterator[EditedFile]:
         return iter(self.files.values())
+
+    @cached_property
+    def removed(self) -> str:
+        return "\n".join(file.removed for file in self)
 
     def touches(self, site: Site) -> bool:
         if site.symbol:

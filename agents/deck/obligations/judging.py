@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from agents.core.outcome import Obligation
-from agents.deck.obligations.changes import Gap, PartJudge
 from agents.deck.obligations.doubts import Doubts
 from agents.deck.obligations.dropped import dropped_code
-from agents.deck.obligations.edits import Edit, EditedFile, holds, short_name
+from agents.deck.obligations.edits import Edit, EditedFile
+from agents.deck.obligations.evidence import Gap, PartEvidence
 from agents.deck.obligations.project import ChangedProject
-from agents.deck.request import PlannedStep, Reading, Site, english
-from agents.deck.request.sentences import split_clauses
+from agents.deck.obligations.rules import find_gaps
+from agents.deck.request import PlannedStep, Reading, Site
 from agents.workspace.changes import ChangeSet
 from agents.workspace.files import Workspace
 
@@ -28,25 +28,25 @@ def judge_change(
     doubts = doubts or Doubts()
     edit = Edit({change.path: EditedFile.of(change) for change in changes.changes})
     project = ChangedProject(workspace, edit)
-    judges = [PartJudge(part, reading, edit, project, doubts) for part in reading.parts]
+    evidence = [PartEvidence(part, reading, edit, project, doubts) for part in reading.parts]
     planned = [_step(step, edit) for step in steps]
     obligations = []
-    for index, judge in enumerate(judges):
-        part = judge.part
+    for index, found in enumerate(evidence):
+        part = found.part
         listed = Obligation(kind=part.kind, text=part.text, part=index)
         if part.kind == "context":
             listed = listed.model_copy(update={"status": "noted"})
         if changes and part.kind in ("change", "context"):
-            gaps = [*judge.gaps(), *_beyond_renaming(judge)]
+            gaps = list(find_gaps(found))
             gaps += (Gap(s.detail) for s in planned if s.part == index and s.status == "unmet")
             if gaps:
                 listed = _unmet(
                     listed, " ".join(dict.fromkeys(g.reason for g in gaps)), gaps[0].site
                 )
             elif part.kind == "change":
-                listed = listed.model_copy(update={"status": "met", "detail": judge.evidence()})
+                listed = listed.model_copy(update={"status": "met", "detail": found.summary})
         obligations.append(listed)
-    kept = [*_excepted(judges), *_dropped(reading, edit, doubts), *_leftovers(edit, project)]
+    kept = [*_excepted(evidence), *_dropped(reading, edit, doubts), *_leftovers(edit, project)]
     return [*obligations, *planned, *kept]
 
 
@@ -66,44 +66,13 @@ def _step(step: PlannedStep, edit: Edit) -> Obligation:
     return listed.model_copy(update={"status": "met"})
 
 
-def _beyond_renaming(judge: PartJudge) -> Iterator[Gap]:
-    """A change that only renames cannot serve the clauses that speak of something else."""
-    edit, part = judge.edit, judge.part
-    if part.kind != "change" or not edit.new_definitions:
-        return
-    swaps = set()
-    for file in edit:
-        old, new = ([token for _, token in s.tokens] for s in (file.before, file.after))
-        if file.is_code and len(old) != len(new):
-            return
-        swaps |= {(a, b) for a, b in zip(old, new, strict=False) if a != b and file.is_code}
-    names = {short_name(site.symbol) for site in edit.new_definitions}
-    asked = {mention.text for mention in judge.reading.mentions}
-    if (
-        not swaps
-        or not names <= asked
-        or any(not any(holds(b, n) for n in names) for _, b in swaps)
-    ):
-        return
-    spoken = names | {old for old, _ in swaps}
-    for number, clause in enumerate(split_clauses(part.text)):
-        named = any(holds(clause, name) for name in spoken)
-        own = number or part.firm or not english.is_english(clause)
-        first = part is judge.reading.parts[0] and not number
-        if named or first or not own or len(clause.split()) < 3 or english.UPKEEP.search(clause):
-            continue
-        if judge.doubts.confirm(f"Does “{clause.strip()}” ask for more than a new name?"):
-            site = edit.new_definitions[0]
-            yield Gap(f"The change only renames. It does nothing for “{clause.strip()}”.", site)
-
-
-def _excepted(judges: Sequence[PartJudge]) -> Iterator[Obligation]:
-    for index, judge in enumerate(judges):
-        for mention in judge.part.mentions:
-            touched = [site for site in mention.places if judge.edit.touches(site)]
+def _excepted(evidence: Sequence[PartEvidence]) -> Iterator[Obligation]:
+    for index, found in enumerate(evidence):
+        for mention in found.part.mentions:
+            touched = [site for site in mention.places if found.edit.touches(site)]
             role = mention.role
-            if not role and touched and mention.kind == "symbol" and judge.edit_is_broad(mention):
-                role = judge.doubts.role(judge.part, mention, "target")
+            if not role and touched and found.changes_all_around(mention):
+                role = found.doubts.role(found.part, mention, "target")
             if role == "keep" and mention.places:
                 listed = Obligation(kind="kept", text=f"{mention.text} stays as it is", part=index)
                 if touched:
@@ -111,7 +80,7 @@ def _excepted(judges: Sequence[PartJudge]) -> Iterator[Obligation]:
                     yield _unmet(listed, reason, touched[0])
                 else:
                     yield (
-                        listed.model_copy(update={"status": "met"}) if judge.edit.files else listed
+                        listed.model_copy(update={"status": "met"}) if found.edit.files else listed
                     )
 
 

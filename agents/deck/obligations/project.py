@@ -30,9 +30,6 @@ class ChangedProject:
                 self._read[path] = Source(path, self._workspace.read(path))
         return self._read[path]
 
-    def is_source(self, path: str) -> bool:
-        return language_of(path) is not None
-
     def reaches(self, site: Site, names: Collection[str]) -> bool:
         """Whether the definition uses one of the names, itself or through nearby definitions."""
         sources = [self.after(path) for path in {site.path, *self._edit.files}]
@@ -46,10 +43,10 @@ class ChangedProject:
             texts = [nearby.pop(name) for name in list(nearby) if holds(text, name)]
         return False
 
-    def uses(self, path: str, edit: Edit) -> bool:
+    def uses(self, path: str) -> bool:
         """Whether this code file uses a definition that has changed."""
         text = "" if is_prose(path) else self.after(path).text
-        return any(holds(text, short_name(name)) for file in edit for name in file.innermost)
+        return any(holds(text, short_name(name)) for f in self._edit for name in f.innermost)
 
     def leftover_uses(self, name: str, path: str) -> Iterator[tuple[str, int]]:
         """Where code still spells a name that was defined in `path` and is now defined nowhere."""

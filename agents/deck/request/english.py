@@ -21,7 +21,7 @@ _OPENINGS: dict[PartKind, str] = {
     "context": r"(?:thanks|thank you|hi|hello|hey)\W*$"
     r"|(?:don't|do not) (?:touch|change|edit|modify)",
     "answer": r"(?:what|why|how|where|which|who|when|is|are|does|did)\b(?! about| not).*\?"
-    r"|(?:what|why|how|where) (?:is|are|do|does)\b"
+    r"|(?:what|why|how|where) (?:is|are|do|does|should|can)\b"
     r"|(?:explain|describe|summari[sz]e|review"
     r"|compare|analy[sz]e|suggest|understand|(?:tell|show|give|walk) me|list (?:the|all))\b"
     r"(?!.* (?:in|to) (?:an?|the|its) (?:readme|comment|doc))",
@@ -79,6 +79,7 @@ FURTHER = _cue(r"(?:and )?(?:also|additionally|separately)\b(?!.*\b(?:it|its|the
 WITHDRAWING = _cue(r"\b(?:only|just|instead|skip|leave|forget|never ?mind|no need|don.t|do not)\b")
 FOLLOW_UP = _cue(r"\b(?:the same|same for|likewise)\b")
 WRITING_TESTS = _cue(r"\b(?:add|write|create) (?:\w+ ){0,2}tests?(?: (?:for|that|to|of)\b|\W*$)")
+SHARED_PLACE = _cue(r"(?!.*\b(?:it|this|them|mention|document)\b)and .* (?:in|at|of) ")
 WISH = _cue(r"\b(?:should|must|needs)\b")
 # These end where a mention starts.
 PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")
@@ -97,7 +98,10 @@ def stands_as_name(word: str, words: str) -> bool:
     closed = r"\W*$|[,;:]| (?:in|to|and|so|should|must|needs|alone|return|raise|throw)\b"
     name = rf"(?-i:{re.escape(word)})\b"
     subject = rf"{start}{name}(?! (?:the|an?|it|them|all)\b)" if word.islower() else "(?!)"
-    return bool(re.search(rf"{subject}|(?:^|{governed}){name}(?:{closed})", words, re.IGNORECASE))
+    made = rf"\b(?:make|let|have) {name} (?!\w*(?:[^s]s|ing|ion)\b)"
+    return bool(
+        re.search(rf"{subject}|{made}|(?:^|{governed}){name}(?:{closed})", words, re.IGNORECASE)
+    )
 
 
 def asks_for_tests(words: str) -> bool:
@@ -118,6 +122,19 @@ def opens_with_order(words: str, verb: str = "") -> bool:
     return bool(_ORDER.fullmatch(first)) and verb in ("", first) and kind_of(words) == "change"
 
 
+def is_only_a_wish(words: str) -> bool:
+    """It may lead up to a question: "It should return 3. Why?", "I need to add a flag. Where?"."""
+    return not opens_with_order(words) or bool(
+        re.match(r"(?:i|we) (?!.* you )|[^?]*: .*\?", _plain(words))
+    )
+
+
+def orders_after_question(words: str) -> bool:
+    """In "explain how to add and remove items" the verbs belong to the question."""
+    own_object = re.match(r"fix\b|\w+ (?:it|them|this|that|the|its|an?)\b", _bare(words))
+    return bool(own_object or re.match(r"(?:and )?(?:then|please)\b", _plain(words)))
+
+
 def is_statement(words: str) -> bool:
     """English that reports something, as far as its small words show."""
     bare = _bare(words)
@@ -127,12 +144,14 @@ def is_statement(words: str) -> bool:
 
 def role_of(mention: str, words: str) -> MentionRole | None:
     """The role that the words just before the mention give it."""
-    match = re.search(rf"(?<!\w){re.escape(mention)}(?!\w)", words)
+    match = re.search(rf"(?<!\w){re.escape(mention)}(?!\w)", words, re.ASCII)
     if not match:
         return None
     before, after = _plain(words[: match.start()]), _plain(words[match.end() :])
     if re.match(r"\W* (?:alone|untouched|unchanged|as it is|as is)\b", after):
         return "keep"
+    if re.match(r"(?:so )?(?:wie|comme|como|come|zoals|jak|как) ", before):
+        return "source"
     role = next((role for role, cue in _ROLES.items() if re.search(cue + _FILLER, before)), None)
     # "Remove the total line" and "remove parse's cache" do not remove the definition.
     whole = r"[`'\"()]*(?:\W*$|[,;]| (?:to|and|function|method|class|constant|file|everywhere)\b)"

@@ -76,11 +76,7 @@ def _clauses(sentence: str, finder: MentionFinder) -> list[str]:
         long = len(piece.split()) >= _SHORTEST_CLAUSE or not piece.isascii()
         ordered = english.opens_with_order(piece) or kind in ("run", "answer", "context")
         if earlier == "answer":
-            # In "explain how to add and remove items" the verbs belong to the question.
-            alone = ordered and bool(
-                re.match(r"\w+ (?:\w+ )?\w+ (?:it|them|the|an?)\b|then", piece)
-            )
-            alone = alone or (ordered and bool(re.match(r"and fix\b|please\b", piece)))
+            alone = ordered and english.orders_after_question(piece)
         else:
             alone = (ordered and bool(earlier or named)) or (
                 own and long and bool(named or earlier)
@@ -113,8 +109,8 @@ def _mentions(words: str, finder: MentionFinder) -> tuple[Mention, ...]:
 
 def _is_pointed_at(word: str, words: str) -> bool:
     """Whether an ordinary word stands where only a name would."""
-    foreign = word.islower() and not english.is_english(words) and len(words.split()) > 3
-    return (foreign and not words.isascii()) or english.stands_as_name(word, words)
+    foreign = word.islower() and not english.is_english(words) and not words.isascii()
+    return foreign or english.stands_as_name(word, words)
 
 
 def _part(words: str, sentence: int, finder: MentionFinder) -> Part:
@@ -130,9 +126,13 @@ def _part(words: str, sentence: int, finder: MentionFinder) -> Part:
 
 
 def _in_context(part: Part, parts: list[Part]) -> Part:
-    """Beside a plain order or question, a statement is taken for its background."""
-    if part.firm or part.kind != "change":
+    """Beside an order or a question, a statement is background. A wish is then in doubt."""
+    if part.kind != "change":
         return part
+    if part.firm:
+        questioned = any(other.kind == "answer" for other in parts) or part.text.endswith("?")
+        doubtful = questioned and english.is_only_a_wish(part.text)
+        return part.model_copy(update={"firm": not doubtful})
     asked = any(other.firm and other.kind != "context" for other in parts)
     background = english.is_statement(part.text) or part.text.endswith(":") or part.text[:1] == "#"
     return part.model_copy(update={"kind": "context"}) if asked and background else part

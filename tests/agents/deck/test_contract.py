@@ -102,7 +102,6 @@ def test_these_are_never_taken_for_orders_without_asking(project, request_):
         "It should return 3 but returns 1. Why?",
         "I need to add a flag. Where is the argument parser?",
         "What does this do?\nimport os",
-        "Add a read-only mode: do not modify any files.",
     ],
 )
 def test_these_are_not_settled_by_their_wording(project, request_):

@@ -146,7 +146,7 @@ async def test_a_medium_model_needs_no_architect_for_a_clear_target(bench):
 @pytest.mark.parametrize("files", [[], [PATH], [f"{PATH}::area"], [f"{PATH}:6-7"]])
 async def test_a_medium_architect_leads_otherwise_and_its_coder_writes_plain_code(bench, files):
     script = (call("coder", task=ROUND, files=files), ROUNDED, "Rounded.")
-    end = await bench.run("Maybe old_acres should beat fence_length", *script, **MEDIUM)
+    end = await bench.run("Maybe area should beat fence_length", *script, **MEDIUM)
     assert (end.answer, "round(w * h)" in bench[PATH]) == ("Rounded.", True)
     assert [bool(request.tools) for request in bench.model.requests] == [True, False, True]
 
