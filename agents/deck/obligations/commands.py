@@ -14,6 +14,7 @@ _ONLY_LOOKS = re.compile(
 
 def judge_commands(reading: Reading, receipt: Receipt) -> dict[int, Obligation]:
     """By the part's index. A part without a command is left out."""
+    results: dict[str, int | None]
     results = {check.command: 0 for check in receipt.checks if check.outcome == "passed"}
     results |= receipt.exit_codes
     wanted = {i: part for i, part in enumerate(reading.parts) if part.kind == "run"}

@@ -104,12 +104,12 @@ def stands_as_name(word: str, words: str) -> bool:
     )
 
 
-def asks_for_tests(words: str) -> bool:
-    """Tests are what is to be written, changed or removed."""
-    verb = (
-        r"\b(?:add|write|create|update|adjust|change|rename|remove|delete|skip|cover|port|convert)"
-    )
-    return bool(re.search(rf"{verb}\b(?:(?! so | until | because ).){{0,40}}test", words.lower()))
+def alters_tests(words: str) -> bool:
+    """Tests that exist are what is to be changed or removed."""
+    verb = r"\b(?:update|adjust|adapt|change|rename|remove|delete|skip|move|port|convert|rewrite)"
+    between = r"(?:(?! (?:so|until|because|add|write|make|get|run|fix)\b).){0,40}"
+    forbidden = re.search(rf"(?:n't|not|never) {verb}", _plain(words))
+    return not forbidden and bool(re.search(rf"{verb}\b{between}test", _plain(words)))
 
 
 def kind_of(words: str) -> PartKind | None:

@@ -47,7 +47,7 @@ class Reading(Record):
     fixes_tests: bool = False
     """The request is about tests that fail."""
     changes_tests: bool = False
-    """It asks for tests to be written, changed or removed."""
+    """It asks for tests that exist to be changed or removed."""
 
     @property
     def expect(self) -> Expectation:

@@ -30,7 +30,7 @@ def read_request(request: str, loom: Loom) -> Reading:
         parts = [_with_described(part, finder) for part in parts]
     about_tests = [part for part in parts if _is_about_tests(part)]
     fixes = any(_reports_failure(part) for part in about_tests)
-    changes = any(_orders_tests(part) for part in about_tests if part.kind == "change")
+    changes = any(_alters_tests(part) for part in about_tests if part.kind == "change")
     return Reading(parts=tuple(parts), fixes_tests=fixes and not changes, changes_tests=changes)
 
 
@@ -47,15 +47,20 @@ def _is_about_tests(part: Part) -> bool:
 
 
 def _reports_failure(part: Part) -> bool:
-    mended = english.opens_with_order(part.text, "fix") and not part.mentions
+    if english.WRITING_TESTS.search(part.text):
+        return False
+    mended = english.opens_with_order(part.text, "fix") and all(
+        is_test(site.path) for m in part.mentions if not m.plain for site in m.places
+    )
     return mended or bool(english.FAILING.search(f"{part.text} {part.material}"))
 
 
-def _orders_tests(part: Part) -> bool:
-    if english.is_english(part.text) and english.asks_for_tests(part.text):
-        return not re.search(r"(?:n't|not|never|without) \w+", part.text.partition("test")[0])
-    files = (m for m in part.mentions if m.kind == "file" and not m.role)
-    return any(is_test(s.path) for m in files for s in m.places) and not _reports_failure(part)
+def _alters_tests(part: Part) -> bool:
+    named = (m for m in part.mentions if not m.plain and m.role not in ("keep", "source"))
+    aimed = any(is_test(site.path) for mention in named for site in mention.places)
+    adds = english.WRITING_TESTS.search(part.text) or english.opens_with_order(part.text, "add")
+    mends = _reports_failure(part) or english.opens_with_order(part.text, "fix")
+    return english.alters_tests(part.text) or (aimed and not adds and not mends)
 
 
 def _with_described(part: Part, finder: MentionFinder) -> Part:

@@ -48,7 +48,7 @@ class _Connection:
         message = self._incoming.get(timeout=min(seconds or left, left))
         if message is None:
             raise BrokenPipeError("the server stopped")
-        method, params = message.get("method"), message.get("params")
+        method, params = message.get("method"), message.get("params") or {}
         if method == "textDocument/publishDiagnostics" and params:
             self.pushed[path_of(params["uri"])] = params["diagnostics"]
         elif method and "id" in message:
@@ -97,7 +97,7 @@ def consult(job: Json, root: Path, environment: dict[str, str] | None = None) ->
 
 def _converse(connection: _Connection, job: Json, root: Path) -> Any:
     folder = {"uri": root.as_uri(), "name": root.name}
-    offered = {"textDocument": {"diagnostic": {}, "publishDiagnostics": {}}}
+    offered: Json = {"textDocument": {"diagnostic": {}, "publishDiagnostics": {}}}
     start = {"processId": None, "rootUri": folder["uri"], "workspaceFolders": [folder]}
     server = connection.request("initialize", start | {"capabilities": offered}) or {}
     connection.send(method="initialized", params={})

@@ -361,3 +361,24 @@ async def test_a_command_completes_on_its_result(project, request_, commands, st
 async def test_an_order_in_any_language_is_never_completed_by_an_answer(project, window):
     model = stubborn(window=window, local=window < 128_000)
     assert (await project.run(model, "Ändere clamp")).status is Status.INCOMPLETE
+
+
+@pytest.mark.parametrize(
+    ("request_", "fixes", "changes"),
+    [
+        ("Make the failing test pass", True, False),
+        ("why is CI red? fix it", True, False),
+        ("test_low is failing", True, False),
+        ("fix test_low", True, False),
+        ("Fix clamp so that the suite passes", True, False),
+        ("Der Test schlägt fehl, bitte reparieren", True, False),
+        ("Fix the failing tests, but do not change the tests", True, False),
+        ("Fix clamp and add a test", False, False),
+        ("Change clamp and update the tests", False, True),
+        ("Lösche test_low", False, True),
+    ],
+)
+def test_the_checks_are_told_what_the_request_wants_of_the_tests(project, request_, fixes, changes):
+    project.write("tests/test_text.py", "def test_low():\n    assert True\n")
+    reading = read_request(request_, Loom(project.root))
+    assert (reading.fixes_tests, reading.changes_tests) == (fixes, changes)
