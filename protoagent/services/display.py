@@ -40,7 +40,6 @@ def receipt_lines(finished: RunFinished) -> list[str]:
     receipt = finished.receipt
     verdict = finished.status.capitalize() + (" in part" if finished.partial else "")
     lines = [f"{verdict}: {finished.reason}" if finished.reason else f"{verdict}."]
-    lines += obligation_lines([each for each in receipt.obligations if each.kind != "check"])
     lines += map(file_line, receipt.files)
     if not (receipt.files or receipt.changed_by_commands or receipt.interrupted):
         unmet = finished.status != "completed" and finished.answer
@@ -52,6 +51,7 @@ def receipt_lines(finished: RunFinished) -> list[str]:
     lines += (f"Interrupted, outcome unknown: {command}" for command in receipt.interrupted)
     if receipt.changed_by_commands:
         lines.append(f"Changed by commands, beyond undo: {_some(receipt.changed_by_commands)}")
+    lines += obligation_lines([each for each in receipt.obligations if each.kind != "check"])
     return [visible(line) for line in (*lines, _spend_line(receipt))]
 
 

@@ -36,8 +36,9 @@ def test_three_agents_make_a_change_and_the_receipt_goes_to_standard_output(proj
     done = run(project, (*EXPLORING, *FIXING), "--approve", "edits")
     assert (done.returncode, project.read()) == (0, FIXED)
     assert done.stdout.startswith(
-        "It adds now.\n\nCompleted.\nModified calc.py (+1 -1)\nChecks: not tested\n7 requests"
+        "It adds now.\n\nCompleted.\nModified calc.py (+1 -1)\nChecks: not tested\n[x] "
     )
+    assert "(changed calc.py)\n7 requests" in done.stdout
     assert "+    return a + b" in done.stderr
 
 
