@@ -54,6 +54,7 @@ class Project:
         approve="edits",
         checks=(),
         rehearses=True,
+        detects=False,
         extensions=None,
         ask_user=None,
         lead="architect",
@@ -63,7 +64,7 @@ class Project:
         **ports,
     ):
         loom = Loom(self.root)
-        verifier = Verifier(self.root, os.environ, 60, checks, rehearses=rehearses)
+        verifier = Verifier(self.root, os.environ, 60, checks, rehearses=rehearses, detects=detects)
         journal = Journal(self.undo, self.root)
         extra = extensions or Extensions()
         deck = Deck(loom, journal, verifier, lambda role: model, None, extra, ask_user)
