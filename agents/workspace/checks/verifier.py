@@ -98,7 +98,7 @@ class Verifier:
     ) -> CheckRun | None:
         """The check on the project as it is. Only one of the user's runs without the sandbox."""
         emit(Progress(phase="checking", detail=f"{check.command} (before the change)"))
-        seconds = self.detected_seconds if selection.trace else self.seconds_for(check)
+        seconds = self.detected_seconds / 2 if selection.trace else self.seconds_for(check)
         if await self.can_rehearse():
             return await self.runner.in_sandbox(check.command, (), seconds, selection)
         if check.detected:

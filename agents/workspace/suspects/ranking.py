@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -14,14 +14,16 @@ from context_loom import Loom, Symbol
 from context_loom.parsing import outline
 
 MOST_SUSPECTS = 20
+MANY_LINES = 10
 Function = tuple[str, Symbol]
 Scores = dict[Function, float]
 SIGNALS = {
     "coverage": (1.0, "the failing tests run it, and few others do"),
     "frame": (0.5, "it is in the traceback"),
     "title": (0.4, "the failing test is named after it"),
-    "called": (0.25, "the failing test calls it"),
+    "called": (0.25, "the failing test or its error names it"),
     "loom": (0.25, "it shares words with the failure"),
+    "work": (0.25, "the failing tests run much of it"),
 }
 """Each signal runs from 0 to 1, and has a weight and a reason to show."""
 NOT_EXECUTED = 0.3
@@ -74,12 +76,16 @@ def signals_of(symptoms: Symptoms, sources: Sources, loom: Loom) -> dict[str, Sc
     for name in () if coverage else sorted(called)[:50]:
         definitions = ((d.path, d.symbol) for d in loom.definitions(name))
         known.update(function for function in definitions if _is_function(*function))
-    title_words = _words(titles)
     return {
         "coverage": coverage,
         "frame": frame,
-        "title": {f: s for f in known if (s := _share(_words(_own_name(f[1])), title_words))},
-        "called": {f: 1.0 for f in known if _own_name(f[1]) in called},
+        "title": _title_matches(known, _words(titles)),
+        "called": {
+            f: 1.0
+            for f in known
+            if _own_name(f[1]) in called or f"'{f[1].qualified.split('.')[0]}'" in symptoms.message
+        },
+        "work": _work(symptoms, functions),
         "loom": _scaled(found),
     }
 
@@ -99,6 +105,25 @@ def _coverage(symptoms: Symptoms, functions: "_Functions") -> Scores:
             ochiai = count / math.sqrt(len(failing) * in_all[place])
             scores[function] = max(scores[function], ochiai)
     return _scaled(scores)
+
+
+def _work(symptoms: Symptoms, functions: "_Functions") -> Scores:
+    """More lines leave more room for a fault."""
+    traces = (symptoms.executed.get(test, {}) for test in symptoms.failing)
+    places = {(path, n) for lines in traces for path, numbers in lines.items() for n in numbers}
+    counts = Counter(filter(None, (functions.at(*place) for place in places)))
+    return {function: min(math.log(count, MANY_LINES), 1) for function, count in counts.items()}
+
+
+def _title_matches(known: Collection[Function], title: set[str]) -> Scores:
+    """The share of a name that is in the title. A word that many names have counts for less."""
+    names = {function: _words(_own_name(function[1])) for function in known}
+    uses = Counter(word for words in names.values() for word in words)
+    return {
+        function: len(shared) / len(words) * min(sum(uses[word] ** -0.5 for word in shared), 1)
+        for function, words in names.items()
+        if (shared := words & title)
+    }
 
 
 def _frames(symptoms: Symptoms, functions: "_Functions") -> Scores:
@@ -148,10 +173,6 @@ def _own_name(symbol: Symbol) -> str:
 def _words(name: str) -> set[str]:
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*", name)
     return {word.lower().removesuffix("ing").removesuffix("s") for word in words} - {"test", ""}
-
-
-def _share(words: set[str], among: set[str]) -> float:
-    return len(words & among) / len(words) if words else 0
 
 
 def _scaled(scores: Scores) -> Scores:

@@ -12,7 +12,11 @@ from pathlib import Path
 SWITCH = "PROTOAGENT_RECORD"
 # Tracing slows a hot loop thirtyfold, so it stops after this many events in one test.
 EVENTS_OF_FAILING_TEST = 2000000
-EVENTS_OF_OTHER_TEST = 15000
+EVENTS_OF_OTHER_TEST = 150000
+WARM_UP_TESTS = 2
+"""These run before the failing tests, which would else get the blame for all one-time set-up."""
+REPORTING = ("/saferepr.py", "/assertion/util.py", "/unittest/util.py", "/_code/code.py")
+"""What these call only describes a failure, and is no cause of it."""
 
 
 class Recorder:
@@ -25,7 +29,7 @@ class Recorder:
         self.tests, self.files = set(plan["tests"]), set(plan["files"])
         name = Path(self.results, "python-" + os.urandom(8).hex() + ".jsonl")
         self.file = name.open("w", buffering=1)
-        self.paths, self.lines, self.traced = {}, set(), set()
+        self.paths, self.lines, self.traced, self.begun = {}, set(), set(), 0
         self.write(event="start")
 
     def write(self, **row):
@@ -45,7 +49,7 @@ class Recorder:
         return self.paths[filename]
 
     def choose(self, tests, name_of):
-        """The tests to run. A traced run has them all, the chosen ones first."""
+        """The tests to run. A traced run has them all, the chosen ones early."""
 
         def is_chosen(test):
             name = name_of(test)
@@ -54,9 +58,9 @@ class Recorder:
 
         if self.traces:
             files = {name.split("::")[0] for name in self.tests}
-            return sorted(
-                tests, key=lambda t: (not is_chosen(t), name_of(t).split("::")[0] not in files)
-            )
+            others = [test for test in tests if not is_chosen(test)]
+            others.sort(key=lambda test: name_of(test).split("::")[0] not in files)
+            return others[:WARM_UP_TESTS] + list(filter(is_chosen, tests)) + others[WARM_UP_TESTS:]
         return [test for test in tests if is_chosen(test)] if self.tests or self.files else tests
 
     def begin(self, name):
@@ -64,8 +68,10 @@ class Recorder:
         if not self.traces:
             return
         failing = name in self.tests
+        self.begun += 1
+        widens = failing or self.begun <= WARM_UP_TESTS
         left = EVENTS_OF_FAILING_TEST if failing else EVENTS_OF_OTHER_TEST
-        lines = self.lines = set()
+        lines, muted = self.lines, False
 
         def on_line(frame, event, argument):
             nonlocal left
@@ -76,15 +82,23 @@ class Recorder:
                 lines.add((frame.f_code.co_filename, frame.f_lineno))
             return on_line
 
+        def on_report(frame, event, argument):
+            nonlocal muted
+            muted = event != "return"
+            return on_report
+
         def on_call(frame, event, argument):
-            nonlocal left
+            nonlocal left, muted
             left -= 0.2
             code = frame.f_code
             place = code.co_filename, code.co_firstlineno
-            if failing and self.relative(code.co_filename):
-                self.traced.add(place)
             if left < 0:
                 self.finish(name)
+            if muted or (failing and code.co_filename.endswith(REPORTING)):
+                tracer, muted = None if muted else on_report, True
+                return tracer
+            if widens and self.relative(code.co_filename):
+                self.traced.add(place)
             return on_line if place in self.traced else None
 
         sys.settrace(on_call)

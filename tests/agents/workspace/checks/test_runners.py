@@ -100,11 +100,13 @@ def lay_out(root, files):
 
 @pytest.mark.parametrize("program", RUNNERS)
 async def test_a_runner_reports_each_test_and_leads_to_the_fault(tmp_path, program):
-    if not shutil.which(program, path=ENVIRONMENT["PATH"]):
+    if not (found := shutil.which(program, path=ENVIRONMENT["PATH"])):
         pytest.skip(f"{program} is not installed")
     files, command, failing, is_traced = RUNNERS[program]
     root = tmp_path / "project"
     lay_out(root, files)
+    if (packages := Path(found).parent.parent).name == "node_modules":
+        shutil.copytree(packages, root / packages.name, symlinks=True)
     verifier = Verifier(root, ENVIRONMENT, 300, [Check(command)], detected_seconds=300)
 
     run = await verifier.baseline(Check(command), ignore)
