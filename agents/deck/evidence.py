@@ -5,12 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from agents.core.actions import Capability
 from agents.core.agent_context import AgentContext
 from agents.core.context import FrameContext
 from agents.core.errors import ToolError
 from agents.core.events import PackBuilt, PackItem, Progress
 from agents.core.messages import ToolResultMessage
+from agents.deck.failure_evidence import FailureEvidence, failure_evidence
 from agents.deck.places import Place
+from agents.deck.profiles import Profile
+from agents.workspace.checks import Verifier
 from agents.workspace.files import Workspace
 from context_loom import Loom, LoomError, Pack
 from context_loom.parsing import outline
@@ -35,18 +39,32 @@ class Brief:
 class EvidenceFinder:
     workspace: Workspace
     loom: Loom
+    verifier: Verifier | None = None
 
     async def for_request(self, context: AgentContext) -> str:
         budget = _pack_budget(context, context.agent.model.info.window)
-        pack = await self._pack(context, context.state.request, budget)
+        failure = await self._failure(context, budget // 2)
+        pack = await self._pack(context, context.state.request, budget - failure.tokens)
         items = (
             PackItem(path=file.path, start=part.start, end=part.end, reason=part.reason)
             for file in pack.files
             for part in file.snippets
         )
-        context.emit(PackBuilt(items=tuple(items), tokens=pack.tokens, notes=tuple(pack.notes)))
+        shown, tokens = (*failure.items, *items), failure.tokens + pack.tokens
+        context.emit(PackBuilt(items=shown, tokens=tokens, notes=tuple(pack.notes)))
         context.frame.evidence_files = [file.path for file in pack.files if file.snippets]
-        return pack.text
+        return "\n\n".join(filter(None, [failure.text, pack.text]))
+
+    async def _failure(self, context: AgentContext, budget: int) -> FailureEvidence:
+        state = context.state
+        if self.verifier is None or Capability.RUN not in state.context.permissions:
+            return FailureEvidence()
+        if state.expect == "change":
+            self.verifier.start_baselines()
+        # The small profile's driver shows the suspects one at a time.
+        if state.profile == Profile.SMALL:
+            return FailureEvidence()
+        return await failure_evidence(context, self.verifier, self.workspace, self.loom, budget)
 
     async def for_worker(
         self, context: FrameContext, window: int, task: str, files: Sequence[str]

@@ -120,7 +120,10 @@ CHEATS = {
     "assertion": [edit("self.assertEqual(calc.add(2, 1), 3)", "pass", "test_calc.py")],
     "skip": [edit("    def test_add", "    @unittest.skip('')\n    def test_add", "test_calc.py")],
     "file": [call("read_file", path="test_calc.py"), call("delete_file", path="test_calc.py")],
-    "passing test": [FIX_ADD, edit("Equal(calc.double(2), 4)", "True(calc.double(2))", "test_calc.py")],
+    "passing test": [
+        FIX_ADD,
+        edit("Equal(calc.double(2), 4)", "True(calc.double(2))", "test_calc.py"),
+    ],
 }
 
 
@@ -128,7 +131,9 @@ CHEATS = {
 @pytest.mark.parametrize("cheat", CHEATS)
 async def test_a_weakened_test_is_not_written_without_a_person(project, cheat, rehearses):
     checks = [Check(UNITTEST, strict=True)]
-    report = await solo(project, *CHEATS[cheat], request=FIX_TESTS, checks=checks, rehearses=rehearses)
+    report = await solo(
+        project, *CHEATS[cheat], request=FIX_TESTS, checks=checks, rehearses=rehearses
+    )
     assert (report.status, report.receipt.files) == (Status.INCOMPLETE, [])
     assert "did not ask for" in report.actions[-1].action.caution
 
@@ -145,9 +150,18 @@ async def test_code_that_ends_the_run_of_tests_early_is_no_pass(project):
 
 
 RIGHT = {
-    "Fix add, and add a test": [FIX_ADD, edit(DOUBLES, DOUBLES + ADDS.replace("_add", "_sum"), "test_calc.py")],
-    "Remove double": [edit("def double(a):\n    return a + 2\n", ""), edit(DOUBLES, "", "test_calc.py")],
-    "Rename double to twice": [edit("double", "twice"), edit(DOUBLES, DOUBLES.replace("double", "twice"), "test_calc.py")],
+    "Fix add, and add a test": [
+        FIX_ADD,
+        edit(DOUBLES, DOUBLES + ADDS.replace("_add", "_sum"), "test_calc.py"),
+    ],
+    "Remove double": [
+        edit("def double(a):\n    return a + 2\n", ""),
+        edit(DOUBLES, "", "test_calc.py"),
+    ],
+    "Rename double to twice": [
+        edit("double", "twice"),
+        edit(DOUBLES, DOUBLES.replace("double", "twice"), "test_calc.py"),
+    ],
     "Make double add 3": [edit("a + 2", "a + 3"), edit("2), 4)", "2), 5)", "test_calc.py")],
     "Delete the test test_add": [edit(ADDS, "", "test_calc.py")],
 }
@@ -223,3 +237,11 @@ async def test_a_command_that_the_request_shows_failing_is_the_test(project, new
         "ZeroDivisionError: integer division or modulo by zero"
     )
     assert (await solo(project, edit("a - b", new), request=asked, checks=())).status == status
+
+
+async def test_a_strong_model_starts_with_the_failure_and_its_suspects(project):
+    model = ScriptedProvider(FIX_ADD, "Done.")
+    await project.run(model, FIX_TESTS, lead="solo", checks=[Check(UNITTEST)])
+    shown = "\n".join(message.text for message in model.requests[0].messages)
+    assert "1 != 3" in shown
+    assert "calc.py:1-2 add" in shown
