@@ -94,7 +94,7 @@ def shown_commands(request: str, environment: Mapping[str, str]) -> list[str]:
 
 
 def nearest_tests(sources: Sources, changed: Sequence[str]) -> tuple[str, ...]:
-    """Test files that were changed, are named after a changed file, lie beside it or mention it."""
+    """Test files that were changed, are named after a changed file, or mention it."""
     files = [PurePosixPath(path) for path in changed]
     stems = {
         file.parent.name if file.stem in ("__init__", "index") else file.stem for file in files
@@ -103,7 +103,9 @@ def nearest_tests(sources: Sources, changed: Sequence[str]) -> tuple[str, ...]:
     folders, suffixes = {file.parent for file in files}, {file.suffix for file in files}
 
     def nearness(path: str) -> tuple[bool, bool, bool, int]:
-        named, beside = bool(mention.search(path)), PurePosixPath(path).parent in folders
+        named = bool(mention.search(path))
+        # A Go test need not name what it tests, since they share a package.
+        beside = path.endswith(".go") and PurePosixPath(path).parent in folders
         return path in changed, named, beside, len(mention.findall(sources.read(path)))
 
     tests = (p for p in sorted(sources.paths) if is_test(p) and PurePosixPath(p).suffix in suffixes)

@@ -51,7 +51,8 @@ GO = {
     "cart/shop_test.go": (
         'package cart\n\nimport "testing"\n\n'
         'func TestGood(t *testing.T) {\n\tif Total(2, false) != 2 {\n\t\tt.Error("no")\n\t}\n}\n\n'
-        'func TestBad(t *testing.T) {\n\tif n := Total(2, true); n != 6 {\n\t\tt.Error("got", n)\n\t}\n}\n\n'
+        "func TestBad(t *testing.T) {\n"
+        '\tif n := Total(2, true); n != 6 {\n\t\tt.Error("got", n)\n\t}\n}\n\n'
         "func TestOff(t *testing.T) { t.Skip() }\n"
     ),
 }
