@@ -21,7 +21,7 @@ from protoagent.tui.screens.prompts import Choice, InputDialog
 from protoagent.tui.transcript.basics import Greeting, Note, Request
 from protoagent.tui.transcript.entries import VERDICTS, Answer
 from protoagent.tui.view.canvas import literal
-from protoagent.tui.view.entry import Entry
+from protoagent.tui.view.entry import TranscriptItem
 
 KEYS = {"Enter": "open", "Ctrl+R": "rename", "Ctrl+F": "fork", "Ctrl+X": "delete"}
 
@@ -138,7 +138,7 @@ def _row(listing: ConversationListing, is_open: bool) -> Row[ConversationListing
     return Row(listing, listing.title, detail, f"{listing.id}  {listing.model}\n{listing.answer}")
 
 
-def _entries(turn: PastTurn) -> Iterator[Entry]:
+def _entries(turn: PastTurn) -> Iterator[TranscriptItem]:
     yield Request(turn.request)
     if turn.answer:
         yield Answer(turn.answer)

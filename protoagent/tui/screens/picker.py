@@ -12,7 +12,7 @@ from textual.widgets import Input, Static
 from agents.core.errors import ProtoAgentError
 from protoagent.tui.screens.dialog import Dialog
 from protoagent.tui.view.canvas import Canvas, Line, literal, one_line
-from protoagent.tui.view.entry import Entry, StaticItem
+from protoagent.tui.view.entry import StaticItem, TranscriptItem
 from protoagent.tui.view.scroller import Scroller
 
 T = TypeVar("T")
@@ -20,7 +20,7 @@ MOVES = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
 
 
 @dataclass(eq=False)
-class Row(Entry, Generic[T]):
+class Row(TranscriptItem, Generic[T]):
     value: T
     label: str
     detail: Text = field(default_factory=Text)

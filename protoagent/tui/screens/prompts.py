@@ -12,18 +12,18 @@ from textual.widgets import Input
 
 from protoagent.services.display import visible
 from protoagent.tui.screens.dialog import Dialog
-from protoagent.tui.view.entry import Entry, StaticItem
+from protoagent.tui.view.entry import StaticItem, TranscriptItem
 from protoagent.tui.view.scroller import Scroller
 
 
-def _entries(content: Iterable[RenderableType | Entry]) -> list[Entry]:
-    return [each if isinstance(each, Entry) else StaticItem(each) for each in content]
+def _entries(content: Iterable[RenderableType | TranscriptItem]) -> list[TranscriptItem]:
+    return [each if isinstance(each, TranscriptItem) else StaticItem(each) for each in content]
 
 
 class ScrollText(Scroller):
     """As tall as its text, up to the room that there is."""
 
-    def __init__(self, *content: RenderableType | Entry) -> None:
+    def __init__(self, *content: RenderableType | TranscriptItem) -> None:
         super().__init__(_entries(content))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
@@ -38,7 +38,7 @@ class Choice(Dialog[str]):
     """Its result is the key that was pressed."""
 
     def __init__(
-        self, heading: str, *content: RenderableType | Entry, keys: Mapping[str, str]
+        self, heading: str, *content: RenderableType | TranscriptItem, keys: Mapping[str, str]
     ) -> None:
         super().__init__(heading, {**keys, "Esc": "cancel"})
         self._content = content
@@ -58,7 +58,12 @@ class InputDialog(Dialog[str]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("up", "move(-1)"), Binding("down", "move(1)")]
 
     def __init__(
-        self, heading: str, text: RenderableType | Entry, value: str = "", *, secret: bool = False
+        self,
+        heading: str,
+        text: RenderableType | TranscriptItem,
+        value: str = "",
+        *,
+        secret: bool = False,
     ) -> None:
         super().__init__(heading, {"Enter": "send", "Esc": "cancel"})
         self._passage = ScrollText(text)
@@ -81,7 +86,10 @@ class Page(Choice):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "leave")]
 
     def __init__(
-        self, heading: str, *content: RenderableType | Entry, keys: Mapping[str, str] | None = None
+        self,
+        heading: str,
+        *content: RenderableType | TranscriptItem,
+        keys: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(heading, *content, keys={})
         self.keys = {**(keys or {}), "↑↓": "scroll", "Esc": "close"}

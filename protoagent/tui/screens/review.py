@@ -17,7 +17,7 @@ from protoagent.tui.screens.dialog import Dialog
 from protoagent.tui.transcript.entries import check_headline
 from protoagent.tui.view.canvas import Canvas, Line, literal, one_line
 from protoagent.tui.view.diff import DiffChunk, DiffLayout, DiffPart, FileHead, counts
-from protoagent.tui.view.entry import CodeItem, Entry, StaticItem
+from protoagent.tui.view.entry import CodeItem, StaticItem, TranscriptItem
 from protoagent.tui.view.scroller import Scroller
 
 KEYS = {
@@ -33,7 +33,7 @@ KEYS = {
 REASON_KEYS = {"Enter": "deny, and tell the model why", "Esc": "back"}
 
 
-class FileRow(Entry):
+class FileRow(TranscriptItem):
     spaced = False
 
     def __init__(self, file: FileHead) -> None:
@@ -59,7 +59,7 @@ class FileList(Scroller, can_focus=False):
 class DiffView(Scroller):
     """Its cursor is always on a part that is in sight."""
 
-    def __init__(self, entries: Iterable[Entry], first: DiffPart, files: FileList) -> None:
+    def __init__(self, entries: Iterable[TranscriptItem], first: DiffPart, files: FileList) -> None:
         super().__init__(entries)
         self.cursor, self._files = first, files
 

@@ -8,7 +8,7 @@ from rich.text import Text
 from protoagent import __version__
 from protoagent.tui.transcript.widget import LONGEST_BODY, Fold
 from protoagent.tui.view.canvas import Canvas, Line, grid, literal
-from protoagent.tui.view.entry import Entry, StaticItem
+from protoagent.tui.view.entry import StaticItem, TranscriptItem
 
 Tone = Literal["muted", "good", "warning", "bad"]
 MARKS: dict[Tone, str] = {"muted": "·", "good": "✓", "warning": "!", "bad": "✗"}
@@ -21,7 +21,7 @@ TIPS = (
 )
 
 
-class Greeting(Entry):
+class Greeting(TranscriptItem):
     def draw(self, canvas: Canvas) -> Iterable[Line]:
         title = Text.assemble(("◆ ProtoAgent", "heading"), (f" {__version__}", "muted"))
         yield from canvas.wrapped(Text.assemble("\n", title))

@@ -18,7 +18,7 @@ from protoagent.tui.transcript.basics import MARKS, Tone
 from protoagent.tui.transcript.widget import LONGEST_BODY, Fold
 from protoagent.tui.view.canvas import Canvas, Line, literal, one_line
 from protoagent.tui.view.diff import DiffLayout, counts
-from protoagent.tui.view.entry import Entry
+from protoagent.tui.view.entry import TranscriptItem
 from protoagent.tui.view.markdown import draw_markdown
 
 LONGEST_OUTPUT_LINE = 2_000
@@ -59,7 +59,7 @@ class Evidence(Fold):
             yield from canvas.wrapped(line) if self.is_open else [canvas.row(line)]
 
 
-class Answer(Entry):
+class Answer(TranscriptItem):
     def __init__(self, text: str = "") -> None:
         self.text = text
 
@@ -138,7 +138,7 @@ class Changes(Fold):
             yield from entry.draw(canvas)
 
 
-class Obligations(Entry):
+class Obligations(TranscriptItem):
     """What the run has to show, ticked off as it goes."""
 
     spaced = False
@@ -151,7 +151,7 @@ class Obligations(Entry):
             yield from canvas.wrapped(literal(line, "muted"))
 
 
-class ClosingCard(Entry):
+class ClosingCard(TranscriptItem):
     """The contract's verdict and the receipt. Only a completed run gets a tick."""
 
     def __init__(self, finished: RunFinished, contract: ContractSet | None) -> None:

@@ -9,14 +9,14 @@ from textual import events
 from textual.binding import Binding, BindingType
 
 from protoagent.tui.view.canvas import Canvas, Line
-from protoagent.tui.view.entry import Entry
+from protoagent.tui.view.entry import TranscriptItem
 from protoagent.tui.view.selection import SelectableScroller
 
 LONGEST_BODY = 600
 """Rows that an unfolded entry shows."""
 
 
-class Fold(Entry):
+class Fold(TranscriptItem):
     """A headline that unfolds to a body."""
 
     is_open = False
@@ -62,7 +62,7 @@ class Transcript(SelectableScroller):
     FOCUS_ON_CLICK = False
     _all_open = False
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: TranscriptItem) -> None:
         if self._all_open and isinstance(entry, Fold):
             entry.unfold(True)
         if entry.group and self.entries[-1].group == entry.group:

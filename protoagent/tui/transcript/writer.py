@@ -20,14 +20,14 @@ from protoagent.tui.transcript.entries import (
     check_headline,
 )
 from protoagent.tui.view.canvas import one_line
-from protoagent.tui.view.entry import Entry
+from protoagent.tui.view.entry import TranscriptItem
 
-E = TypeVar("E", bound=Entry)
+E = TypeVar("E", bound=TranscriptItem)
 DIFF_PEEK = 12
 
 
 class TranscriptWriter:
-    def __init__(self, add: Callable[[Entry], None]) -> None:
+    def __init__(self, add: Callable[[TranscriptItem], None]) -> None:
         self.last_answer = ""
         self.output: Output | None = None
         """Where a command's output goes now."""

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from agents.workspace.diffs import DiffFile, parse_diff
 from protoagent.tui.view.canvas import Canvas, Line, literal
-from protoagent.tui.view.entry import Entry
+from protoagent.tui.view.entry import TranscriptItem
 
 if TYPE_CHECKING:
     from unidiff import Hunk
@@ -40,7 +40,7 @@ class _Line:
     """The line that this one replaces, or is replaced by."""
 
 
-class FileHead(Entry):
+class FileHead(TranscriptItem):
     def __init__(self, index: int, file: DiffFile) -> None:
         self.path, self.kind = file.path, file.kind
         self.name = f"{file.moved_from} → {file.path}" if file.moved_from else file.path
@@ -59,7 +59,7 @@ class FileHead(Entry):
         return canvas.wrapped(title, "raised")
 
 
-class DiffPart(Entry):
+class DiffPart(TranscriptItem):
     """A hunk, or a file that has none: the least that can be left out."""
 
     spaced = False
@@ -84,13 +84,13 @@ class DiffPart(Entry):
         yield canvas.row(Text.assemble(state, literal(self._title, "muted")))
 
 
-class DiffChunk(Entry):
+class DiffChunk(TranscriptItem):
     spaced = False
 
     def __init__(self, part: DiffPart, lines: list[_Line], digits: int) -> None:
         self.part, self._lines, self._digits = part, lines, digits
 
-    def belongs_to(self, other: Entry | None) -> bool:
+    def belongs_to(self, other: TranscriptItem | None) -> bool:
         return other is self.part
 
     def draw(self, canvas: Canvas) -> Iterable[Line]:
@@ -125,7 +125,7 @@ class DiffLayout:
     def __init__(self, diff: str) -> None:
         self.files = [FileHead(index, file) for index, file in enumerate(parse_diff(diff))]
         self.parts = [part for file in self.files for part in file.parts]
-        self.entries: list[Entry] = []
+        self.entries: list[TranscriptItem] = []
         for file in self.files:
             self.entries += [file, *(e for part in file.parts for e in (part, *part.chunks))]
 

@@ -8,7 +8,7 @@ from rich.text import Text
 from protoagent.tui.view.canvas import Canvas, Line
 
 
-class Entry:
+class TranscriptItem:
     """Something to show. Call `touch` after changing it."""
 
     spaced = True
@@ -23,11 +23,11 @@ class Entry:
     def touch(self) -> None:
         self.version += 1
 
-    def belongs_to(self, other: "Entry | None") -> bool:
+    def belongs_to(self, other: "TranscriptItem | None") -> bool:
         return other is self
 
 
-class StaticItem(Entry):
+class StaticItem(TranscriptItem):
     """An entry that never changes. Its content wraps beside the `margin`."""
 
     def __init__(
@@ -40,7 +40,7 @@ class StaticItem(Entry):
         return canvas.beside(self._margin, inner.wrapped(self._content))
 
 
-class CodeItem(Entry):
+class CodeItem(TranscriptItem):
     """Text in which every character counts, such as a command to approve."""
 
     def __init__(self, text: str, language: str) -> None:

@@ -16,7 +16,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from protoagent.tui.view.canvas import Canvas, Line
-from protoagent.tui.view.entry import Entry
+from protoagent.tui.view.entry import TranscriptItem
 from protoagent.tui.view.palette import PALETTES
 
 FRAME_SECONDS = 1 / 15
@@ -38,19 +38,19 @@ class Scroller(Widget, can_focus=True):
     FOLLOWS: ClassVar[bool] = False
     """Whether the view keeps to the end while it is there."""
 
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, entries: Iterable[TranscriptItem] = ()) -> None:
         super().__init__()
         self.entries = list(entries)
-        self.cursor: Entry | None = None
+        self.cursor: TranscriptItem | None = None
         self.following = self.FOLLOWS
         self._top: Place = (0, 0)
-        self._drawn: LRUCache[tuple[Entry, Canvas], tuple[int, list[Line]]] = LRUCache(256)
+        self._drawn: LRUCache[tuple[TranscriptItem, Canvas], tuple[int, list[Line]]] = LRUCache(256)
         self._places: list[Place] = []
         self._rows: list[Strip] = []
         self._paint_due = False
 
     @property
-    def in_sight(self) -> list[Entry]:
+    def in_sight(self) -> list[TranscriptItem]:
         return [self.entries[index] for index in dict(self._places)]
 
     def changed(self) -> None:
@@ -59,18 +59,18 @@ class Scroller(Widget, can_focus=True):
             self._paint_due = True
             self.set_timer(FRAME_SECONDS, self.paint)
 
-    def replace(self, entries: Iterable[Entry]) -> None:
+    def replace(self, entries: Iterable[TranscriptItem]) -> None:
         self.entries, self.cursor, self._top = list(entries), None, (0, 0)
         self.following = self.FOLLOWS
         self.paint()
 
-    def point_at(self, entry: Entry) -> None:
+    def point_at(self, entry: TranscriptItem) -> None:
         """Put the cursor on an entry, and scroll as little as brings it into sight."""
         self.cursor, index = entry, self.entries.index(entry)
         lowest = min(self._top_to_show(index), (index, 0))
         self._go_to(min(max(self._top, lowest), (index, 0)))
 
-    def bring_to_top(self, entry: Entry) -> None:
+    def bring_to_top(self, entry: TranscriptItem) -> None:
         self._go_to((self.entries.index(entry), 0))
 
     def action_move(self, rows: int) -> None:
@@ -109,7 +109,7 @@ class Scroller(Widget, can_focus=True):
         y = mouse.get_content_offset_capture(self).y
         return self._places[y] if 0 <= y < len(self._places) else None
 
-    def entry_at(self, click: events.Click) -> Entry | None:
+    def entry_at(self, click: events.Click) -> TranscriptItem | None:
         return self.entries[place[0]] if (place := self.place_at(click)) else None
 
     def paint(self) -> None:
