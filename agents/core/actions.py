@@ -1,6 +1,7 @@
 """Effects that need consent, and the policy that rules on them."""
 
 import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
@@ -51,6 +52,14 @@ class RunAction(Record):
         return hashlib.sha256(effect.encode()).hexdigest()
 
 
+class HunkComment(Record):
+    """The user's words on one hunk of a diff. File and hunk count from 0."""
+
+    file: int
+    hunk: int
+    text: Text
+
+
 class ApprovalDecision(Record):
     """An answer that holds for one action only."""
 
@@ -62,6 +71,10 @@ class ApprovalDecision(Record):
     """Rejected parts of a diff as (file, hunk), counted from 0. A file without hunks has hunk 0."""
     remember: bool = False
     """Also allow further edits in this conversation, or this argument list in this project."""
+    comments: tuple[HunkComment, ...] = ()
+    """With a denial of a diff. They go to the agent that made it."""
+    edited: dict[str, bytes] = Field(default_factory=dict, exclude=True)
+    """Whole files as the user has rewritten them. The change is checked and shown afresh."""
 
     @classmethod
     def approve(
@@ -78,6 +91,14 @@ class ApprovalDecision(Record):
     @classmethod
     def deny(cls, action: RunAction, reason: str = "") -> Self:
         return cls(fingerprint=action.fingerprint, approved=False, reason=reason)
+
+    @classmethod
+    def comment(cls, action: RunAction, comments: Iterable[HunkComment], reason: str = "") -> Self:
+        return cls.deny(action, reason).model_copy(update={"comments": tuple(comments)})
+
+    @classmethod
+    def edit(cls, action: RunAction, files: Mapping[str, bytes]) -> Self:
+        return cls.deny(action).model_copy(update={"edited": dict(files)})
 
 
 class Ruling(StrEnum):

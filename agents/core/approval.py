@@ -20,6 +20,10 @@ class ApprovalContext(AgentContext):
         self, action: RunAction, given: ApprovalDecision | None = None
     ) -> ApprovalDecision:
         """Put an action to the policy and, if it says so, to the user. `given` is their answer."""
+        async with self._run.consent:
+            return await self._decide(action, given)
+
+    async def _decide(self, action: RunAction, given: ApprovalDecision | None) -> ApprovalDecision:
         ports = self._run.ports
         if action.capability == Capability.WRITE and (copied := copied_secret_caution(self)):
             action = action.model_copy(update={"caution": f"{action.caution} {copied}".strip()})

@@ -154,8 +154,14 @@ def _account(context: AgentContext, reply: AssistantMessage, seconds: float) -> 
     spend.requests += 1
     spend.usage += reply.usage
     spend.seconds += seconds
+    info, limited = context.agent.model.info, context.state.context.budget.dollars is not None
     if (reported := reply.usage.reported_cost) is not None:
         spend.cost = (spend.cost or 0) + reported
-    elif price := context.agent.model.info.price:
+    elif price := info.price:
         spend.cost = (spend.cost or 0) + price.of(reply.usage)
+    elif limited and spend.requests == 1 and not info.local:
+        context.notice(
+            f"The price of {info.spec} is unknown, so the spending limit does not count it. "
+            "Give its provider a `price` in the configuration."
+        )
     context.emit(ModelReplied(message=reply, seconds=seconds))

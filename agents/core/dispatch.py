@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from agents.core.actions import Capability
 from agents.core.agent_context import AgentContext
 from agents.core.approval import ApprovalContext
 from agents.core.arguments import UnknownArgumentsError, only_known, own_arguments
@@ -27,6 +28,23 @@ class PreparedCall:
     call: ToolCall
     tool: Tool[Any]
     arguments: BaseModel
+
+
+def next_calls(context: AgentContext) -> list[ToolCall]:
+    """The first open call, and those after it that can run beside it."""
+    calls, batch = context.frame.open_calls, dict[str, ToolCall]()
+    independent = {tool.name for tool in context.agent.tools if _is_independent(context, tool)}
+    for call in calls[: context.settings.side_by_side]:
+        if context.agent.model.info.local or call.name not in independent or call.id in batch:
+            break
+        batch[call.id] = call
+    return list(batch.values()) or calls[:1]
+
+
+def _is_independent(context: AgentContext, tool: Tool[Any]) -> bool:
+    # A writer's action sends its staged edits to the gate first.
+    settles = tool.action is not None and Capability.WRITE in context.grant
+    return tool.independent or (set(tool.capabilities) == {Capability.READ} and not settles)
 
 
 async def prepare_call(

@@ -8,7 +8,7 @@ from agents.core.events import RunFinished, RunStarted
 from agents.core.guards import final_reply
 from agents.core.loop import BudgetSpent, CannotGoOn, Loop
 from agents.core.messages import AssistantMessage, TextBlock, UserMessage, without_refused_turns
-from agents.core.outcome import Status, Stop, Verdict
+from agents.core.outcome import Receipt, Status, Stop, Verdict
 from agents.core.relay import ask_in_frame
 from agents.core.report import RunReport
 from agents.core.run import OutOfTime
@@ -83,7 +83,8 @@ async def _work(loop: Loop, lead: Frame) -> Verdict:
         return await loop.lead(lead)
     except BudgetSpent as spent:
         verdict = _give_up(loop, lead, str(spent))
-        await _ask_for_last_words(loop, lead, str(spent))
+        if not loop.run.state.out_of_money:
+            await _ask_for_last_words(loop, lead, str(spent))
         return verdict
     except CannotGoOn as problem:
         return _give_up(loop, lead, str(problem))
@@ -108,10 +109,22 @@ async def _ask_for_last_words(loop: Loop, lead: Frame, reason: str) -> None:
 
 
 def _unwind(loop: Loop, lead: Frame, outcome: ToolOutcome) -> None:
-    """Drop the workers and all that is staged, and leave the lead's history valid."""
-    loop.run.state.staged.clear()
+    """End the workers, set aside what is staged, and leave the lead's history valid."""
+    loop.run.state.set_staged_aside()
     loop.run.state.pending = None
     loop.close_open_calls(lead, outcome)
+
+
+def _closing_facts(lead: Frame, receipt: Receipt, verdict: Verdict) -> str:
+    """What the lead's own messages would leave it wrong about, in the next turn."""
+    facts = lead.result.users_changes
+    misleading = final_reply(lead.turn) or receipt.files or receipt.kept
+    if misleading and verdict.status is not Status.COMPLETED:
+        written = ", ".join(receipt.changed) or "no file"
+        facts.append(f"The run ended {verdict.status}. {verdict.reason} It wrote {written}.")
+        if receipt.kept:
+            facts.append(f"Edits to {', '.join(receipt.kept)} were made but not written.")
+    return "\n".join(facts)
 
 
 async def _close(loop: Loop, lead: Frame, verdict: Verdict) -> None:
@@ -119,10 +132,11 @@ async def _close(loop: Loop, lead: Frame, verdict: Verdict) -> None:
     if state.frames:
         ending = f"{verdict.status}. {verdict.reason}"
         _unwind(loop, lead, ToolOutcome(f"The run ended here, {ending}", "interrupted"))
+        state.receipt.kept = sorted({change.path for edits in state.kept for change in edits})
         if reply := final_reply(lead.turn):
             answer = reply.text.strip()
-            if verdict.status is not Status.COMPLETED:
-                lead.tell(f"The run ended {ending}")
+        if facts := _closing_facts(lead, state.receipt, verdict):
+            lead.tell(facts)
         try:
             save_history(context)
         except ProtoAgentError as error:

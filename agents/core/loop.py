@@ -5,14 +5,14 @@ A worker's frame runs inside the call that delegated to it, on this same loop.
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from agents.core.actions import Capability
 from agents.core.agent import Agent
 from agents.core.agent_context import AgentContext
 from agents.core.approval import ApprovalContext, Denied, Gate, Landed
 from agents.core.context import ToolContext
-from agents.core.dispatch import approve_call, execute_call, prepare_call, record_result
+from agents.core.dispatch import approve_call, execute_call, next_calls, prepare_call, record_result
 from agents.core.errors import ToolError
 from agents.core.events import AgentFinished, AgentStarted, ToolStarted
 from agents.core.guards import GUARDS, apply_guards, final_reply
@@ -46,6 +46,9 @@ class Loop:
     agents: Mapping[str, Agent]
     contract: Contract
     gate: Gate | None = None
+    _side_by_side: set[str] = field(default_factory=set, init=False)
+    """The frames with several calls under way. Steering waits for them, and skips their workers."""
+    _settling: asyncio.Lock = field(default_factory=asyncio.Lock, init=False)
 
     def context(self, frame: Frame, call: ToolCall | None = None) -> AgentContext:
         call_id = call.id if call else frame.parent_call_id
@@ -87,8 +90,9 @@ class Loop:
         if not reply and not resumes_worker and (reason := self.run.state.exhausted()):
             raise BudgetSpent(reason)
         if calls:
-            await self._answer(frame, calls[0], await self._call(frame, calls[0]))
-        elif self.run.steering:
+            await self._answer_next(frame)
+        elif self.run.steering and frame.parent_id not in self._side_by_side:
+            self.run.state.remarks += 1
             frame.steer(self.run.steering.pop(0))
         elif problem := apply_guards(self.context(frame), (*GUARDS, *agent.guards)):
             raise CannotGoOn(problem)
@@ -100,6 +104,24 @@ class Loop:
         else:
             await self._think(frame, agent)
         return None
+
+    async def _answer_next(self, frame: Frame) -> None:
+        """Run the next call, or several side by side. Results are recorded in the calls' order."""
+        first, *others = calls = next_calls(self.context(frame))
+        if not others:
+            return await self._answer(frame, first, await self._call(frame, first))
+        self._side_by_side.add(frame.id)
+        tasks = [asyncio.create_task(self._call(frame, call)) for call in calls]
+        try:
+            for call, task in zip(calls, tasks, strict=True):
+                if call in frame.open_calls:
+                    await self._answer(frame, call, await task)
+                    self.run.save()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            self._side_by_side.remove(frame.id)
 
     async def _think(self, frame: Frame, agent: Agent) -> None:
         reply = await (agent.driver or Relay()).next(self.context(frame))
@@ -113,7 +135,9 @@ class Loop:
         """The one place where staged edits go to the gate."""
         agent = self.agents[frame.agent]
         context = ApprovalContext(self.run, frame, frame.parent_call_id, agent)
-        match await self.gate.settle(context) if self.gate else Landed():
+        async with self._settling:
+            settled = await self.gate.settle(context) if self.gate else Landed()
+        match settled:
             case Denied():
                 raise Stop(Status.DENIED, "The change was not approved.")
             case Revise() as revise:
@@ -181,7 +205,7 @@ class Loop:
             parent_call_id=call.id,
             depth=parent.depth + 1,
             task=task,
-            messages=[task],
+            messages=[*delegation.history, task],
             files=list(delegation.files),
             evidence_files=list(delegation.evidence_files),
         )
@@ -193,4 +217,5 @@ class Loop:
         self.context(worker).emit(AgentFinished(result=worker.result.text))
         self.run.state.frames.remove(worker)
         parent.worker_results.append(worker.result)
+        parent.last_writer = worker if worker.proposed else parent.last_writer
         return worker.result.text

@@ -125,25 +125,49 @@ class WorkerResult(Mutable):
     """The files in which the user rejected hunks."""
     steering: list[Text] = Field(default_factory=list)
     blocker: Text | None = None
+    diff: Text = ""
+    """What was written."""
+    left_out_diff: Text = ""
+    edited: list[Text] = Field(default_factory=list)
+    """The files in which the user rewrote the change before approving it."""
+    returns: list[Text] = Field(default_factory=list)
+    """Why the work was sent back, each time."""
 
     @property
     def text(self) -> str:
         """As the delegating model reads it."""
         parts = [self.summary, *(f"Meanwhile the user said: {words}" for words in self.steering)]
-        if self.left_out:
-            paths = ", ".join(self.left_out)
-            parts.append(f"The user left out changes to {paths}. Do not propose them again.")
+        parts += (f"It was sent back on the way. {problem}" for problem in self.returns)
+        parts += self.users_changes
         if self.written:
             stats = (f"{s.path} ({s.kind}, +{s.added} -{s.removed})" for s in self.written)
-            parts.append(f"Receipt: approved and written: {', '.join(stats)}.")
-        outcomes = {check.outcome for check in self.checks}
-        if outcomes == {"passed"}:
-            parts.append("The checks passed.")
-        elif untested := [check for check in self.checks if check.outcome == "not_tested"]:
-            parts += (f"`{c.command}` has not tested the change: {c.reason}." for c in untested)
-        elif outcomes and "failed" not in outcomes:
-            parts.append("The checks still fail, but only as they did before the change.")
-        return "\n\n".join(parts)
+            parts.append(f"Receipt: approved and written: {', '.join(stats)}.\n{self.diff}".strip())
+        return "\n\n".join([*parts, *map(_check_report, self.checks)])
+
+    @property
+    def users_changes(self) -> list[str]:
+        """How the written change differs from what the agent made."""
+        parts = []
+        if self.left_out:
+            parts.append(
+                f"The user left out changes to {', '.join(self.left_out)}. Do not propose them "
+                f"again unless asked.\n{self.left_out_diff}".strip()
+            )
+        if self.edited:
+            parts.append(f"The user rewrote the change to {', '.join(self.edited)} by hand.")
+        return parts
+
+
+def _check_report(check: CheckResult) -> str:
+    match check.outcome:
+        case "passed":
+            counts = f" ({check.tests.passed} tests)" if check.tests else ""
+            return f"The check `{check.command}` passed{counts}."
+        case "failed":
+            return f"The check `{check.command}` fails:\n{check.output}"
+        case "failed_before":
+            return f"`{check.command}` still fails, but only as it did before the change."
+    return f"`{check.command}` has not tested the change: {check.reason}."
 
 
 class Spend(Mutable):
@@ -166,6 +190,8 @@ class Receipt(Mutable):
     """Commands that were started and never seen to end."""
     changed_by_commands: list[Text] = Field(default_factory=list)
     partial: bool = False
+    kept: list[Text] = Field(default_factory=list)
+    """Files with edits that were neither written nor refused. They can be reviewed later."""
     agents: dict[str, Spend] = Field(default_factory=dict)
     seconds: float = 0
     """Working time, without the waits for a person."""

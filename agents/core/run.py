@@ -40,6 +40,8 @@ class LiveRun:
     report: RunReport = field(default_factory=RunReport, init=False)
     steering: list[UserMessage] = field(default_factory=list, init=False)
     """What the user has said since the last step."""
+    consent: asyncio.Lock = field(default_factory=asyncio.Lock, init=False)
+    """Held from an action's proposal to its decision: the user gets one question at a time."""
     _clock: float = field(default_factory=time.monotonic, init=False)
     _deadline: asyncio.Timeout | None = field(default=None, init=False)
     _open_questions: int = field(default=0, init=False)

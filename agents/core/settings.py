@@ -12,6 +12,8 @@ class Settings:
     repeats: int = 3
     """Equal calls or failures in a row that draw a warning, and warnings before a stop."""
     delegation_depth: int = 4
+    side_by_side: int = 6
+    """The most independent calls that run at once, on a remote model."""
     reply_share: float = 0.25
     """Of the window, kept free for the reply."""
     reply_tokens: int = 16_000

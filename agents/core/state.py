@@ -1,5 +1,6 @@
 """Run state. It is plain data, saved after every step, so another process can continue it."""
 
+from collections.abc import Iterable
 from typing import Any, ClassVar, TypeVar
 
 from pydantic import Field
@@ -17,12 +18,16 @@ from agents.core.outcome import Expectation, Receipt, Revise, WorkerResult
 from agents.core.outcome import FileChange as FileChange
 from agents.core.records import Mutable, Record, Text, new_id
 
+PROBLEM_LENGTH = 300
+"""Characters of a failure that the delegating agent hears of once it is repaired."""
+
 
 class Budget(Record):
     steps: int = 150
     tool_calls: int = 300
     tokens: int = 5_000_000
     seconds: float = 3_600
+    dollars: float | None = None
 
 
 class RunContext(Record):
@@ -86,6 +91,8 @@ class Frame(_WithParts):
     result: WorkerResult = Field(default_factory=WorkerResult)
     worker_results: list[WorkerResult] = Field(default_factory=list)
     """What the workers of this frame have returned, in order."""
+    last_writer: "Frame | None" = None
+    """The latest of those workers that proposed edits. A repair goes on from its messages."""
 
     @property
     def turn(self) -> list[Message]:
@@ -110,6 +117,10 @@ class Frame(_WithParts):
 
     def send_back(self, revise: Revise) -> None:
         self.sent_back = revise
+        whole = revise.cause == "user" or len(revise.problem) <= PROBLEM_LENGTH
+        self.result.returns.append(
+            revise.problem if whole else f"{revise.problem[:PROBLEM_LENGTH]}…"
+        )
         self.tell(revise.feedback)
 
 
@@ -124,6 +135,8 @@ class RunState(_WithParts):
     frames: list[Frame] = Field(default_factory=list)
     """The lead's, then those of the workers at work."""
     staged: dict[str, FileChange] = Field(default_factory=dict)
+    kept: list[tuple[FileChange, ...]] = Field(default_factory=list)
+    """Sets of edits that were neither written nor refused, for the user to review later."""
     pending: RunAction | None = None
     """The action that awaits a decision."""
     in_flight: set[str] = Field(default_factory=set)
@@ -131,6 +144,8 @@ class RunState(_WithParts):
     notes: dict[str, Any] = Field(default_factory=dict)
     """For the JSON data of a program that uses the library. The runtime never looks at it."""
     blocker: Text | None = None
+    remarks: int = 0
+    """How often the user has spoken since the request."""
     nudges: int = 0
     steps: int = 0
     tool_calls: int = 0
@@ -143,9 +158,24 @@ class RunState(_WithParts):
         link = parent.id, call.id
         return next((f for f in self.frames if (f.parent_id, f.parent_call_id) == link), None)
 
+    def keep(self, changes: Iterable[FileChange]) -> None:
+        if real := tuple(change for change in changes if change.before != change.after):
+            self.kept.append(real)
+
+    def set_staged_aside(self) -> None:
+        self.keep(self.staged.values())
+        self.staged.clear()
+
+    @property
+    def out_of_money(self) -> bool:
+        limit, cost = self.context.budget.dollars, self.receipt.cost
+        return limit is not None and cost is not None and cost >= limit
+
     def exhausted(self) -> str | None:
         """Name the counted budget that has run out, if one has. Seconds have a timer."""
         budget = self.context.budget
+        if self.out_of_money:
+            return f"The spending limit of ${budget.dollars:g} was reached."
         for unit, spent, limit in (
             ("steps", self.steps, budget.steps),
             ("tool calls", self.tool_calls, budget.tool_calls),

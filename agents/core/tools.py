@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from agents.core.actions import RunAction
 from agents.core.context import ToolContext
+from agents.core.messages import Message
 from agents.core.model import ToolSpec
 
 
@@ -37,6 +38,8 @@ class Delegation:
     evidence: str = ""
     files: Sequence[str] = ()
     evidence_files: Sequence[str] = ()
+    history: Sequence[Message] = ()
+    """An earlier worker's messages, for this one to go on from."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ class Tool(Generic[A]):
     description: str | None = None
     schema: Mapping[str, Any] | None = None
     """The arguments' JSON schema, where it does not follow from their model."""
+    independent: bool = False
+    """Its calls may run side by side, like those of a tool that only reads."""
 
     @cached_property
     def spec(self) -> ToolSpec:

@@ -4,19 +4,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from agents.core.actions import DIFF, ApprovalDecision, Artifact, Capability, RunAction
+from agents.core.actions import ApprovalDecision, Capability
 from agents.core.approval import ApprovalContext, Denied, Landed, Settled
-from agents.core.compaction import clip
 from agents.core.events import ChangesApplied
-from agents.core.outcome import CheckResult, Revise, Status, Stop
+from agents.core.outcome import Revise, Status, Stop
 from agents.deck.gate_checks import GateChecks
-from agents.deck.gate_state import GateState
+from agents.deck.gate_state import GateState, hunks
+from agents.deck.gate_wording import (
+    because,
+    brief_diff,
+    cautions_for,
+    check_problem,
+    failed_checks,
+    find_fault,
+    send_back,
+    users_words,
+    write_action,
+)
 from agents.workspace.changes import ChangeSet
 from agents.workspace.checks import Verifier
 from agents.workspace.files import Workspace
 from agents.workspace.journal import Journal, StaleError
 
-FEEDBACK_DIFF_TOKENS = 1_500
+Touch = Literal["picked", "edited"] | None
+"""What the user has just done to the staged change."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,8 @@ class ChangeGate:
     async def settle(self, context: ApprovalContext) -> Settled:
         saved, writes = context.state.part(GateState), Capability.WRITE in context.grant
         if writes and (back := await self._land_staged(context, saved)):
+            if isinstance(back, Denied):
+                self._drop_refused(context, saved)
             return back
         receipt = context.state.receipt
         if self._recount(context, saved):
@@ -36,12 +49,24 @@ class ChangeGate:
         if receipt.files:
             await GateChecks(self.verifier, context).check_written()
             self._recount(context, saved)
-        if writes and context.state.blocker is None and (failed := _failed(receipt.checks)):
-            if back := self._repair(context, saved, _problem(failed[0]), saved.net_change):
+        if writes and context.state.blocker is None and (failed := failed_checks(receipt.checks)):
+            if back := self._repair(context, saved, check_problem(failed[0]), saved.net_change):
                 return back
-            fault = f"`{failed[0].command}` fails on the written change{_because(failed[0])}."
+            fault = f"`{failed[0].command}` fails on the written change{because(failed[0])}."
             raise Stop(Status.INCOMPLETE, fault)
         return Landed()
+
+    async def offer(self, context: ApprovalContext) -> Settled:
+        """Put edits that no agent is at work on to a person."""
+        saved = context.state.part(GateState)
+        saved.unfinished, saved.repairs = True, context.settings.repairs
+        return await self.settle(context)
+
+    def _drop_refused(self, context: ApprovalContext, saved: GateState) -> None:
+        """What the user has turned down is not offered again."""
+        self._stage(ChangeSet())
+        state = context.state
+        state.kept = [edits for edits in state.kept if ChangeSet.of(edits).digest != saved.denied]
 
     def _recount(self, context: ApprovalContext, saved: GateState) -> bool:
         """Hold the receipt to the disk, where a command, a check or the user may have been."""
@@ -59,37 +84,40 @@ class ChangeGate:
         # After a kill the journal knows what was written. The files may have been edited since.
         if saved.writing and (landed := self.journal.landed(staged, context.state.context.run_id)):
             self._record(context, saved, landed)
-        self._stage(saved.without_refused(self.workspace.change_set()))
-        picked = False
+        if saved.refused_at == context.state.remarks:
+            self._stage(saved.without_refused(self.workspace.change_set()))
+        touch: Touch = None
         while (changes := self.workspace.change_set()) and changes.digest != saved.denied:
             back: Revise | Denied | None
             if stale := changes.stale(self.workspace.root):
-                picked, back = False, self._rebase(context, changes, stale)
+                touch, back = None, self._rebase(context, changes, stale)
             else:
-                picked, back = await self._propose(context, saved, changes, picked)
+                touch, back = await self._propose(context, saved, changes, touch)
             if back:
                 return back
         return Denied() if saved.denied else None
 
     async def _propose(
-        self, context: ApprovalContext, saved: GateState, changes: ChangeSet, picked: bool
-    ) -> tuple[bool, Revise | Denied | None]:
-        """One round. `picked`, given and returned, says that the user chose the staged hunks."""
+        self, context: ApprovalContext, saved: GateState, changes: ChangeSet, touch: Touch
+    ) -> tuple[Touch, Revise | Denied | None]:
+        """One round. What the user has shaped goes back to them, not to the agent, if it fails."""
         checks = await GateChecks(self.verifier, context).rehearse(changes)
-        problem, fault = _fault(checks, saved.weakening)
-        if fault and not picked and (back := self._repair(context, saved, problem, changes)):
-            return False, back
-        action = _action(changes, checks, _cautions(context, saved, changes))
+        problem, fault = find_fault(checks, saved.weakening)
+        if fault and not touch and (back := self._repair(context, saved, problem, changes)):
+            return None, back
+        action = write_action(changes, checks, cautions_for(context, saved, changes))
         # Hunks that the user has just picked need no second yes, unless they fail on their own.
-        given = ApprovalDecision.approve(action) if picked and not fault else None
+        given = ApprovalDecision.approve(action) if touch == "picked" and not fault else None
         decision = await context.authorise(action, given)
+        if decision.edited:
+            return "edited", self._take_edits(context, changes, decision)
         if not decision.approved:
-            # If the user's chosen hunks fail a check, report `denied`, not `incomplete`.
-            return False, self._denied(saved, changes, decision.reason, "" if picked else fault)
+            # If the user's own version fails a check, report `denied`, not `incomplete`.
+            return None, self._denied(context, changes, decision, "" if touch else fault)
         if decision.left_out:
-            return True, self._leave_out(context, saved, changes, decision)
+            return "picked", self._leave_out(context, saved, changes, decision)
         await self._write(context, saved, changes)
-        return False, None
+        return None, None
 
     def _stage(self, changes: ChangeSet) -> None:
         self.workspace.restage({change.path: change for change in changes.changes})
@@ -103,9 +131,7 @@ class ChangeGate:
         self._stage(rebased or ChangeSet())
         if rebased is not None:
             return None
-        return _send_back(
-            "stale", f"{problem} Your edits are dropped: read it and make them again."
-        )
+        return send_back("stale", f"{problem} Your edits are dropped: read it and make them again.")
 
     def _repair(
         self, context: ApprovalContext, saved: GateState, problem: str, changes: ChangeSet
@@ -114,17 +140,32 @@ class ChangeGate:
             return None
         saved.repairs += 1
         context.notice(f"A check failed. Repair {saved.repairs} of {context.settings.repairs}.")
-        return _send_back("check", problem, changes)
+        return send_back("check", problem, changes)
 
     def _denied(
-        self, saved: GateState, changes: ChangeSet, reason: str, fault: str
+        self, context: ApprovalContext, changes: ChangeSet, decision: ApprovalDecision, fault: str
     ) -> Revise | Denied:
-        if reason.strip():
-            saved.denied = changes.digest
-            return _send_back("user", f"The user refused your change: {reason}", changes)
+        if words := users_words(changes, decision):
+            context.state.part(GateState).denied = changes.digest
+            context.state.remarks += 1
+            return send_back("user", f"The user refused your change: {words}", changes)
         if fault:
+            self._stage(ChangeSet())
             raise Stop(Status.INCOMPLETE, fault)
         return Denied()
+
+    def _take_edits(
+        self, context: ApprovalContext, changes: ChangeSet, decision: ApprovalDecision
+    ) -> Denied | None:
+        edited, result = decision.edited, context.frame.result
+        mine = ChangeSet.of(
+            change.model_copy(update={"after": edited.get(change.path, change.after)})
+            for change in changes.changes
+        )
+        paths = {change.path for change in changes.changes if change not in mine.changes}
+        result.edited = sorted({*result.edited, *paths})
+        self._stage(mine)
+        return None if mine else Denied()
 
     def _leave_out(
         self,
@@ -136,7 +177,11 @@ class ChangeGate:
         chosen = changes.without(decision.left_out)
         if not chosen:
             return Denied()
+        rest = changes.without(at for at, _ in hunks(changes) if at not in decision.left_out)
         context.frame.result.left_out += saved.refuse(changes, decision.left_out)
+        context.frame.result.left_out_diff += brief_diff(rest)
+        context.state.keep(rest.changes)
+        saved.refused_at = context.state.remarks
         self._stage(chosen)
         return None
 
@@ -164,71 +209,11 @@ class ChangeGate:
         self._stage(ChangeSet.of(c for c in context.state.staged.values() if c.path not in written))
         context.state.blocker = None
         context.frame.result.written += changes.stats
+        context.frame.result.diff += brief_diff(changes)
         context.frame.result.checks = list(receipt.checks)
-        if _failed(receipt.checks):
+        if failed_checks(receipt.checks):
             saved.repairs = context.settings.repairs  # The user has taken it as it is.
         context.save()
         context.emit(
             ChangesApplied(files=changes.stats, diff=changes.diff, changes=changes.changes)
         )
-
-
-def _failed(checks: Sequence[CheckResult]) -> list[CheckResult]:
-    return [check for check in checks if check.outcome == "failed"]
-
-
-def _problem(check: CheckResult) -> str:
-    return f"The check `{check.command}` fails with your change{_because(check)}:\n{check.output}"
-
-
-def _because(check: CheckResult) -> str:
-    return f" ({check.reason})" if check.reason else ""
-
-
-def _fault(checks: Sequence[CheckResult], weakening: str) -> tuple[str, str]:
-    """What is wrong with a staged change, for the model and for the user."""
-    if weakening:
-        advice = "Nobody asked for that. Put the tests back as they were, and fix the code."
-        return f"Your change {weakening}. {advice}", f"The proposed change {weakening}."
-    for check in _failed(checks):
-        return _problem(
-            check
-        ), f"`{check.command}` fails with the proposed change{_because(check)}."
-    return "", ""
-
-
-def _cautions(context: ApprovalContext, saved: GateState, changes: ChangeSet) -> list[str]:
-    """Why only a person may approve the change."""
-    cautions = [o.detail for o in context.state.receipt.obligations if o.harms]
-    if changes.touches_config:
-        cautions.append("This changes ProtoAgent's own settings for the project.")
-    if saved.weakening:
-        cautions.append(f"This change {saved.weakening}, which you did not ask for.")
-    if _failed(saved.rehearsal):
-        cautions.append("This change is known to fail a check.")
-    return cautions
-
-
-def _action(changes: ChangeSet, checks: Sequence[CheckResult], cautions: list[str]) -> RunAction:
-    count = len(changes.stats)
-    return RunAction(
-        capability=Capability.WRITE,
-        title=f"Change {changes.stats[0].path if count == 1 else f'{count} files'}",
-        artifact=Artifact(media_type=DIFF, content=changes.diff),
-        digest=changes.digest,
-        changes=changes.changes,
-        checks=tuple(checks),
-        caution=" ".join(cautions),
-    )
-
-
-def _send_back(
-    cause: Literal["check", "user", "stale"], problem: str, changes: ChangeSet | None = None
-) -> Revise:
-    feedback = problem
-    if changes:
-        feedback += (
-            "\n\nYour change so far, which your reads already see:\n"
-            f"{clip(changes.diff, FEEDBACK_DIFF_TOKENS)}\nRevise it. The task is unchanged."
-        )
-    return Revise(cause=cause, problem=problem, feedback=feedback)

@@ -29,6 +29,10 @@ class GateState(StatePart):
     """The digest of the change that the user sent back."""
     refused: list[tuple[str, str]] = Field(default_factory=list)
     """The hunks that the user left out, as path and lines."""
+    refused_at: int = 0
+    """The run's count of remarks by then. A later remark may ask for those hunks again."""
+    unfinished: bool = False
+    """What is staged was kept from an earlier run."""
     writing: bool = False
     """What is staged is approved, and may have reached the disk."""
     written: dict[str, FileChange] = Field(default_factory=dict)
@@ -44,7 +48,7 @@ class GateState(StatePart):
             first = self.written.get(change.path, change)
             self.written[change.path] = first.model_copy(update={"after": change.after})
         self.writing, self.denied, self.rehearsed = False, "", ""
-        self.on_disk = self.net_change.digest
+        self.on_disk, self.unfinished = self.net_change.digest, False
 
     def refresh_from_disk(self, root: Path) -> bool:
         """Forget the writes that have been taken back. Say whether any written file has changed."""
@@ -58,18 +62,18 @@ class GateState(StatePart):
 
     def refuse(self, changes: ChangeSet, left_out: Collection[tuple[int, int]]) -> list[str]:
         """Remember these hunks, and return their files."""
-        hunks = [hunk for place, hunk in _hunks(changes) if place in left_out]
-        self.refused += hunks
-        return sorted({path for path, _ in hunks})
+        refused = [hunk for place, hunk in hunks(changes) if place in left_out]
+        self.refused += refused
+        return sorted({path for path, _ in refused})
 
     def without_refused(self, changes: ChangeSet) -> ChangeSet:
         if not self.refused:
             return changes
-        again = [place for place, hunk in _hunks(changes) if hunk in self.refused]
+        again = [place for place, hunk in hunks(changes) if hunk in self.refused]
         return changes.without(again) if again else changes
 
 
-def _hunks(changes: ChangeSet) -> Iterator[tuple[tuple[int, int], tuple[str, str]]]:
+def hunks(changes: ChangeSet) -> Iterator[tuple[tuple[int, int], tuple[str, str]]]:
     for file_index, file in enumerate(parse_diff(changes.diff)):
         bodies = ["\n".join(hunk_lines(hunk)) for hunk in file.hunks] or [file.kind]
         for hunk_index, body in enumerate(bodies):

@@ -16,7 +16,7 @@ class ReportBlocker(Arguments):
 
 async def report_blocker(arguments: ReportBlocker, context: ToolContext) -> EndTurn:
     context.state.blocker = arguments.reason.strip() or "The model gave no reason."
-    context.state.staged.clear()
+    context.state.set_staged_aside()
     return EndTurn(f"Blocked: {context.state.blocker}")
 
 
@@ -33,6 +33,7 @@ def ask_user_tool(ask_user: AskUser | None) -> Tool[Question]:
     async def ask(arguments: Question, context: ToolContext) -> str:
         with context.waiting_for_user():
             answer = await ask_user(arguments.question) if ask_user else ""
+        context.state.remarks += 1
         return answer.strip() or "No answer came. Use your judgement, or report a blocker."
 
     return Tool("ask_user", Question, ask)
