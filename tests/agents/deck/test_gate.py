@@ -147,7 +147,7 @@ async def test_an_old_failure_is_excused_unless_the_check_was_named(
     old = Check(python("raise SystemExit('FAILED test_other.py::test_old - 1 != 2')"), strict)
     model = ScriptedProvider(*FIXING, "Still done.")
     assert (await project.run(model, checks=[old], rehearses=rehearses)).status == status
-    assert "checks passed" not in model.requests[3].messages[-1].text
+    assert "` passed" not in model.requests[3].messages[-1].text
 
 
 @needs_sandbox
