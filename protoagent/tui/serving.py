@@ -8,12 +8,12 @@ from functools import partial
 from agents.core.errors import ProtoAgentError
 from protoagent.services.prompt_history import earlier_prompts, keep_prompt
 from protoagent.services.resuming import run_to_offer
-from protoagent.tui import runs
 from protoagent.tui.app import ProtoAgentApp
+from protoagent.tui.commands import runs
 from protoagent.tui.commands.conversations import show_conversation
 from protoagent.tui.commands.models import choose_model
 from protoagent.tui.commands.table import find_command
-from protoagent.tui.composer.completion import Completion
+from protoagent.tui.completion import Completion
 from protoagent.tui.controller import ChatController
 from protoagent.tui.transcript.basics import Greeting
 

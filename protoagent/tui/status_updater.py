@@ -16,7 +16,7 @@ SHORTEST_SAMPLE = 0.5
 
 class StatusUpdater:
     def __init__(self, session: Session, progress_row: ProgressRow, bar: StatusBar) -> None:
-        self._session, self._pulse, self._bar = session, progress_row, bar
+        self._session, self._progress_row, self._bar = session, progress_row, bar
         bar.facts = StatusFacts(session.root.name)
         self._first_token: float | None = None
         self._pieces = 0
@@ -45,7 +45,7 @@ class StatusUpdater:
 
     def on_event(self, event: events.RunEvent) -> None:
         progress_row, facts, agent = (
-            self._pulse,
+            self._progress_row,
             self._bar.facts,
             event.agent.capitalize() or "The model",
         )
@@ -79,19 +79,19 @@ class StatusUpdater:
         if event.phase == "writing":
             self._writing(f"{agent} is writing {event.detail}", event.done or 0)
         elif event.phase != "reading":
-            self._pulse.show(f"{event.phase.capitalize()} {event.detail}", share)
+            self._progress_row.show(f"{event.phase.capitalize()} {event.detail}", share)
         elif share == 1:
             self._writing(f"{agent} is writing", 0)
         else:
-            self._pulse.show(f"{agent} is reading the prompt", share)
+            self._progress_row.show(f"{agent} is reading the prompt", share)
 
     def _writing(self, doing: str, pieces: int) -> None:
         """Count each streamed piece as one token, until the server reports the count."""
-        self._pulse.show(doing)
+        self._progress_row.show(doing)
         self._first_token, self._pieces = self._first_token or time.monotonic(), pieces
         self._measure(pieces)
 
     def _measure(self, tokens: int) -> None:
         seconds = time.monotonic() - self._first_token if self._first_token else 0
         if tokens and seconds >= SHORTEST_SAMPLE:
-            self._pulse.speed = tokens / seconds
+            self._progress_row.speed = tokens / seconds

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from agents.core.errors import ProtoAgentError
-from protoagent.tui import runs
-from protoagent.tui.commands import changes, conversations, general, insight, memory, models
+from protoagent.tui.commands import changes, conversations, general, insight, memory, models, runs
 from protoagent.tui.controller import ChatController
 from protoagent.tui.screens.prompts import Page
 from protoagent.tui.view.canvas import grid, literal

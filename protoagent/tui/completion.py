@@ -15,7 +15,7 @@ _MENTION = re.compile(r"(?:^|\s)@(\S{0,200})\Z")
 
 class Completion:
     def __init__(self, controller: ChatController) -> None:
-        self._desk = controller
+        self._controller = controller
         self._mentions = Mentions(controller.session.project.loom)
         self._listing: asyncio.Task[None] | None = None
         self._indexing: asyncio.Task[None] | None = None
@@ -35,15 +35,17 @@ class Completion:
         stale = just_opened or time.monotonic() > self._used_at + FRESH_SECONDS
         self._used_at = time.monotonic()
         if not self._listing or (stale and self._listing.done()):
-            self._listing = self._desk.jobs.spawn(asyncio.to_thread(self._mentions.list_paths))
+            self._listing = self._controller.jobs.spawn(
+                asyncio.to_thread(self._mentions.list_paths)
+            )
         if not self._indexing or (stale and self._indexing.done()):
-            self._indexing = self._desk.jobs.spawn(self._add_symbols())
+            self._indexing = self._controller.jobs.spawn(self._add_symbols())
         await asyncio.shield(self._listing)
 
     async def _add_symbols(self) -> None:
         await asyncio.to_thread(self._mentions.list_symbols)
         self._used_at = time.monotonic()
-        await self._desk.chat.composer.suggest()
+        await self._controller.chat.composer.suggest()
 
 
 def _commands(typed: str) -> list[Suggestion]:
