@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from context_loom.errors import LoomError
 from context_loom.git import repository_root, tracked
-from context_loom.ignore import IgnoreRules
+from context_loom.ignore import parse_ignore_file
 from context_loom.secrets import SecretsRule
 from context_loom.stamps import UNSETTLED, stamp_of
 
@@ -52,7 +52,7 @@ class _Rules:
     def ignore(self, path: str) -> bool:
         rules = self
         while rules._above:
-            verdict = _parsed(rules._content).verdict(path.removeprefix(rules._prefix))
+            verdict = parse_ignore_file(rules._content).verdict(path.removeprefix(rules._prefix))
             if verdict is not None:
                 return verdict
             rules = rules._above
@@ -187,8 +187,3 @@ def _rules_above(root: Path, settings: bytes) -> tuple[str, _Rules]:
             # Whoever opens an ignored folder means it as a project of its own.
             return "", none
     return way, rules
-
-
-@lru_cache(maxsize=1024)
-def _parsed(content: bytes) -> IgnoreRules:
-    return IgnoreRules(content.decode("utf-8-sig", "surrogateescape").splitlines())

@@ -9,7 +9,7 @@ Progress = Callable[[int, int], None]
 """Called with the number of files read so far and the number to read."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Definition:
     """A symbol and the file that defines it."""
 

@@ -1,13 +1,16 @@
 """Cut a file into chunks: the runs of lines that are scored and shown as one."""
 
+from array import array
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from context_loom.parsing import Symbol
 
 MAX_CHUNK_LINES = 50
 
+# A chunk's number is stored as one character, and those from U+D800 (55,296) on cannot be.
+_MOST_BY_DEFINITION, _MOST_BY_LENGTH = 50_000, 5_000
 _COMMENT_STARTS = ("#", "//", "/*", "*")
 
 
@@ -21,10 +24,20 @@ class Chunk(NamedTuple):
 
 def cut(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Chunk]:
     """A chunk for each definition and each stretch between; long ones are split evenly."""
+    chunks = _by_definition(lines, symbols)
+    yield from islice(chunks, _MOST_BY_DEFINITION)
+    if rest := next(chunks, None):
+        size = max(MAX_CHUNK_LINES, len(lines) // _MOST_BY_LENGTH)
+        for start in range(rest.start, len(lines) + 1, size):
+            yield Chunk(start, min(start + size - 1, len(lines)), None)
+
+
+def _by_definition(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Chunk]:
     position = 0
     for owner, run in groupby(_owners(lines, symbols)):
-        length = len(list(run))
-        filled = [n + 1 for n in range(position, position + length) if lines[n].strip()]
+        length = sum(1 for _ in run)
+        numbers = range(position + 1, position + length + 1)
+        filled = array("I", (n for n in numbers if lines[n - 1].strip()))
         position += length
         pieces = -(-len(filled) // MAX_CHUNK_LINES)
         for piece in range(pieces):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 # Raise this with any change to the schema, or to what listings, words or outlines come out as.
-VERSION = 4
+VERSION = 5
 # SQLite keeps no checksums, so damage inside a page surfaces as a value that makes no sense.
 DAMAGE = (sqlite3.DatabaseError, LookupError, TypeError, ValueError, zlib.error)
 

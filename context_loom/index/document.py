@@ -3,9 +3,10 @@
 import json
 import re
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,8 @@ from context_loom.parsing import Outline, outline
 from context_loom.sources import is_machine_made, read_text, split_lines
 from context_loom.words import compounds, split_words, words_and_compounds
 
-# A chunk is known by one character, and the surrogates from U+D800 on cannot be stored.
-_MAX_CHUNKS = 50_000
+# A generated module can have 300,000 terms, which take ten times less memory as JSON.
+_TERMS_PER_PART = 10_000
 _PACKAGE_FILE = re.compile(r"/(?:__init__\.pyi?|index\.[cm]?[jt]sx?|mod\.rs)$")
 _SUFFIX = re.compile(r"(?<=[^/])\.\w+$")
 
@@ -38,9 +39,12 @@ class Document(NamedTuple):
     symbols: tuple[tuple[str, str, str, int, int, str], ...] = ()
     chunks: tuple[tuple[int, int, int | None, str], ...] = ()
     imports: str = "[]"
+    postings: tuple[str, ...] = ()
+    """JSON objects of terms with a character for each occurrence: in text, `chr(chunk's number)`.
+
+    A term may be in several of them.
+    """
     terms: str = "[]"
-    postings: str = "{}"
-    """In JSON, each term with a character for each occurrence: in text, `chr(chunk's number)`."""
 
 
 def read_document(root: Path, path: str) -> Document:
@@ -50,27 +54,44 @@ def read_document(root: Path, path: str) -> Document:
         return Document()
     found = outline(path, text)
     lines = split_lines(text)
-    postings: defaultdict[str, list[str]] = defaultdict(list)
     chunks, lengths = [], array("I")
-    for number, chunk in zip(range(1, _MAX_CHUNKS), cut(lines, found.symbols), strict=False):
-        words, joined = words_and_compounds("\n".join(lines[chunk.start - 1 : chunk.end]))
-        chunks.append((*chunk, " ".join(words)))
-        lengths.append(len(words))
-        mark = chr(number)
-        for term in words + joined:
-            postings[term].append(mark)
-    # Each list is let go as it is joined: a generated module can have 100,000 terms.
-    marks = {term: "".join(postings.pop(term)) for term in list(postings)}
-    marks.update((label, "." * count) for label, count in Counter(_labels(path, found)).items())
+
+    def text_terms() -> Iterator[tuple[str, list[str]]]:
+        for number, chunk in enumerate(cut(lines, found.symbols), 1):
+            words, joined = words_and_compounds("\n".join(lines[chunk.start - 1 : chunk.end]))
+            chunks.append((*chunk, " ".join(words)))
+            lengths.append(len(words))
+            yield chr(number), words + joined
+
+    labels = ((".", [label]) for label in _labels(path, found))
+    postings, terms = zip(*_in_parts(chain(text_terms(), labels)), strict=True)
     return Document(
         sum(lengths),
         lengths.tobytes(),
         tuple((s.name, s.qualified, s.kind, s.start, s.end, s.signature) for s in found.symbols),
         tuple(chunks),
         json.dumps([(each.module, each.start, each.end) for each in found.imports]),
-        json.dumps(list(marks), ensure_ascii=False),
-        json.dumps(marks, ensure_ascii=False),
+        postings,
+        f"[{','.join(filter(None, terms))}]",
     )
+
+
+def _in_parts(marked: Iterable[tuple[str, list[str]]]) -> Iterator[tuple[str, str]]:
+    """Postings as a JSON object, and its terms as the items of a JSON list, a part at a time."""
+    postings: defaultdict[str, list[str]] = defaultdict(list)
+
+    def part() -> tuple[str, str]:
+        marks = {term: "".join(own) for term, own in postings.items()}
+        postings.clear()
+        terms = json.dumps(list(marks), ensure_ascii=False)
+        return json.dumps(marks, ensure_ascii=False), terms[1:-1]
+
+    for mark, terms in marked:
+        for term in terms:
+            postings[term].append(mark)
+        if len(postings) >= _TERMS_PER_PART:
+            yield part()
+    yield part()
 
 
 def module_path(path: str) -> str:

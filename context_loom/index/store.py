@@ -122,7 +122,10 @@ class Store:
         self.db.execute("CREATE TEMP TABLE arrivals (term, file, marks)")
         for path, stamp, document in documents:
             self._add(path, stamp, document)
-        self.db.execute("INSERT INTO postings SELECT * FROM arrivals ORDER BY 1, 2")
+        self.db.execute(
+            """INSERT INTO postings SELECT * FROM arrivals WHERE true ORDER BY 1, 2
+            ON CONFLICT (term, file) DO UPDATE SET marks = marks || excluded.marks"""
+        )
         self.db.execute("DROP TABLE arrivals")
 
     def _add(self, path: str, stamp: int, document: Document) -> None:
@@ -141,6 +144,7 @@ class Store:
             "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?)",
             ((file, number, *chunk) for number, chunk in enumerate(document.chunks, 1)),
         )
-        self.db.execute(
-            "INSERT INTO arrivals SELECT key, ?, value FROM json_each(?)", (file, document.postings)
+        self.db.executemany(
+            "INSERT INTO arrivals SELECT key, ?, value FROM json_each(?)",
+            ((file, part) for part in document.postings),
         )

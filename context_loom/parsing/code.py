@@ -7,33 +7,27 @@ patterns mark the same name, the earlier pattern wins.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from context_loom.parsing.languages import GRAMMARS, Grammar, language_of
+from context_loom.parsing.slices import possible_slices
 from context_loom.parsing.structure import Import, Outline, Symbol
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node, Query, Tree
+
+MAX_DEFINITIONS = 120_000
 
 _KINDS = frozenset({"function", "class", "type", "impl", "module", "constant", "variable", "field"})
 _HAVE_METHODS = ("class", "type", "impl")
 _LONGEST_SIGNATURE = 200
 # Generated expressions nest thousands deep, where a query slows down and finds nothing of use.
 _DEEPEST_MATCH = 60
-# A tree takes 40 to 80 bytes of memory for each character.
-_SLICE_CHARACTERS = 100_000
-# A line that is no decorator or attribute, above one that begins a statement at the margin.
-_STATEMENT_START = re.compile(
-    r"^(?![@#)\]]).*\n(?=[\w@])(?!(?:else|elif|except|finally|catch|while)\b)", re.MULTILINE
-)
-
-_Located = TypeVar("_Located", Symbol, Import)
 
 
 class _Match(NamedTuple):
@@ -51,16 +45,22 @@ def syntax_tree(path: str, text: str) -> Tree | None:
 
 def syntax_errors(path: str, text: str) -> list[int]:
     """The lines that the grammar cannot read. A compiler may refuse more than it does."""
-    tree = syntax_tree(path, text)
-    pending = [tree.root_node] if tree and tree.root_node.has_error else []
+    language = language_of(path)
     lines = set()
+    for _, tree in _trees(language, text) if language in GRAMMARS else ():
+        lines.update(_error_lines(tree))
+        del tree
+    return sorted(lines)
+
+
+def _error_lines(tree: Tree) -> Iterator[int]:
+    pending = [tree.root_node] if tree.root_node.has_error else []
     while pending:
         node = pending.pop()
         faulty = [child for child in node.children if child.has_error]
         if node.is_error or not faulty:
-            lines.add(node.start_point[0] + 1)
+            yield node.start_point[0] + 1
         pending += faulty
-    return sorted(lines)
 
 
 def code_outline(language: str, text: str) -> Outline:
@@ -68,43 +68,52 @@ def code_outline(language: str, text: str) -> Outline:
     symbols: list[Symbol] = []
     imports: list[Import] = []
     references: set[str] = set()
-    for above, tree in _slices(language, text):
+    for first_line, tree in _trees(language, text):
         found = _outline_of(language, tree)
-        symbols += (_moved(symbol, above) for symbol in found.symbols)
-        imports += (_moved(each, above) for each in found.imports)
-        references |= found.references
+        del tree
+        for symbol in found.symbols:
+            if symbol.start < first_line:
+                _extend_earlier(symbols, symbol)
+            elif len(symbols) < MAX_DEFINITIONS:
+                symbols.append(symbol)
+        imports += found.imports[: MAX_DEFINITIONS - len(imports)]
+        references.update(sorted(found.references)[: MAX_DEFINITIONS - len(references)])
     return Outline(tuple(symbols), tuple(imports), frozenset(references))
 
 
-def _moved(item: _Located, lines: int) -> _Located:
-    return replace(item, start=item.start + lines, end=item.end + lines) if lines else item
+def _extend_earlier(symbols: list[Symbol], continued: Symbol) -> None:
+    """A definition that began in an earlier slice ends where the last one says."""
+    for place, symbol in enumerate(symbols):
+        if symbol.qualified == continued.qualified and symbol.end >= continued.start:
+            symbols[place] = replace(symbol, end=continued.end)
 
 
-def _slices(language: str, text: str) -> Iterator[tuple[int, Tree]]:
-    """A long text's trees, a few top-level statements at a time, with the lines above each."""
-    start, above, size = 0, 0, _SLICE_CHARACTERS
+def _trees(language: str, text: str) -> Iterator[tuple[int, Tree]]:
+    """The tree of each slice, with the slice's first line. Let each go before the next."""
+    start = 0
     while start < len(text):
-        cut = _STATEMENT_START.search(text, start + size)
-        end = cut.end() if cut else len(text)
-        tree = _parse(language, text[start:end])
-        if tree.root_node.has_error and end < len(text):
-            size = 4 * (end - start)  # The cut may lie inside a string or a block.
+        longest = None
+        for piece in possible_slices(text, start):
+            longest = longest or piece
+            tree = _parse(language, piece.text)
+            if piece.end == len(text) or not tree.root_node.has_error:
+                break
+            del tree
         else:
-            yield above, tree
-            start, above, size = end, above + text.count("\n", start, end), _SLICE_CHARACTERS
+            assert longest
+            piece, tree = longest, _parse(language, longest.text)
+        yield piece.first_line, tree
         del tree
+        start = piece.end
 
 
 def _matches(language: str, tree: Tree) -> Iterator[dict[str, list[Node]]]:
-    """A stretch at a time, since a large tree's matches take more memory than the tree."""
     from tree_sitter import QueryCursor
 
-    for start in range(0, tree.root_node.end_byte, 2 * _SLICE_CHARACTERS):
-        cursor = QueryCursor(_query(language))
-        cursor.set_max_start_depth(_DEEPEST_MATCH)
-        cursor.set_byte_range(start, start + 2 * _SLICE_CHARACTERS)
-        for _, captures in sorted(cursor.matches(tree.root_node), key=lambda match: match[0]):
-            yield captures
+    cursor = QueryCursor(_query(language))
+    cursor.set_max_start_depth(_DEEPEST_MATCH)
+    for _, captures in sorted(cursor.matches(tree.root_node), key=lambda match: match[0]):
+        yield captures
 
 
 def _outline_of(language: str, tree: Tree) -> Outline:

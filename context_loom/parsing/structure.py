@@ -24,7 +24,7 @@ def is_named(symbol: Symbol, name: str) -> bool:
     return symbol.name == name or f".{symbol.qualified}".endswith("." + name.replace("::", "."))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Import:
     """A top-level or nested import of one module, spelt as in the source without quotes."""
 

@@ -206,3 +206,13 @@ def test_unusable_folders_are_refused_by_name(loom_of, root):
 def test_a_process_that_asks_nothing_loads_no_index(root):
     code = "import context_loom as c; c.Loom('.').files(); assert not hasattr(c, 'index')"
     assert subprocess.run([sys.executable, "-P", "-c", code], cwd=root).returncode == 0
+
+
+def test_the_end_of_a_file_with_very_many_definitions_is_searched(loom_of, monkeypatch):
+    monkeypatch.setattr("context_loom.index.chunks._MOST_BY_DEFINITION", 20)
+    monkeypatch.setattr("context_loom.index.document._TERMS_PER_PART", 5)
+    loom = loom_of({"a.py": "".join(f"F{n} = a + {n}\n" for n in range(300)) + "Z = walrus\n"})
+    assert "301|Z = walrus" in loom.pack("walrus").text
+    assert loom.definitions("F299")
+    (loom.root / "a.py").write_text("Z = 1\n")
+    assert loom.pack("walrus F299").files == ()

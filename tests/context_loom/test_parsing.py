@@ -120,14 +120,25 @@ def test_an_unknown_language_has_no_structure():
 
 
 @pytest.mark.parametrize(
-    ("path", "unit"),
+    ("path", "head", "unit", "tail"),
     [
-        ("a.py", 'import m{0}\n@d\ndef f{0}():\n    g{0}("""\ndef no(): ...\nx = 1\n""")\n'),
-        ("a.rs", "#[test]\nfn f{0}() {{\ng{0}();\n}}\nimpl T{0} {{\nfn m() {{}}\n}}\n"),
+        ("a.py", "", 'import m{0}\n@d\ndef f{0}():\n    g{0}("""\ndef no(): ...\n""")\n', ""),
+        ("a.py", "@d\nclass A:\n  class B:\n", "    @d\n    def f{0}():\n      g()\n", "x = 1\n"),
+        ("a.py", "X = {\n  'a': [\n", "    (f{0}(), {0}),\n", "  ],\n}\ndef f(): ...\n"),
+        ("a.rs", "", "#[test]\nfn f{0}() {{\ng{0}();\n}}\nimpl T{0} {{\nfn m() {{}}\n}}\n", ""),
+        ("A.java", "class A {\n", "  @B\n  int f{0}() {{\n    g();\n  }}\n", "}\nclass C {}\n"),
     ],
 )
-def test_a_long_file_read_in_slices_has_the_same_outline(monkeypatch, path, unit):
-    text = "".join(map(unit.format, range(60)))
+def test_a_long_file_read_in_slices_has_the_same_outline(monkeypatch, path, head, unit, tail):
+    text = head + "".join(map(unit.format, range(60))) + tail
     whole = outline(path, text)
-    monkeypatch.setattr("context_loom.parsing.code._SLICE_CHARACTERS", 50)
+    monkeypatch.setattr("context_loom.parsing.slices.MOST_TOKENS", 130)
     assert outline(path, text) == whole
+    assert syntax_errors(path, text) == []
+    assert syntax_errors(path, text.replace("f40(", "f40(("))
+
+
+@pytest.mark.parametrize("text", ["x = [" + "1," * 500 + "]", "x = [\n" + "1,\n" * 500 + "]\n"])
+def test_a_text_without_a_good_place_to_cut_is_still_read_to_its_end(monkeypatch, text):
+    monkeypatch.setattr("context_loom.parsing.slices.MOST_TOKENS", 130)
+    assert outline("a.py", "def f(): ...\n" + text).symbols[0].name == "f"
