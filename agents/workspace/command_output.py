@@ -28,10 +28,10 @@ class KeptOutput:
     @property
     def text(self) -> str:
         whole = len(self._head) + len(self._tail) == self.characters
-        return _as_shown(self._head + ("" if whole else "\n[… output left out …]\n") + self._tail)
+        return as_shown(self._head + ("" if whole else "\n[… output left out …]\n") + self._tail)
 
 
-def _as_shown(text: str) -> str:
+def as_shown(text: str) -> str:
     """Without terminal codes, and with only the last frame of a line that was drawn over."""
     text = _TERMINAL_CODE.sub("", _TO_LINE_START.sub("\r", text))
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))

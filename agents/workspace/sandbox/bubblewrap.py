@@ -10,6 +10,8 @@ from agents.workspace.sandbox.confinement import Confined, Layout
 from agents.workspace.sandbox.host_sockets import host_sockets
 from agents.workspace.sandbox.protocol import SetUpError
 from agents.workspace.sandbox.seccomp import system_call_filter
+from agents.workspace.sandbox.survey import entries_of
+from agents.workspace.sandbox.traffic import NOTE_TRAFFIC
 from agents.workspace.supervisor import REMARKS_FD
 
 _SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store", "gnu/store")
@@ -21,10 +23,13 @@ _SETTINGS = """alternatives ld.so.cache ld.so.conf ld.so.conf.d passwd group nss
 """What programs need of /etc. The rest can hold passwords, and root could read them all."""
 _NOT_SYSTEM = ("/usr/src", "/usr/local/src", "/usr/local/var", "/usr/local/etc")
 _HARDWARE = ("/sys/devices/system/cpu", "/sys/kernel/mm/transparent_hugepage")
-_TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
-"""Test runners write to these, in node_modules."""
-_NOTE_JOBS = f'"$@"; code=$?; kill -0 -1 2>/dev/null && echo left_jobs >&{REMARKS_FD}; exit $code'
-"""Background jobs end with the namespace, before the supervisor could see them."""
+_NOTE_ENDING = (
+    f'"$@"; code=$?; kill -0 -1 2>/dev/null && echo left_jobs >&{REMARKS_FD}; '
+    f"{NOTE_TRAFFIC}; exit $code"
+)
+"""Background jobs and the network's counters go with the namespace, unseen by the supervisor."""
+_MOST_ENTRIES = 2_500
+"""Of a folder that is mounted entry by entry. Bubblewrap takes at most 9,000 arguments."""
 _NO_NAMESPACES = ("uid map", "RTM_NEWADDR", "namespace", "Operation not permitted")
 
 
@@ -43,14 +48,18 @@ class Bubblewrap:
         # Bubblewrap takes the filter from an open file.
         prefix = ["/bin/sh", "-c", 'exec "$@" 8<"$0"', str(rules), self._program, "--seccomp", "8"]
         prefix += ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-        prefix += ["--dev", "/dev", "--proc", "/proc", *self._mounts(layout)]
-        prefix += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/", "--"]
-        prefix += ["/bin/sh", "-c", _NOTE_JOBS, "sh"]
+        mounts, split = self._mounts(layout)
+        prefix += ["--dev", "/dev", "--proc", "/proc"]
+        prefix += [str(word) for path in sorted(mounts) for word in (*mounts[path], path)]
+        prefix += [word for path in (*split, "/dev", "/") for word in ("--remount-ro", str(path))]
+        prefix += ["--chdir", "/", "--", "/bin/sh", "-c", _NOTE_ENDING, "sh"]
         # The copy is a mount of its own, and the repository may begin above it.
         variables = {"TMPDIR": "/tmp", "GIT_DISCOVERY_ACROSS_FILESYSTEM": "1"}
-        return Confined(prefix, layout.root, variables)
+        home = mounts[layout.home][1] if layout.home in mounts else None
+        return Confined(prefix, layout.root, variables, home)
 
-    def _mounts(self, layout: Layout) -> list[str]:
+    def _mounts(self, layout: Layout) -> tuple[dict[Path, tuple[str, Path]], list[Path]]:
+        """What goes where, and the read-only folders that are put together from their entries."""
         mounts: dict[Path, tuple[str, Path]] = {}
 
         def blank(path: Path) -> None:
@@ -67,8 +76,7 @@ class Bubblewrap:
         mounts[layout.root] = ("--bind", layout.copy)
         if layout.history:
             mounts[layout.history[0] / ".git"] = ("--ro-bind", layout.history[1])
-        caches = [p / name for p in readable if p.name == "node_modules" for name in _TOOL_CACHES]
-        covered = {*layout.hidden, *map(Path, _NOT_SYSTEM), *caches, *host_sockets(readable)}
+        covered = {*layout.hidden, *map(Path, _NOT_SYSTEM), *layout.caches, *host_sockets(readable)}
         for path in sorted(covered - mounts.keys()):
             # Only what shows through from the host needs a cover.
             above = next((folder for folder in path.parents if folder in mounts), None)
@@ -77,13 +85,27 @@ class Bubblewrap:
                     blank(path)
                 elif os.path.exists(path):  # noqa: PTH110
                     mounts[path] = ("--ro-bind", Path(os.devnull))
+        # A mount needs a folder to go on, which cannot be made in a read-only one.
+        split: list[Path] = []
+        for cache in sorted(path for path in layout.caches if not os.path.lexists(path)):
+            parent = next(folder for folder in cache.parents if folder.exists())
+            above = next(folder for folder in (parent, *parent.parents) if folder in mounts)
+            entries = entries_of(parent)
+            if mounts[above] == ("--ro-bind", above) and len(entries) <= _MOST_ENTRIES:
+                blank(parent)
+                split.append(parent)
+                for entry in map(Path, entries.values()):
+                    link = entry.is_symlink() and ("--symlink", entry.readlink())
+                    mounts.setdefault(entry, link or ("--ro-bind", entry))
+            if parent in split:
+                blank(cache)
         links = {path: path.resolve() for path in self.system if path.is_symlink()} | layout.links
         for link in sorted(links):
             above = next((folder for folder in link.parents if folder in mounts), None)
             is_blank = above is None or mounts[above][1].parent == layout.scratch
             if is_blank and link not in mounts and not any(link in p.parents for p in mounts):
                 mounts[link] = ("--symlink", links[link])
-        return [str(word) for path in sorted(mounts) for word in (*mounts[path], path)]
+        return mounts, split
 
     def remedy(self, complaint: str) -> str:
         if self._program is None:

@@ -24,6 +24,8 @@ class Layout:
     """Other names of readable paths."""
     history: tuple[Path, Path] | None = None
     """The top of the repository, and the folder that stands in for its `.git`."""
+    caches: Sequence[Path] = ()
+    """To be empty and writable, though they lie in something readable. They need not exist."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Confined:
     root: Path
     """Where the command finds the project."""
     environment: dict[str, str]
+    home: Path | None = None
+    """The folder that stands in for home."""
 
 
 class Confinement(Protocol):

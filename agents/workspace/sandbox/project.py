@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from agents.workspace.commands import Caps, Ending, Finished, command_argv, not_started, start
@@ -21,8 +22,10 @@ from agents.workspace.sandbox.project_copy import ProjectCopy, keep_plain_files
 from agents.workspace.sandbox.protocol import SandboxJob, SandboxResult, SetUpError
 from agents.workspace.sandbox.seatbelt import Seatbelt
 from agents.workspace.sandbox.self_test import self_test
-from agents.workspace.sandbox.survey import HiddenFinder, Survey
+from agents.workspace.sandbox.survey import HiddenFinder, Survey, entries_of
+from agents.workspace.sandbox.tool_caches import refused_caches, usual_caches
 from agents.workspace.sandbox.toolchains import ToolchainFinder
+from agents.workspace.sandbox.traffic import tried_network
 from agents.workspace.supervisor import REMARKS_FD
 from context_loom.credentials import home_credentials
 from context_loom.errors import LoomError
@@ -32,6 +35,8 @@ from context_loom.secrets import SecretsRule
 _ENTER = f'cd "$0" && echo started >&{REMARKS_FD} && exec "$@"'
 """Its remark tells the command's failure from that of the program which confines it."""
 _SELF_TEST_SECONDS = 30
+_MOST_TRIES = 3
+_ALWAYS_SHOWN = frozenset(map(Path, ("/dev", "/etc/hosts", "/etc/os-release", "/proc/cpuinfo")))
 _SET_UP_ERRORS = (SetUpError, LoomError, OSError, ValueError)
 _verdicts: dict[Confinement, str | None] = {}
 _CONFINEMENTS: dict[str, Confinement] = {"linux": Bubblewrap(), "darwin": Seatbelt()}
@@ -64,6 +69,7 @@ class ProjectSandbox:
         self._hidden = HiddenFinder(secrets)
         self._idle: list[tuple[ProjectCopy, HistoryCopy | None]] = []
         self._preparing = threading.Lock()
+        self._caches: set[Path] = set()
 
     async def unavailable_reason(self) -> str | None:
         if (confinement := self._confinement) is None:
@@ -77,13 +83,19 @@ class ProjectSandbox:
     ) -> SandboxResult:
         if reason := await self.unavailable_reason():
             return SandboxResult(not_started(reason))
-        return await self._run(job, on_output or (lambda text: None))
+        for _ in range(_MOST_TRIES):
+            # A job that failed for want of a cache runs again, and later ones have it at once.
+            known = len(self._caches)
+            result = await self._run(job, on_output or (lambda text: None))
+            if len(self._caches) == known or result.finished.code == 0:
+                break
+        return result
 
     async def _run(self, job: SandboxJob, on_output: Callable[[str], None]) -> SandboxResult:
         # After a cancel or an error the copy is in an unknown state, so it is not put back.
         try:
             copy, history = self._idle.pop() if self._idle else self._new_copy()
-            found, confined = await asyncio.to_thread(self._prepare, job, copy, history)
+            found, layout, confined = await asyncio.to_thread(self._prepare, job, copy, history)
         except _SET_UP_ERRORS as error:
             return SandboxResult(not_started(error))
         environment = sandbox_environment(self._environment)
@@ -98,13 +110,43 @@ class ProjectSandbox:
         try:
             if job.exchange:
                 await asyncio.to_thread(keep_plain_files, job.exchange)
-            changed = await asyncio.to_thread(copy.settle, found)
+            changed, effects = await asyncio.to_thread(copy.settle, found)
         except _SET_UP_ERRORS as error:
             problem = f"{finished.output}\nIts files could not be read: {error}"
             return SandboxResult(replace(finished, code=None, output=problem, ending=Ending.KILLED))
+        in_home = entries_of(confined.home).values() if confined.home else ()
+        settings = (f"~/{e.name}" for e in in_home if e.is_file() and not _is_mount(e, layout))
+        effects = replace(effects, lasting=(*effects.lasting, *sorted(settings)))
         self._idle.append((copy, history))
-        withheld = tuple(sorted(found.withheld))
-        return SandboxResult(finished, changed, withheld, secret_variables(self._environment))
+        if finished.code:
+            shared = [self._root / path for path in found.shared]
+            self._caches |= refused_caches(finished.output, self._root / job.folder, shared)
+        return SandboxResult(
+            finished,
+            changed,
+            tuple(sorted(found.withheld)),
+            secret_variables(self._environment),
+            effects,
+            tried_network(command.remarks),
+            partial(self._shows, found, layout),
+        )
+
+    def _shows(self, found: Survey, layout: Layout, path: Path) -> bool:
+        """A name of `*` stands for a file that is yet to be made in its folder."""
+        assert self._confinement
+        is_new, real = path.name == "*", Path(os.path.realpath(path))
+        if is_new and path.parent == Path("/tmp"):
+            return True
+        real = real.parent if is_new else real
+        if lies_in(real, {*layout.hidden, *layout.caches}):
+            return False
+        if real == self._root or lies_in(real, {*layout.readable, *self._confinement.system}):
+            return True
+        if self._root in real.parents:
+            name = real.relative_to(self._root).as_posix()
+            is_copied = name in found.copied and name not in found.withheld
+            return is_copied or (name == ".git" and not is_new)
+        return lies_in(path, set(_ALWAYS_SHOWN))
 
     def _new_copy(self) -> tuple[ProjectCopy, HistoryCopy | None]:
         copy, top = ProjectCopy(self._root, self._secrets), repository_root(self._root)
@@ -113,7 +155,7 @@ class ProjectSandbox:
 
     def _prepare(
         self, job: SandboxJob, copy: ProjectCopy, history: HistoryCopy | None
-    ) -> tuple[Survey, Confined]:
+    ) -> tuple[Survey, Layout, Confined]:
         assert self._confinement
         root, home = self._root, Path(self._environment.get("HOME") or Path.home())
         if home.resolve() == root:
@@ -156,9 +198,17 @@ class ProjectSandbox:
             history=(history.top, history.folder)
             if history and history.refresh(is_public)
             else None,
+            caches=[
+                *usual_caches(shared),
+                *(c for c in set(self._caches) if lies_in(c, {*shared})),
+            ],
         )
         confined = self._confinement.confine(layout)
-        return found, replace(confined, environment=confined.environment | variables)
+        return found, layout, replace(confined, environment=confined.environment | variables)
+
+
+def _is_mount(entry: os.DirEntry[str], layout: Layout) -> bool:
+    return layout.home / entry.name in (*layout.readable, *layout.links, *layout.hidden)
 
 
 async def _verdict(confinement: Confinement) -> str | None:

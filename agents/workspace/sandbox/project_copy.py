@@ -12,19 +12,21 @@ from pathlib import Path
 from filelock import FileLock
 
 from agents.core.outcome import FileChange
-from agents.workspace.sandbox.protocol import SetUpError
+from agents.workspace.sandbox.protocol import SetUpError, SideEffects
 from agents.workspace.sandbox.survey import Survey, survey, walk
 from context_loom.listing import Lister, list_files
 from context_loom.secrets import SecretsRule
 
 _PREFIX = "protoagent-sandbox-"
+_CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".cache"})
+_INSTALLATION_MARKS = frozenset({"pyvenv.cfg", "conda-meta", ".package-lock.json", ".pnpm"})
 _Stamp = tuple[int, ...]
 
 
 def _stamp(status: os.stat_result) -> _Stamp:
     if stat.S_ISDIR(status.st_mode):
         return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_mode
 
 
 def _unlock(folder: os.DirEntry[str] | Path) -> bool:
@@ -114,9 +116,11 @@ class ProjectCopy:
                 self._stage(change, change.after, found)
         return found
 
-    def settle(self, found: Survey) -> tuple[str, ...]:
-        """Say which project files the job changed, and remove those."""
+    def settle(self, found: Survey) -> tuple[tuple[str, ...], SideEffects]:
+        """Say which project files the job changed and what else it did, and remove all that."""
         _unlock(self.project)
+        git = self.project / ".git"
+        made_repository = not git.is_symlink() and os.path.lexists(git / "HEAD")
         # Listing asks git, which must not read a repository that the command made.
         remove(self.project / ".git")
         start = len(str(self.project)) + 1
@@ -130,10 +134,27 @@ class ProjectCopy:
         if any(now[path] for path in touched - self._stamps.keys()):
             own |= set(list_files(self.project, self._secrets))
         changed = [path for path in sorted(touched & own) if self._differs(path)]
+        effects = self._side_effects(touched - own - {".git"}, now, changed, made_repository)
         for path in sorted(now.keys() - self._stamps.keys() | touched):
             if not _is_cargo_cache(str(self.project / path)) or path in self._stamps:
                 self._forget(path)
-        return tuple(changed)
+        return tuple(changed), effects
+
+    def _side_effects(
+        self, touched: set[str], now: dict[str, _Stamp], changed: list[str], made_repository: bool
+    ) -> SideEffects:
+        written = sorted(p for p in touched & now.keys() if _CACHES.isdisjoint(p.split("/")))
+        files = [path for path in written if now[path]]
+        lasting = [".git"] * made_repository
+        lasting += (p for p in written if p.rpartition("/")[2] in _INSTALLATION_MARKS)
+        lasting += (path for path in files if self._secrets.matches(path))
+        if not (files or changed):
+            # A build also deletes files and makes folders, but not only that.
+            gone = touched - now.keys()
+            folders = (p for p in written if not _is_cargo_cache(f"{self.project}/{p}"))
+            lasting += sorted(p for p in {*gone, *folders} if p.rpartition("/")[0] not in gone)
+        files += (path for path in written if _is_cargo_cache(f"{self.project}/{path}"))
+        return SideEffects(tuple(lasting), tuple(files))
 
     def _sources(self) -> set[str]:
         listed = set(self._lister.files())
@@ -194,7 +215,10 @@ class ProjectCopy:
             return True
         try:
             before = self._staged[path] if path in self._staged else original.read_bytes()
-            return copy.stat().st_size != len(before) or copy.read_bytes() != before
+            status = copy.stat()
+            if status.st_mode != self._stamps[path][-1] or status.st_size != len(before):
+                return True
+            return copy.read_bytes() != before
         except OSError:
             return True
 

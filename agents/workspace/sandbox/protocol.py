@@ -25,6 +25,16 @@ class SandboxJob:
 
 
 @dataclass(frozen=True)
+class SideEffects:
+    """What a command did to other files than the project's own. All of it is thrown away."""
+
+    lasting: tuple[str, ...] = ()
+    """What was surely meant to stay: an installation, a secret file, a deletion, a repository."""
+    output: tuple[str, ...] = ()
+    """The ignored files that it wrote, as a build does. Known caches are left out."""
+
+
+@dataclass(frozen=True)
 class SandboxResult:
     finished: Finished
     """Its `ending` tells a failed set-up or a hit cap from a command that failed."""
@@ -33,6 +43,11 @@ class SandboxResult:
     withheld_files: tuple[str, ...] = ()
     """The project's secret files, which the command could not see."""
     withheld_variables: tuple[str, ...] = ()
+    side_effects: SideEffects = SideEffects()
+    tried_network: bool = False
+    """Known only on Linux, and only of a command that has ended by itself."""
+    shows: Callable[[Path], bool] = field(default=lambda path: True, compare=False)
+    """Whether the command saw this path as it is on the real machine."""
 
 
 class SetUpError(Exception):
