@@ -8,6 +8,7 @@ from typing import Self
 
 from pydantic import Field
 
+from agents.core.allow_rules import covers
 from agents.core.outcome import CheckResult, FileChange
 from agents.core.records import Record, Text
 
@@ -45,6 +46,8 @@ class RunAction(Record):
     checks: tuple[CheckResult, ...] = ()
     caution: Text = ""
     """Why only a person may approve this, whatever the approval mode."""
+    reason: Text = ""
+    """Why a command cannot stay in the sandbox."""
 
     @property
     def fingerprint(self) -> str:
@@ -75,6 +78,8 @@ class ApprovalDecision(Record):
     """With a denial of a diff. They go to the agent that made it."""
     edited: dict[str, bytes] = Field(default_factory=dict, exclude=True)
     """Whole files as the user has rewritten them. The change is checked and shown afresh."""
+    prefix: bool = False
+    """With `remember`, allow every command that starts as this one does, such as `npm test`."""
 
     @classmethod
     def approve(
@@ -83,9 +88,14 @@ class ApprovalDecision(Record):
         *,
         left_out: tuple[tuple[int, int], ...] = (),
         remember: bool = False,
+        prefix: bool = False,
     ) -> Self:
         return cls(
-            fingerprint=action.fingerprint, approved=True, left_out=left_out, remember=remember
+            fingerprint=action.fingerprint,
+            approved=True,
+            left_out=left_out,
+            remember=remember,
+            prefix=prefix,
         )
 
     @classmethod
@@ -118,6 +128,8 @@ class ApprovalMode(StrEnum):
 class CapabilityPolicy:
     mode: ApprovalMode = ApprovalMode.ASK
     allowed_commands: set[tuple[str, ...]] = field(default_factory=set)
+    """Whole argument lists."""
+    allowed_prefixes: set[tuple[str, ...]] = field(default_factory=set)
 
     def rule(self, action: RunAction) -> Ruling:
         if self.mode == ApprovalMode.NONE:
@@ -127,5 +139,6 @@ class CapabilityPolicy:
             or action.named
             or (self.mode == ApprovalMode.EDITS and action.capability == Capability.WRITE)
             or (bool(action.argv) and action.argv in self.allowed_commands)
+            or any(covers(prefix, action.argv) for prefix in self.allowed_prefixes)
         )
         return Ruling.ALLOW if allowed and not action.caution else Ruling.ASK

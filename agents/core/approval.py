@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from agents.core.actions import ApprovalDecision, Capability, Ruling, RunAction
+from agents.core.actions import ApprovalDecision, ApprovalMode, Capability, Ruling, RunAction
 from agents.core.agent_context import AgentContext
 from agents.core.errors import ProtoAgentError
 from agents.core.events import ActionDecided, ActionProposed
@@ -16,6 +16,14 @@ from agents.core.secret_use import copied_secret_caution
 class ApprovalContext(AgentContext):
     """An agent's context that can also ask for consent. Only the gate and dispatch get one."""
 
+    def ruling_on(self, action: RunAction | None) -> Ruling:
+        """With no action, there is nothing to allow, but the mode may forbid everything."""
+        policy = self._run.ports.policy
+        if action is None:
+            return Ruling.DENY if policy.mode == ApprovalMode.NONE else Ruling.ASK
+        permitted = action.capability in self.state.context.permissions
+        return policy.rule(action) if permitted else Ruling.DENY
+
     async def authorise(
         self, action: RunAction, given: ApprovalDecision | None = None
     ) -> ApprovalDecision:
@@ -27,8 +35,7 @@ class ApprovalContext(AgentContext):
         ports = self._run.ports
         if action.capability == Capability.WRITE and (copied := copied_secret_caution(self)):
             action = action.model_copy(update={"caution": f"{action.caution} {copied}".strip()})
-        permitted = action.capability in self.state.context.permissions
-        ruling = ports.policy.rule(action) if permitted else Ruling.DENY
+        ruling = self.ruling_on(action)
         self.emit(ActionProposed(action=action, fingerprint=action.fingerprint, ruling=ruling))
         if ruling is not Ruling.ASK:
             decision = ApprovalDecision(

@@ -16,7 +16,7 @@ from agents.core.events import ToolFinished
 from agents.core.messages import ToolCall, ToolResultMessage
 from agents.core.protocols import Hook
 from agents.core.tool_selection import find_tool, may_use, offered_tools
-from agents.core.tools import Delegation, EndTurn, Tool, ToolOutcome
+from agents.core.tools import Delegation, EndTurn, NeedsApproval, Tool, ToolOutcome
 
 UNKNOWN_OUTCOME = (
     "The run was killed while this was under way, so its outcome is unknown. It was not repeated."
@@ -66,13 +66,29 @@ async def prepare_call(
     return PreparedCall(call, tool, arguments)
 
 
-async def approve_call(context: ApprovalContext, prepared: PreparedCall) -> None:
+async def try_call(
+    approval: ApprovalContext, context: ToolContext, prepared: PreparedCall
+) -> ToolOutcome | NeedsApproval:
+    tool = prepared.tool
+    action = tool.action(prepared.arguments) if tool.trial and tool.action else None
+    # A call that carries a secret is shown to a person before anything is done with it.
+    if tool.trial is None or (action and action.caution):
+        return NeedsApproval()
+    return await tool.trial(prepared.arguments, context, approval.ruling_on(action))
+
+
+async def approve_call(
+    context: ApprovalContext, prepared: PreparedCall, need: NeedsApproval
+) -> None:
     """Get consent for the call's effect, if it has one. Raises ToolError without it."""
     if prepared.tool.action is None:
         return
-    decision = await context.authorise(prepared.tool.action(prepared.arguments))
+    action = prepared.tool.action(prepared.arguments)
+    reason = {"reason": need.reason or action.reason}
+    decision = await context.authorise(action.model_copy(update=reason))
     if not decision.approved:
-        raise ToolError(f"The user did not approve this, so it was not run. {decision.reason}")
+        refusal = f"The user did not approve this, so it was not run. {decision.reason}"
+        raise ToolError("\n".join(filter(None, [refusal, need.seen])))
     context.state.in_flight.add(prepared.call.id)
     context.save()
 

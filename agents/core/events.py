@@ -131,6 +131,22 @@ class ToolStarted(_Event):
     call: ToolCall
 
 
+class CommandStarted(_Event):
+    """One call can have two: in the sandbox, and then on the project if that did not do."""
+
+    type: Literal["command_started"] = "command_started"
+    command: Text
+    place: Literal["sandbox", "project", "background"]
+
+
+class BackgroundChanged(_Event):
+    """A background command has started or ended. It belongs to no run, and may come between two."""
+
+    type: Literal["background_changed"] = "background_changed"
+    running: dict[int, Text]
+    """Each command that is running now, by its job's number."""
+
+
 class CommandOutput(_Event):
     type: Literal["command_output"] = "command_output"
     text: Text
@@ -199,6 +215,8 @@ RunEvent = Annotated[
     | Retrying
     | ModelReplied
     | ToolStarted
+    | CommandStarted
+    | BackgroundChanged
     | CommandOutput
     | ToolFinished
     | ActionProposed

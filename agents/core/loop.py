@@ -12,7 +12,14 @@ from agents.core.agent import Agent
 from agents.core.agent_context import AgentContext
 from agents.core.approval import ApprovalContext, Denied, Gate, Landed
 from agents.core.context import ToolContext
-from agents.core.dispatch import approve_call, execute_call, next_calls, prepare_call, record_result
+from agents.core.dispatch import (
+    approve_call,
+    execute_call,
+    next_calls,
+    prepare_call,
+    record_result,
+    try_call,
+)
 from agents.core.errors import ToolError
 from agents.core.events import AgentFinished, AgentStarted, ToolStarted
 from agents.core.guards import GUARDS, apply_guards, final_reply
@@ -168,13 +175,16 @@ class Loop:
         prepared = await prepare_call(context, restored, self.run.ports.hooks)
         if restored is not call:
             prepared = replace(prepared, tool=for_a_person_only(prepared.tool))
+        approval = ApprovalContext(self.run, frame, call.id, context.agent)
+        tool_context = ToolContext(self.run, frame, call.id, context.agent.model.info)
+        if isinstance(tried := await try_call(approval, tool_context, prepared), ToolOutcome):
+            return tried
         # An effect outside the run cannot see staged edits, so those are settled first.
-        may_have_staged = Capability.WRITE in context.grant
-        if prepared.tool.action and may_have_staged and (revise := await self._settle(frame)):
+        has_staged = Capability.WRITE in context.grant and self.run.state.staged
+        if prepared.tool.action and has_staged and (revise := await self._settle(frame)):
             return revise
-        await approve_call(ApprovalContext(self.run, frame, call.id, context.agent), prepared)
-        model = context.agent.model.info
-        outcome = await execute_call(ToolContext(self.run, frame, call.id, model), prepared)
+        await approve_call(approval, prepared, tried)
+        outcome = await execute_call(tool_context, prepared)
         if isinstance(outcome, Delegation) and frame.depth >= self.run.settings.delegation_depth:
             raise ToolError("Delegation is nested too deeply. Do this step yourself.")
         return outcome

@@ -185,16 +185,28 @@ class Receipt(Mutable):
     commands: list[Text] = Field(default_factory=list)
     exit_codes: dict[Text, int | None] = Field(default_factory=dict)
     """How each command last ended. None: it was stopped."""
+    sandboxed: list[Text] = Field(default_factory=list)
+    """Those of `commands` that last ran in the sandbox, where they needed nothing else."""
+    background: dict[Text, Literal["running", "stopped"]] = Field(default_factory=dict)
+    """The background commands that the run started or stopped, as it left them."""
     obligations: list[Obligation] = Field(default_factory=list)
     interrupted: list[Text] = Field(default_factory=list)
     """Commands that were started and never seen to end."""
     changed_by_commands: list[Text] = Field(default_factory=list)
+    beyond_undo: list[Text] = Field(default_factory=list)
+    """Those of `changed_by_commands` that undo cannot put back."""
     partial: bool = False
     kept: list[Text] = Field(default_factory=list)
     """Files with edits that were neither written nor refused. They can be reviewed later."""
     agents: dict[str, Spend] = Field(default_factory=dict)
     seconds: float = 0
     """Working time, without the waits for a person."""
+
+    def note_command(self, command: str, code: int | None, *, sandboxed: bool = False) -> None:
+        self.commands.append(command)
+        self.exit_codes[command] = code
+        self.sandboxed = [other for other in self.sandboxed if other != command]
+        self.sandboxed += [command] * sandboxed
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -8,7 +8,7 @@ from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from agents.core.actions import RunAction
+from agents.core.actions import Ruling, RunAction
 from agents.core.context import ToolContext
 from agents.core.messages import Message
 from agents.core.model import ToolSpec
@@ -49,6 +49,16 @@ class EndTurn:
     text: str
 
 
+@dataclass(frozen=True)
+class NeedsApproval:
+    """A trial could not answer the call, so it goes on to approval and the tool's function."""
+
+    reason: str = ""
+    """For the user."""
+    seen: str = ""
+    """What the trial showed, for the model if the user says no."""
+
+
 A = TypeVar("A", bound=BaseModel)
 
 
@@ -66,6 +76,8 @@ class Tool(Generic[A]):
     """The arguments' JSON schema, where it does not follow from their model."""
     independent: bool = False
     """Its calls may run side by side, like those of a tool that only reads."""
+    trial: Callable[[A, ToolContext, Ruling], Awaitable[ToolOutcome | NeedsApproval]] | None = None
+    """Tries to answer with no effect, and so with no question. It gets the policy's ruling."""
 
     @cached_property
     def spec(self) -> ToolSpec:

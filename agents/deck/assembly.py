@@ -24,11 +24,12 @@ from agents.deck.drivers import driver_for
 from agents.deck.evidence import EvidenceFinder
 from agents.deck.extensions import Extensions
 from agents.deck.gate import ChangeGate
+from agents.deck.obligations.commands import wants_output
 from agents.deck.profiles import Profile, choose_profile
 from agents.deck.roles import ARCHITECT, CODER, SOLO, VERIFIER, Role, registry, workers
 from agents.deck.templates import render
 from agents.tools.files import workspace_tools
-from agents.tools.shell import shell_tool, verifier_tool
+from agents.tools.shell import CommandTools
 from agents.tools.talk import REPORT_BLOCKER, AskUser, ask_user_tool
 from agents.workspace.checks import Verifier
 from agents.workspace.files import Workspace
@@ -68,7 +69,7 @@ class Deck:
         """The lead and the workers that the permissions allow, at work on these staged edits."""
         workspace = self._workspace(staged)
         evidence = EvidenceFinder(workspace, self.loom)
-        tools = workspace_tools(workspace, self.loom) | {"shell": shell_tool(self.verifier)}
+        tools = workspace_tools(workspace, self.loom) | {"shell": self._commands.shell}
         lead, *helpers = roles_for_lead(lead_name, self.extensions)
         helpers = [role for role in helpers if role.card.capabilities <= permissions]
 
@@ -95,9 +96,13 @@ class Deck:
                 for role in helpers
             ]
             if VERIFIER.capabilities <= permissions:
-                own.append(verifier_tool(self.verifier, VERIFIER.name, VERIFIER.purpose))
+                own.append(self._commands.for_architect(VERIFIER.name, VERIFIER.purpose))
         agents[lead.card.name] = self._agent(lead, workspace, own, prepare)
         return agents
+
+    @property
+    def _commands(self) -> CommandTools:
+        return CommandTools(self.verifier, wants_output)
 
     def _contract(self, workspace: Workspace) -> RunContract:
         return RunContract(self.loom, Reviewer(workspace, self.verifier))
@@ -113,6 +118,9 @@ class Deck:
     ) -> Agent:
         model, profile, extra = self.model_for(role), self.profile_of(role), self.extensions
         leads = prepare is not None
+        own, grant = self._commands.with_job_tool(own), role.card.capabilities
+        if role is CODER:
+            own, grant = [*own, self._commands.sandbox_shell], grant | {Capability.RUN}
         talk: list[Tool[Any]] = [ask_user_tool(self.ask_user)] if leads else []
         if leads or Capability.WRITE in role.card.capabilities:
             talk.append(REPORT_BLOCKER)
@@ -141,11 +149,11 @@ class Deck:
             prompt=prompt_of(role, extra, workspace.root, model.info.window, leads=leads),
             model=model,
             tools=[*own, *talk, *extra.shared_tools, *(extra.lead_tools if leads else ())],
-            capabilities=role.card.capabilities | (LEAD_GRANT if leads else frozenset()),
+            capabilities=grant | (LEAD_GRANT if leads else frozenset()),
             driver=driver,
             guards=[prose_for_edits] if role is CODER else [],
             toolboxes=extra.toolboxes if leads else (),
-            lean_tools=max(LEAN_TOOLS[profile], len(role.tools) + len(talk)),
+            lean_tools=max(LEAN_TOOLS[profile], len(role.tools) + 1 + len(talk)),
             prepare=prepare,
             instruct=tell_folder_conventions if Capability.READ in role.card.capabilities else None,
         )

@@ -79,7 +79,8 @@ CODER = define_role(
 SOLO = define_role("solo", "Does the whole task alone.", PRESETS["coding"], built_in("solo"))
 VERIFIER = AgentCard(
     "verifier",
-    "Runs a shell command in the project once the user approves it; with none, its checks.",
+    "Runs a shell command (with none, the checks): on a sandboxed copy if that will do, else once "
+    "the user approves. outside: skip the sandbox. background: for a server or watcher.",
     frozenset({Capability.RUN}),
 )
 BUILT_IN = (ARCHITECT, EXPLORER, CODER, SOLO)

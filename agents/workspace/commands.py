@@ -121,14 +121,16 @@ def command_argv(command: str, environment: Mapping[str, str]) -> tuple[str, ...
 class RunningCommand(asyncio.SubprocessProtocol):
     """What `start` gives. The command runs until it ends or is killed, or ProtoAgent is gone."""
 
-    def __init__(self, on_output: Callable[[str], None], caps: Caps | None) -> None:
+    def __init__(
+        self, on_output: Callable[[str], None], caps: Caps | None, streams_all: bool
+    ) -> None:
         self.id = uuid.uuid4().hex[:12]
         self.remarks: list[str] = []
         """What was written to the supervisor's `REMARKS_FD`, once the command is over."""
         loop = asyncio.get_running_loop()
         self._exited: asyncio.Future[None] = loop.create_future()
         self._finished: asyncio.Future[Finished] = loop.create_future()
-        self._on_output, self._caps = on_output, caps
+        self._on_output, self._caps, self._streams_all = on_output, caps, streams_all
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._output, self._report = KeptOutput(KEPT_CHARACTERS), b""
         self._started = time.monotonic()
@@ -166,7 +168,7 @@ class RunningCommand(asyncio.SubprocessProtocol):
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:
             self._report += data
-        elif self._output.add(text := self._decode(data)):
+        elif self._output.add(text := self._decode(data)) or self._streams_all:
             self._on_output(text)
         if self._caps and self._output.characters > self._caps.output_characters:
             self.kill(Ending.OUTPUT_CAP)
@@ -207,9 +209,14 @@ async def start(
     environment: Mapping[str, str],
     on_output: Callable[[str], None],
     caps: Caps | None = None,
+    *,
+    streams_all: bool = False,
 ) -> RunningCommand:
-    """Start a command under a supervisor. If that fails, `wait` gives `Ending.NOT_STARTED`."""
-    command = RunningCommand(on_output, caps)
+    """Start a command under a supervisor. If that fails, `wait` gives `Ending.NOT_STARTED`.
+
+    `on_output` gets only the start of a flood, unless it `streams_all`.
+    """
+    command = RunningCommand(on_output, caps, streams_all)
     try:
         await asyncio.get_running_loop().subprocess_exec(
             lambda: command,

@@ -34,7 +34,7 @@ class Reversal:
     title: str
     changes: ChangeSet
     by_commands: tuple[str, ...]
-    """Files that the run's commands changed. They stay as they are."""
+    """Files that the run's commands changed, and whose bytes were not kept. They stay so."""
     rolled_back: tuple[str, ...]
     """The files of a write that was cut short."""
 
@@ -60,12 +60,12 @@ class Journal:
                 self._land(change_set, entry, self._ledger.pruned(history.plus(entry)))
 
     def note_command_changes(
-        self, paths: Iterable[str], run_id: str, session_id: str, title: str
+        self, changes: ChangeSet, uncovered: Iterable[str], run_id: str, session_id: str, title: str
     ) -> None:
-        """Record that a run's commands changed these files, so that undo does not pass it over."""
+        """Record what a command has written. Of the `uncovered` files, only the names are known."""
         with self._locked() as history:
-            entry = self._entry(ChangeSet(), run_id, session_id, title)
-            entry = entry.model_copy(update={"by_commands": tuple(paths)})
+            entry = self._entry(changes, run_id, session_id, title)
+            entry = entry.model_copy(update={"by_commands": tuple(uncovered)})
             self._ledger.save(self._ledger.pruned(history.plus(entry)))
 
     def undo(self, session_id: str | None = None) -> Reversal:

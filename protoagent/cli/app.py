@@ -12,6 +12,7 @@ import typer
 from agents.core.errors import ConfigError, ProtoAgentError
 from protoagent import __version__
 from protoagent.cli import (
+    allow,
     config,
     context,
     doctor,
@@ -80,6 +81,7 @@ app.command()(undo.redo)
 app.command()(doctor.doctor)
 app.command()(config.config)
 app.command()(trust.trust)
+app.add_typer(allow.app, name="allow")
 app.add_typer(models.app, name="models")
 app.add_typer(sessions.app, name="sessions")
 app.add_typer(runs.app, name="runs")

@@ -127,6 +127,8 @@ def _activity(event: events.RunEvent) -> str | None:
         case events.ToolStarted():
             shown = ", ".join(_brief(str(value), 70) for value in event.call.arguments.values())
             return _brief(f"{event.agent}: {event.call.name}({shown})")
+        case events.CommandStarted(place="sandbox"):
+            return "  in the sandbox:"
         case events.CheckFinished():
             return check_line(event.check)
     return None

@@ -46,5 +46,7 @@ def show_action(action: RunAction, to: TextIO | None = None) -> None:
         if check.outcome == "failed":
             say("\n".join(check.output.splitlines()[-CHECK_LINES:]), "dim")
         say(check_line(check), _CHECK_COLOURS.get(check.outcome, "yellow"))
+    if action.reason:
+        say(action.reason, "dim")
     if action.caution:
         say(action.caution, "yellow")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from agents.core.actions import DIFF, ApprovalDecision, RunAction
 from agents.workspace.diffs import hunk_lines, parse_diff
 from protoagent.cli.styles import say, show_action, show_diff
-from protoagent.services.consent import can_always_allow
+from protoagent.services.consent import can_always_allow, offered_prefix
 
 YES = ("y", "yes")
 
@@ -28,6 +28,8 @@ class TerminalUser:
             choices["p"] = "p: pick hunks"
         if can_always_allow(action):
             choices["a"] = "a: always, in this project"
+        if prefix := offered_prefix(action):
+            choices["s"] = f"s: always all that start with `{prefix}`"
         question = f"{'Apply' if is_diff else 'Allow'}? [y/n; {'; '.join(choices.values())}] "
         while (key := (await _read(question)).lower()) not in (*YES, "n", "no", "", *choices):
             say("Answer y or n.")
@@ -35,8 +37,8 @@ class TerminalUser:
             return ApprovalDecision.deny(action, await _read("What should be different? "))
         if key == "p":
             return ApprovalDecision.approve(action, left_out=await self._pick(action))
-        if key in (*YES, "a"):
-            return ApprovalDecision.approve(action, remember=key == "a")
+        if key in (*YES, "a", "s"):
+            return ApprovalDecision.approve(action, remember=key not in YES, prefix=key == "s")
         return ApprovalDecision.deny(action)
 
     async def answer(self, question: str) -> str:

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from agents.core.events import Listener, RunEvent
 from agents.core.messages import UserMessage
-from agents.core.state import RunState
 from agents.workspace.commits import CommitPlan, make_commit, plan_commit
 from agents.workspace.journal import Journal, Reversal, UndoError
 from agents.workspace.ledger import JournalEntry
@@ -46,19 +44,6 @@ def undo_messages(journal: Journal, session_id: str) -> list[UserMessage]:
     """
     entries = (e for e in journal.entries(session_id) if e.kind != "write" and e.changes)
     return [UserMessage.of(_for_model(e), id=e.id, source="runtime") for e in entries]
-
-
-def command_change_listener(journal: Journal, state: RunState) -> Listener:
-    """Tells the journal what the run's commands change as it goes, since it may be killed."""
-    context, noted = state.context, set(state.receipt.changed_by_commands)
-
-    def listen(_: RunEvent) -> None:
-        paths = state.receipt.changed_by_commands
-        if len(paths) != len(noted) and (new := sorted(set(paths) - noted)):
-            noted.update(new)
-            journal.note_command_changes(new, context.run_id, context.session_id, context.title)
-
-    return listen
 
 
 def conversation_diff(root: Path, session_id: str) -> str:

@@ -84,6 +84,8 @@ def _decided(root: Path, config: Config) -> Iterator[tuple[str, str, str]]:
         yield "saved checks", _shown(decided.checks), DECIDED
     for argv in decided.commands:
         yield "always allowed", shlex.join(argv), DECIDED
+    for argv in decided.prefixes:
+        yield "always allowed", f"{shlex.join(argv)} …", DECIDED
 
 
 def tool_list(role: Role) -> str:

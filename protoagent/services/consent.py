@@ -1,5 +1,6 @@
 """The user's side of a run, and what their "always allow" leaves behind."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -11,6 +12,7 @@ from agents.core.actions import (
     CapabilityPolicy,
     RunAction,
 )
+from agents.core.allow_rules import shortest_prefix
 from agents.core.protocols import Approver
 from protoagent.settings.projects import allow_command
 
@@ -38,8 +40,13 @@ def can_always_allow(action: RunAction) -> bool:
     return bool(action.argv) and not action.caution
 
 
+def offered_prefix(action: RunAction) -> str:
+    """The start of this command that the user may allow for good, such as `npm test`."""
+    return shlex.join(shortest_prefix(action.argv)) if can_always_allow(action) else ""
+
+
 @dataclass
-class Remembering:
+class AlwaysAllowApprover:
     """Asks the user, and widens the policy where they say so."""
 
     user: Approver
@@ -50,7 +57,10 @@ class Remembering:
     async def decide(self, action: RunAction) -> ApprovalDecision:
         decision = await self.user.decide(action)
         if decision.approved and decision.remember:
-            if action.argv and can_always_allow(action):
+            if decision.prefix and offered_prefix(action):
+                allow_command(self.root, prefix := shortest_prefix(action.argv), prefix=True)
+                self.policy.allowed_prefixes.add(prefix)
+            elif can_always_allow(action):
                 allow_command(self.root, action.argv)
                 self.policy.allowed_commands.add(action.argv)
             elif action.capability == Capability.WRITE and self.policy.mode is ApprovalMode.ASK:

@@ -47,10 +47,13 @@ def receipt_lines(finished: RunFinished) -> list[str]:
     lines += map(check_line, receipt.checks)
     if receipt.files and not receipt.checks:
         lines.append("Checks: not tested")
-    lines += (f"Ran: {command}" for command in receipt.commands)
+    lines += (f"Ran{' in the sandbox' * (c in receipt.sandboxed)}: {c}" for c in receipt.commands)
+    lines += (f"Background job {state}: {c}" for c, state in receipt.background.items())
     lines += (f"Interrupted, outcome unknown: {command}" for command in receipt.interrupted)
-    if receipt.changed_by_commands:
-        lines.append(f"Changed by commands, beyond undo: {_some(receipt.changed_by_commands)}")
+    if undoable := sorted(set(receipt.changed_by_commands) - set(receipt.beyond_undo)):
+        lines.append(f"Changed by commands: {_some(undoable)}")
+    if receipt.beyond_undo:
+        lines.append(f"Changed by commands, beyond undo: {_some(receipt.beyond_undo)}")
     lines += obligation_lines([each for each in receipt.obligations if each.kind != "check"])
     return [visible(line) for line in (*lines, _spend_line(receipt))]
 

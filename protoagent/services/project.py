@@ -8,7 +8,10 @@ from agents.core.events import Listener, Notice
 from agents.core.outcome import CheckResult
 from agents.core.settings import Settings
 from agents.deck.extensions import Extensions
+from agents.workspace.background import BackgroundCommands
 from agents.workspace.checks import Check, Verifier
+from agents.workspace.checks.verifier import shown_by
+from agents.workspace.commands import Finished
 from protoagent.extensions.loading import load_extensions
 from protoagent.services.changes import open_journal
 from protoagent.services.checking import known_checks, run_checks
@@ -29,12 +32,15 @@ class Project:
         self.extensions = Extensions()
         self.checks = known_checks(options, self.config)
         """None until the user has been offered one."""
+        self.background = BackgroundCommands(emit)
         self._verifier = Verifier(
             self.root,
             child_environment(self.config),
             Settings().command_seconds,
             secrets=self.loom.secrets,
             private=[state_dir()],
+            journal=self.journal,
+            background=self.background,
         )
         self._emit = emit
         self._stack = AsyncExitStack()
@@ -65,10 +71,9 @@ class Project:
     async def run_checks(self) -> list[CheckResult]:
         return await run_checks(self.verifier(), self._emit)
 
-    async def shell(self, command: str) -> int | None:
+    async def shell(self, command: str) -> Finished:
         """Run the user's own command, with no time limit."""
-        verifier = Verifier(self.root, child_environment(self.config), None)
-        return (await verifier.run(command, self._emit)).code
+        return await self._verifier.runner.command(command, None, shown_by(self._emit))
 
     def verifier(self) -> Verifier:
         self._verifier.checks = self.checks or ()

@@ -4,6 +4,7 @@ from contextlib import AsyncExitStack
 from typing import Self
 
 from agents.core.events import Listener, Notice
+from protoagent.services.command_news import shared_command
 from protoagent.services.connections import ModelConnections
 from protoagent.services.consent import User
 from protoagent.services.options import Options
@@ -30,6 +31,13 @@ class Session:
             )
             self._stack = stack.pop_all()
         return self
+
+    async def shell(self, command: str, *, share: bool = False) -> int | None:
+        """Run the user's own command. If they `share` it, the model sees it with the next task."""
+        finished = await self.project.shell(command)
+        if share:
+            self.tasks.conversation.append([shared_command(command, finished)])
+        return finished.code
 
     async def __aexit__(self, *error: object) -> None:
         await self._stack.aclose()

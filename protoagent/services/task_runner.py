@@ -19,10 +19,11 @@ from agents.deck.profiles import Profile, choose_profile
 from agents.deck.request.reading import may_want_a_change
 from agents.deck.roles import ARCHITECT, Role
 from protoagent.services import history
-from protoagent.services.changes import command_change_listener, undo_messages
+from protoagent.services.changes import undo_messages
 from protoagent.services.checking import offer_check, offer_undo
+from protoagent.services.command_news import ended_jobs
 from protoagent.services.connections import ModelConnections
-from protoagent.services.consent import Remembering, User
+from protoagent.services.consent import AlwaysAllowApprover, User
 from protoagent.services.options import Options
 from protoagent.services.project import Project
 from protoagent.services.resuming import Choices
@@ -45,8 +46,8 @@ class TaskRunner:
         self._project, self._models, self._options = project, models, options
         self._listener, self._user = listener, user
         mode = ApprovalMode(options.approve or project.config.approve)
-        self.policy = CapabilityPolicy(mode, projects.allowed_commands(project.root))
-        self._approver = Remembering(user, self.policy, project.root) if user else None
+        self.policy = CapabilityPolicy(mode)
+        self._approver = AlwaysAllowApprover(user, self.policy, project.root) if user else None
         self.conversation = history.open_conversation(
             project.root, options.session_id, latest=options.latest
         )
@@ -103,6 +104,11 @@ class TaskRunner:
         self._project.checks = state.part(Choices).checks
         return await self._execute(state)
 
+    def load_allow_rules(self) -> None:
+        """Each run starts with this, so a rule that another process has removed is gone here."""
+        self.policy.allowed_commands = projects.allowed_commands(self._project.root)
+        self.policy.allowed_prefixes = projects.allowed_prefixes(self._project.root)
+
     def steer(self, text: str, images: Sequence[ImageBlock] = ()) -> None:
         """Pass the user's words to the run, at its next step."""
         self._steering.append(UserMessage(content=(TextBlock(text=text), *images)))
@@ -139,11 +145,13 @@ class TaskRunner:
         self.conversation.note_model(self._models.spec or "")
         journal = self._project.journal
         self.conversation.append(undo_messages(journal, self.conversation.id))
+        self.conversation.append(ended_jobs(self._project.background, self.conversation.id))
+        self.load_allow_rules()
         with history.recording(state, redactor(self._project.config)) as recorder:
             ports = Ports(
                 policy=self.policy,
                 approver=self._approver,
-                listeners=[recorder.listener, command_change_listener(journal, state), self._emit],
+                listeners=[recorder.listener, self._emit],
                 conversation=self.conversation,
                 checkpoints=recorder.checkpoints,
                 blobs=recorder.blobs,

@@ -18,7 +18,7 @@ from protoagent.settings.home import (
     write_private,
 )
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass
@@ -26,7 +26,10 @@ class Decisions:
     trusted: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each of the project's own files, as it was when the user trusted it."""
     commands: list[list[str]] = field(default_factory=list)
+    """Allowed as they stand."""
     checks: list[str] | None = None
+    prefixes: list[list[str]] = field(default_factory=list)
+    """Allowed with further arguments too."""
 
 
 def project_state(root: Path, area: str = "projects") -> Path:
@@ -39,10 +42,15 @@ def allowed_commands(root: Path) -> set[tuple[str, ...]]:
     return {tuple(argv) for argv in decisions(root).commands}
 
 
-def allow_command(root: Path, argv: Sequence[str]) -> None:
+def allowed_prefixes(root: Path) -> set[tuple[str, ...]]:
+    return {tuple(argv) for argv in decisions(root).prefixes}
+
+
+def allow_command(root: Path, argv: Sequence[str], *, prefix: bool = False) -> None:
     with deciding(root) as decided:
-        if list(argv) not in decided.commands:
-            decided.commands.append(list(argv))
+        rules = decided.prefixes if prefix else decided.commands
+        if list(argv) not in rules:
+            rules.append(list(argv))
 
 
 def saved_checks(root: Path) -> tuple[str, ...] | None:
@@ -84,12 +92,15 @@ def _read(path: Path) -> Decisions | None:
     with using(path):
         try:
             record = json.loads(path.read_bytes())
+            if record["version"] == 1:
+                record |= {"version": VERSION, "prefixes": []}
             check_version(path, record["version"], VERSION)
             checks = record["checks"]
             return Decisions(
                 dict(record["trusted"]),
                 [_words(argv) for argv in record["commands"]],
                 None if checks is None else _words(checks),
+                [_words(argv) for argv in record["prefixes"]],
             )
         except FileNotFoundError:
             return Decisions()

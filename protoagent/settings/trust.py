@@ -80,7 +80,8 @@ def grant(trust: Trust) -> None:
 def revoke(root: Path) -> None:
     """Take back every standing consent: the trust, the allowed commands and the saved checks."""
     with deciding(root) as decided:
-        decided.trusted, decided.commands, decided.checks = {}, [], None
+        decided.trusted, decided.checks = {}, None
+        decided.commands, decided.prefixes = [], []
 
 
 def _digests(root: Path, problems: list[str]) -> dict[str, str]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from agents.core.actions import DIFF, ApprovalDecision, Capability, RunAction
-from protoagent.services.consent import can_always_allow
+from protoagent.services.consent import can_always_allow, offered_prefix
+from protoagent.services.display import visible
 from protoagent.tui.screens.dialog import Dialog
 from protoagent.tui.screens.prompts import Choice, InputDialog
 from protoagent.tui.screens.review import Review
@@ -38,7 +39,7 @@ class ScreenUser:
             return ApprovalDecision.deny(action, await self.ask(reason))
         if key == "n":
             return ApprovalDecision.deny(action)
-        return ApprovalDecision.approve(action, remember=key == "a")
+        return ApprovalDecision.approve(action, remember=key in ("a", "s"), prefix=key == "s")
 
     async def answer(self, question: str) -> str:
         return await self.ask(InputDialog("A question for you", Answer(question)))
@@ -52,8 +53,12 @@ def _permission(action: RunAction) -> Choice:
     keys = {"y": "allow", "n": "deny", "r": "deny with a reason"}
     if can_always_allow(action):
         keys["a"] = "always in this project"
+    if prefix := offered_prefix(action):
+        keys["s"] = f"always `{visible(prefix)} …`"
     is_command = action.capability == Capability.RUN
     content = [] if is_command else [literal(action.title, "bold")]
+    if action.reason:
+        content.append(literal(action.reason, "muted"))
     if action.caution:
         content.append(literal(action.caution, "warning"))
     effect = CodeItem(action.artifact.content, "bash" if is_command else "text")

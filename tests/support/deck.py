@@ -66,6 +66,7 @@ class Project:
         loom = Loom(self.root)
         verifier = Verifier(self.root, os.environ, 60, checks, rehearses=rehearses, detects=detects)
         journal = Journal(self.undo, self.root)
+        verifier.journal = journal
         extra = extensions or Extensions()
         deck = Deck(loom, journal, verifier, lambda role: model, None, extra, ask_user)
         context = context or RunContext()
@@ -76,4 +77,5 @@ class Project:
                 deck.assemble(state, Ports(policy, listeners=[self.events.append], **ports))
             )
         finally:
+            await verifier.stop()
             loom.close()

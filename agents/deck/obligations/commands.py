@@ -3,7 +3,8 @@
 import re
 
 from agents.core.outcome import Obligation, Receipt
-from agents.deck.request import Part, Reading, english
+from agents.core.state import RunState
+from agents.deck.request import ContractState, Part, Reading, english
 from context_loom.words import split_words
 
 _ONLY_LOOKS = re.compile(
@@ -16,11 +17,12 @@ def judge_commands(reading: Reading, receipt: Receipt) -> dict[int, Obligation]:
     """By the part's index. A part without a command is left out."""
     results: dict[str, int | None]
     results = {check.command: 0 for check in receipt.checks if check.outcome == "passed"}
-    results |= receipt.exit_codes
+    ran = receipt.exit_codes | dict.fromkeys(receipt.background, 0)
+    results |= ran
     wanted = {i: part for i, part in enumerate(reading.parts) if part.kind == "run"}
     chosen = {i: [c for c in results if _fits(part, c, receipt)] for i, part in wanted.items()}
     claimed = {command for commands in chosen.values() for command in commands}
-    spare = [c for c in receipt.exit_codes if c not in claimed and not _ONLY_LOOKS.fullmatch(c)]
+    spare = [c for c in ran if c not in claimed and not _ONLY_LOOKS.fullmatch(c)]
     reported = any(part.kind == "answer" for part in reading.parts)
     judged = {}
     for index, part in wanted.items():
@@ -30,6 +32,8 @@ def judge_commands(reading: Reading, receipt: Receipt) -> dict[int, Obligation]:
             # Whoever asks what fails has what they asked for when it fails.
             met = code == 0 or (reported and code is not None)
             ending = "was stopped" if code is None else f"ended with status {code}"
+            if state := receipt.background.get(command):
+                ending = "is running in the background" if state == "running" else "was stopped"
             judged[index] = Obligation(
                 kind="run",
                 text=part.text,
@@ -38,6 +42,13 @@ def judge_commands(reading: Reading, receipt: Receipt) -> dict[int, Obligation]:
                 part=index,
             )
     return judged
+
+
+def wants_output(state: RunState) -> bool:
+    """Whether a command is asked for by what it leaves behind, and not by what it shows."""
+    parts = state.part(ContractState).reading.parts
+    orders = (part for part in parts if part.kind == "run" and not english.TESTS.search(part.text))
+    return any(orders) and all(part.kind != "answer" for part in parts)
 
 
 def command_behind(part: Part, receipt: Receipt) -> str | None:

@@ -2,13 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from agents.core.events import CommandOutput, Listener, Progress
-from agents.core.outcome import FileChange, Receipt
+from agents.core.outcome import FileChange
+from agents.core.state import RunState
+from agents.workspace.background import BackgroundCommands
 from agents.workspace.checks import prose
 from agents.workspace.checks.check import Check, CheckGoal
 from agents.workspace.checks.detection import shown_commands, suggest_check
@@ -16,9 +18,9 @@ from agents.workspace.checks.results import CheckRun, Selection, masked
 from agents.workspace.checks.runner import ALL_TESTS, CheckRunner, Output
 from agents.workspace.checks.trial import Trial, try_candidate
 from agents.workspace.checks.verdict import NOT_RUNNABLE
-from agents.workspace.commands import Finished
+from agents.workspace.command_changes import FileKeeper
+from agents.workspace.journal import Journal
 from agents.workspace.sandbox import Sandbox
-from context_loom.listing import list_files
 from context_loom.secrets import SecretsRule
 
 
@@ -40,11 +42,18 @@ class Verifier:
     detected_seconds: float = 60
     too_slow: set[str] = field(default_factory=set)
     """Detected commands that have run past their time, and are not tried whole again."""
-    _background: set[asyncio.Task[object]] = field(default_factory=set)
+    journal: Journal | None = None
+    """Is told what commands change."""
+    background: BackgroundCommands = field(default_factory=BackgroundCommands)
+    _baselines: set[asyncio.Task[object]] = field(default_factory=set)
 
     @cached_property
     def runner(self) -> CheckRunner:
         return CheckRunner(self.root, self.environment, self.secrets, self.private)
+
+    @cached_property
+    def _files(self) -> FileKeeper:
+        return FileKeeper(self.root, self.secrets)
 
     @property
     def sandbox(self) -> Sandbox:
@@ -56,20 +65,27 @@ class Verifier:
     def seconds_for(self, check: Check) -> float | None:
         return self.detected_seconds if check.detected else self.seconds
 
-    async def run(self, command: str, emit: Listener) -> Finished:
-        return await self.runner.command(command, self.seconds, shown_by(emit))
-
     @asynccontextmanager
-    async def watching(self, receipt: Receipt) -> AsyncIterator[None]:
-        """Put the files that change meanwhile on the receipt, and void the checks made before."""
-        before = await asyncio.to_thread(self._stamps)
-        yield
-        after = await asyncio.to_thread(self._stamps)
-        changed = {path for path, _ in before.items() ^ after.items()}
-        receipt.changed_by_commands = sorted(changed.union(receipt.changed_by_commands))
-        self.runner.forget_failures()
-        if changed or any(check.unmet for check in receipt.checks):
-            receipt.checks.clear()
+    async def watching(self, state: RunState) -> AsyncIterator[None]:
+        """Give what changes meanwhile to the receipt and undo, and void the checks made before."""
+        before, receipt, ids = (
+            await asyncio.to_thread(self._files.keep),
+            state.receipt,
+            state.context,
+        )
+        try:
+            yield
+        finally:
+            changed = await asyncio.to_thread(self._files.changes_since, before)
+            receipt.changed_by_commands = sorted(changed.paths.union(receipt.changed_by_commands))
+            receipt.beyond_undo = sorted({*changed.beyond_undo, *receipt.beyond_undo})
+            self.runner.forget_failures()
+            if changed.paths or any(check.unmet for check in receipt.checks):
+                receipt.checks.clear()
+            if changed.paths and self.journal:
+                self.journal.note_command_changes(
+                    changed.undoable, changed.beyond_undo, ids.run_id, ids.session_id, ids.title
+                )
 
     async def checks_for(self, changes: Sequence[FileChange] = ()) -> list[Check]:
         """The user's checks; else the detected one, where the sandbox can run it."""
@@ -113,10 +129,11 @@ class Verifier:
                 if check.command not in self.too_slow and await self.can_rehearse():
                     await self.runner.in_sandbox(check.command, (), self.seconds_for(check))
 
-        self._background.add(asyncio.create_task(run_all()))
+        self._baselines.add(asyncio.create_task(run_all()))
 
     async def stop(self) -> None:
-        tasks, self._background = self._background, set()
+        await self.background.close()
+        tasks, self._baselines = self._baselines, set()
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -141,14 +158,6 @@ class Verifier:
                 return tried
             trial = trial if trial.run else tried
         return trial
-
-    def _stamps(self) -> dict[str, tuple[int, int]]:
-        stamps = {}
-        for path in list_files(self.root, self.secrets):
-            with suppress(OSError):
-                status = (self.root / path).lstat()
-                stamps[path] = status.st_mtime_ns, status.st_size
-        return stamps
 
 
 def shown_by(emit: Listener) -> Output:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -30,6 +30,7 @@ _NOTE_ENDING = (
 """Background jobs and the network's counters go with the namespace, unseen by the supervisor."""
 _MOST_ENTRIES = 2_500
 """Of a folder that is mounted entry by entry. Bubblewrap takes at most 9,000 arguments."""
+_Mounts = dict[Path, tuple[str, Path]]
 _NO_NAMESPACES = ("uid map", "RTM_NEWADDR", "namespace", "Operation not permitted")
 
 
@@ -58,9 +59,9 @@ class Bubblewrap:
         home = mounts[layout.home][1] if layout.home in mounts else None
         return Confined(prefix, layout.root, variables, home)
 
-    def _mounts(self, layout: Layout) -> tuple[dict[Path, tuple[str, Path]], list[Path]]:
+    def _mounts(self, layout: Layout) -> tuple[_Mounts, list[Path]]:
         """What goes where, and the read-only folders that are put together from their entries."""
-        mounts: dict[Path, tuple[str, Path]] = {}
+        mounts: _Mounts = {}
 
         def blank(path: Path) -> None:
             # On disk, where the cap on space holds. A tmpfs would be memory that nobody counts.
@@ -85,20 +86,7 @@ class Bubblewrap:
                     blank(path)
                 elif os.path.exists(path):  # noqa: PTH110
                     mounts[path] = ("--ro-bind", Path(os.devnull))
-        # A mount needs a folder to go on, which cannot be made in a read-only one.
-        split: list[Path] = []
-        for cache in sorted(path for path in layout.caches if not os.path.lexists(path)):
-            parent = next(folder for folder in cache.parents if folder.exists())
-            above = next(folder for folder in (parent, *parent.parents) if folder in mounts)
-            entries = entries_of(parent)
-            if mounts[above] == ("--ro-bind", above) and len(entries) <= _MOST_ENTRIES:
-                blank(parent)
-                split.append(parent)
-                for entry in map(Path, entries.values()):
-                    link = entry.is_symlink() and ("--symlink", entry.readlink())
-                    mounts.setdefault(entry, link or ("--ro-bind", entry))
-            if parent in split:
-                blank(cache)
+        split = _add_missing_caches(layout.caches, mounts, blank)
         links = {path: path.resolve() for path in self.system if path.is_symlink()} | layout.links
         for link in sorted(links):
             above = next((folder for folder in link.parents if folder in mounts), None)
@@ -123,6 +111,27 @@ class Bubblewrap:
             "and, where it exists, `kernel.unprivileged_userns_clone` to 1, with `sysctl`. "
             "A container must be started with leave to make namespaces and to mount /proc."
         )
+
+
+def _add_missing_caches(
+    caches: Sequence[Path], mounts: _Mounts, blank: Callable[[Path], None]
+) -> list[Path]:
+    """A mount needs a folder to go on, so a read-only parent is put together from its entries."""
+    split: list[Path] = []
+    for missing in sorted(path for path in caches if not os.path.lexists(path)):
+        parent = next(folder for folder in missing.parents if folder.exists())
+        above = next(folder for folder in (parent, *parent.parents) if folder in mounts)
+        entries = entries_of(parent)
+        if mounts[above] == ("--ro-bind", above) and len(entries) <= _MOST_ENTRIES:
+            blank(parent)
+            split.append(parent)
+            for entry in map(Path, entries.values()):
+                is_link = entry.is_symlink()
+                mount = ("--symlink", entry.readlink()) if is_link else ("--ro-bind", entry)
+                mounts.setdefault(entry, mount)
+        if parent in split:
+            blank(missing)
+    return split
 
 
 @cache

@@ -44,7 +44,9 @@ def need_of(command: str, result: SandboxResult, start: Path, variables: Mapping
     """What follows "It" in the reason to run the command outside; nothing if the result stands."""
     finished = result.finished
     output, failed = finished.output[-_LAST_CHARACTERS:], finished.code != 0
-    if finished.ending not in (Ending.EXITED, Ending.TIME_LIMIT):
+    if finished.ending is Ending.TIME_LIMIT:
+        return ""  # Nobody takes that for done, and a second try would cost as long again.
+    if finished.ending is not Ending.EXITED:
         return f"could not be run in the sandbox ({finished.ending.replace('_', ' ')})"
     if lasting := (*result.changed, *result.side_effects.lasting):
         return f"changes {some(lasting)}"

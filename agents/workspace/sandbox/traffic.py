@@ -8,7 +8,7 @@ from agents.workspace.supervisor import REMARKS_FD
 NOTE_TRAFFIC = (
     "{ while read -r kind names && read -r kind values; do set -- $values; for name in $names; do "
     'case $1 in 0) ;; *) echo "$kind$name";; esac; shift; done; done </proc/net/snmp; '
-    'while read -r name value; do case $name:$value in *:0) ;; *NoRoutes:*|*NoPorts:*) echo "$name";; '
+    'while read -r name value; do case $name:$value in *:0) ;; *No*) echo "$name";; '
     f"esac; done </proc/net/snmp6; }} >&{REMARKS_FD} 2>/dev/null"
 )
 """Leaves the name of each counter that is not zero as a remark."""

@@ -48,12 +48,14 @@ def steer(controller: ChatController, text: str) -> None:
 
 
 async def shell(controller: ChatController, command: str) -> None:
-    title = one_line(f"$ {command}", "bold")
+    """A further `!` before the command shares it with the model."""
+    share, command = command.startswith("!"), command.removeprefix("!").strip()
+    title = one_line(f"$ {command}" + "  (shared with the model)" * share, "bold")
     output = controller.transcript_writer.output = Output(title, SHELL_ROWS)
     controller.chat.transcript.add(output)
     ending = "stopped"
     try:
-        code = await controller.session.project.shell(command)
+        code = await controller.session.shell(command, share=share)
         ending = f"exit {code}" if code else ""
     finally:
         output.end(Text.assemble((f"✗ {ending}  " if ending else "", "bad"), title))

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from agents.core.errors import ProtoAgentError
-from protoagent.tui.commands import changes, conversations, general, insight, memory, models, runs
+from protoagent.tui.commands import (
+    changes,
+    conversations,
+    general,
+    insight,
+    memory,
+    models,
+    runs,
+    shell,
+)
 from protoagent.tui.controller import ChatController
 from protoagent.tui.screens.prompts import Page
 from protoagent.tui.view.canvas import grid, literal
@@ -36,6 +45,7 @@ KEYS = {
     "Esc, Ctrl+C": "Cancel the run or the command",
     "@": "Point at a file, folder or symbol; Tab completes",
     "!COMMAND": "Run a shell command of your own",
+    "!!COMMAND": "The same, and show it to the model",
     "↑ ↓, Ctrl+R": "Recall or search earlier requests",
     "Ctrl+G": "Write the request in $EDITOR",
     "PgUp, PgDn": "Scroll the transcript",
@@ -61,6 +71,8 @@ COMMANDS = (
             alone=True),
     Command("/ask QUESTION", "Ask with writes and commands off", runs.ask, "Starting", alone=True),
     Command("/approvals [MODE]", "Choose what needs your approval", general.approvals),
+    Command("/allow [ACTION]", "List allowed commands; add or remove COMMAND", shell.allow),
+    Command("/jobs [ACTION]", "List background commands; N shows one, stop N ends it", shell.jobs),
     Command("/diff", "Show what this conversation changed", changes.diff),
     Command("/undo", "Take back this conversation's last change", changes.undo, alone=True),
     Command("/redo", "Apply again what was undone", changes.redo, alone=True),

@@ -135,14 +135,14 @@ def test_at_a_terminal_only_y_writes(project, key, code, text):
 
 
 def test_always_allow_holds_for_that_argument_list_in_later_runs(project):
-    listing = call("verifier", command="ls")
+    listing = call("verifier", command="ls", outside=True)
     with (
         ModelServer(listing, "Listed.") as server,
         Terminal("run", "What is here?", *on(server), cwd=project.root) as terminal,
     ):
         terminal.expect("Allow?", "a")
         assert terminal.finish() == 0
-    others = [call("verifier", command=text) for text in ("ls && touch m", "ls -a")]
+    others = [call("verifier", command=text, outside=True) for text in ("ls && touch m", "ls -a")]
     done = run(project, (listing, *others, "Listed."), task="What is here?")
     assert [line for line in done.stdout.splitlines() if line.startswith("Ran")] == ["Ran: ls"]
 

@@ -133,7 +133,7 @@ async def test_a_lone_configured_address_is_not_used_for_another_provider(projec
 async def test_the_users_own_command_sees_no_provider_key(project, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-canary-0123456789")
     async with Session(Options(project.root), print, None) as session:
-        assert await session.project.shell('test -z "$OPENAI_API_KEY"') == 0
+        assert await session.shell('test -z "$OPENAI_API_KEY"') == 0
 
 
 async def test_the_window_is_accounted_for_and_shrinks_with_compaction(project):

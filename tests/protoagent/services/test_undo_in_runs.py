@@ -67,8 +67,8 @@ async def test_the_model_hears_once_of_an_undo_from_another_process_and_of_a_red
     assert (redone.count("no longer in calc.py"), redone.count("in calc.py again")) == (1, 1)
 
 
-async def test_undo_stops_at_a_run_that_changed_files_only_by_a_command(project):
-    formatting = call("verifier", command="echo formatted > app.go")
+async def test_undo_stops_at_a_run_whose_command_it_cannot_take_back(project):
+    formatting = call("verifier", command="ln -s calc.py app.go")
     with ModelServer(*FIXING, formatting, "Done.") as server:
         async with opened(project, server) as session:
             await session.tasks.run("Fix add")
@@ -79,7 +79,7 @@ async def test_undo_stops_at_a_run_that_changed_files_only_by_a_command(project)
     assert "A command changed app.go, which undo does not cover" in first.stderr
     assert project.read() != CALC
     assert protoagent("undo", cwd=project.root).stdout.startswith("Undid: Fix add")
-    assert (project.read(), project.read("app.go")) == (CALC, "formatted\n")
+    assert (project.read(), project.read("app.go")) == (CALC, CALC)
 
 
 @pytest.mark.parametrize("moment", [("os.rename", "right.md"), ("os.remove", "pending.json")])

@@ -56,14 +56,16 @@ def test_writers_at_once_lose_nothing(own):
 
 def test_version_1_is_read(own, record):
     own.user(record, VERSION_1)
+    projects.allow_command(own.root, ("git", "log"), prefix=True)
     assert projects.allowed_commands(own.root) == {("ls", "-l")}
+    assert projects.allowed_prefixes(own.root) == {("git", "log")}
 
 
 def test_a_newer_record_is_refused_untouched(own, record):
-    path = own.user(record, {"version": 2})
-    with pytest.raises(StorageError, match="format version 2"):
+    path = own.user(record, {"version": 3})
+    with pytest.raises(StorageError, match="format version 3"):
         projects.save_checks(own.root, [])
-    assert json.loads(path.read_text()) == {"version": 2}
+    assert json.loads(path.read_text()) == {"version": 3}
 
 
 @pytest.mark.parametrize("damage", ["{", "[]", json.dumps(VERSION_1 | {"commands": ["ls"]})])

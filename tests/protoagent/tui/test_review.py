@@ -91,7 +91,9 @@ async def test_hidden_characters_are_shown_as_escapes_and_written_as_they_are(sh
 
 
 async def test_a_command_shows_its_hidden_characters(shop):
-    async with opened(shop, call("verifier", command="echo a\x1b[2K\rb\u202e")) as tui:
+    async with opened(
+        shop, call("verifier", command="echo a\x1b[2K\rb\u202e", outside=True)
+    ) as tui:
         await tui.send("Does it run?")
         await tui.dialog(r"echo a\x1b[2K\rb\u202e")
 

@@ -105,7 +105,7 @@ async def test_a_retry_wait_is_shown_and_can_be_cancelled(shop):
 
 
 async def test_cancelling_a_command_ends_it_and_leaves_the_history_valid(shop):
-    async with opened(shop, call("verifier", command=SLEEP), "Fine.") as tui:
+    async with opened(shop, call("verifier", command=SLEEP, outside=True), "Fine.") as tui:
         await tui.send("Does it run?")
         await tui.dialog("Run this command?", SLEEP)
         await tui.press("y")

@@ -1,0 +1,144 @@
+"""What a command changed in the project, with the bytes that undo needs."""
+
+import os
+import stat
+import tempfile
+import threading
+import time
+import weakref
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from agents.core.errors import ToolError
+from agents.core.outcome import FileChange
+from agents.workspace.changes import ChangeSet
+from agents.workspace.disk import MAX_FILE_BYTES, replaceable_bytes
+from context_loom.listing import Lister
+from context_loom.secrets import SecretsRule
+from context_loom.stamps import UNSETTLED, stamp_of
+
+MOST_KEPT_BYTES = 1_000_000_000
+MOST_CHANGED_BYTES = 100_000_000
+_CLOCK_SLACK_NS = 20_000_000
+
+
+@dataclass(frozen=True)
+class _KeptFile:
+    stamp: int
+    facts: tuple[int, int, int]
+    """Its mode, size and time of change."""
+    offset: int | None
+    """Where its bytes are in the store. None: they were not kept."""
+
+
+@dataclass(frozen=True)
+class FilesBefore:
+    time_ns: int
+    files: dict[str, _KeptFile]
+
+
+@dataclass(frozen=True)
+class CommandChanges:
+    undoable: ChangeSet
+    beyond_undo: tuple[str, ...]
+
+    @property
+    def paths(self) -> set[str]:
+        return {*self.beyond_undo, *(change.path for change in self.undoable.changes)}
+
+
+class FileKeeper:
+    """Keeps the project's files in a nameless temporary file. Each version is read only once."""
+
+    def __init__(self, root: Path, secrets: SecretsRule) -> None:
+        self._root, self._secrets, self._lister = root, secrets, Lister(root, secrets)
+        self._store: IO[bytes] | None = None
+        self._files: dict[str, _KeptFile] = {}
+        self._lock = threading.Lock()
+
+    def keep(self) -> FilesBefore:
+        with self._lock:
+            known, self._files = self._files, {}
+            for path in self._lister.files():
+                stamp, kept = stamp_of(f"{self._root}/{path}"), known.get(path)
+                with suppress(OSError):
+                    is_same = kept and kept.stamp == stamp != UNSETTLED
+                    self._files[path] = kept if kept and is_same else self._keep(path, stamp)
+            return FilesBefore(time.time_ns() - _CLOCK_SLACK_NS, self._files)
+
+    def changes_since(self, before: FilesBefore) -> CommandChanges:
+        with self._lock:
+            changes: list[FileChange] = []
+            beyond, room = [], MOST_CHANGED_BYTES
+            for path in sorted({*before.files, *self._lister.files()}):
+                kept = before.files.get(path)
+                if kept and kept.stamp == stamp_of(f"{self._root}/{path}") != UNSETTLED:
+                    continue
+                change = self._change(path, kept) if room > 0 else None
+                facts = _facts(self._root / path)
+                if change and change.before != change.after:
+                    changes.append(change)
+                    room -= len(change.before or b"") + len(change.after or b"")
+                elif (
+                    not kept
+                    or not facts
+                    or facts[0] != kept.facts[0]
+                    or (not change and facts != kept.facts)
+                ):
+                    beyond.append(path)
+        unsure = self._not_surely_new(changes, before)
+        return CommandChanges(
+            ChangeSet.of(c for c in changes if c.path not in unsure), (*beyond, *sorted(unsure))
+        )
+
+    def _keep(self, path: str, stamp: int) -> _KeptFile:
+        status = (self._root / path).lstat()
+        facts, offset = (status.st_mode, status.st_size, status.st_mtime_ns), None
+        is_plain = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES
+        # With a full disk the command still runs, and its changes are said to be beyond undo.
+        with suppress(OSError):
+            if self._store is None:
+                self._store = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+                weakref.finalize(self, self._store.close)
+            end = self._store.seek(0, os.SEEK_END)
+            if is_plain and end < MOST_KEPT_BYTES:
+                data = (self._root / path).read_bytes()
+                offset = end if self._store.write(data) == len(data) == facts[1] else None
+        return _KeptFile(stamp, facts, offset)
+
+    def _change(self, path: str, kept: _KeptFile | None) -> FileChange | None:
+        """None if undo could not put the file back."""
+        try:
+            after = replaceable_bytes(self._root, path)
+        except ToolError:
+            return None
+        if kept is None:
+            facts = _facts(self._root / path)
+            return FileChange(path=path, before=None, after=after, mode=facts and facts[0] & 0o777)
+        if kept.offset is None or self._store is None:
+            return None
+        self._store.seek(kept.offset)
+        before = self._store.read(kept.facts[1])
+        return FileChange(path=path, before=before, after=after, mode=kept.facts[0] & 0o777)
+
+    def _not_surely_new(self, changes: list[FileChange], before: FilesBefore) -> set[str]:
+        """Files that were there before as ignored or secret ones. Undo must not delete them."""
+        deleted = {change.before for change in changes if change.after is None}
+        rules_changed = any(c.path.endswith("ignore") and c.before is not None for c in changes)
+        unsure = set()
+        for change in changes:
+            if change.before is None and change.after not in deleted:
+                facts = _facts(self._root / change.path)
+                if rules_changed or not facts or facts[2] < before.time_ns:
+                    unsure.add(change.path)
+        return unsure
+
+
+def _facts(file: Path) -> tuple[int, int, int] | None:
+    try:
+        status = file.lstat()
+    except OSError:
+        return None
+    return status.st_mode, status.st_size, status.st_mtime_ns
