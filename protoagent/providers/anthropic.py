@@ -42,7 +42,7 @@ class AnthropicMessages(Adapter):
             request.messages, lambda m: "assistant" if m.role == "assistant" else "user"
         )
         output = effort.get("output_config", {})
-        if request.schema and self.enforces_schema:
+        if request.schema and self.limits.enforces_schema:
             output = output | {"format": {"type": "json_schema", "schema": request.schema}}
         return {
             "model": self.info.name,
@@ -66,7 +66,11 @@ class AnthropicMessages(Adapter):
 
     def give_way(self, said: str, body: Json, request: ModelRequest) -> bool:
         # Some gateways take a marker on a block but not on the request, and some take neither.
-        if "cache_control" in said and "cache_control" in self.rejected and self._caches_system:
+        if (
+            "cache_control" in said
+            and "cache_control" in self.limits.rejected
+            and self._caches_system
+        ):
             self._caches_system = False
             return True
         return super().give_way(said, body, request)

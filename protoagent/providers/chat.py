@@ -14,7 +14,7 @@ from protoagent.providers.client import Client, Json
 from protoagent.providers.facts import ModelFacts, dig
 from protoagent.providers.failures import failure
 from protoagent.providers.history import data_url, images_in
-from protoagent.providers.reply import Part, Reply, provider_fields
+from protoagent.providers.reply import PartialBlock, Reply, provider_fields
 from protoagent.providers.usage import read_usage, reasoning_tokens
 
 _REASONING_KEYS = ("reasoning_content", "reasoning")
@@ -32,7 +32,7 @@ class ChatCompletions(Adapter):
     def __init__(self, client: Client, facts: ModelFacts) -> None:
         super().__init__(client, facts)
         self._vendor = client.endpoint.vendor
-        self.enforces_schema &= self._vendor not in ("deepseek", "glm")
+        self.limits.enforces_schema &= self._vendor not in ("deepseek", "glm")
         self._required = {
             "reasoning_content": self._vendor in ("deepseek", "kimi"),
             "thought.signature": self._vendor == "gemini",
@@ -44,7 +44,7 @@ class ChatCompletions(Adapter):
         messages += map(self._message_json, request.messages)
         if request.prefill:
             messages.append({"role": "assistant", "content": request.prefill})
-        cap = "max_completion_tokens" if "max_tokens" in self.rejected else "max_tokens"
+        cap = "max_completion_tokens" if "max_tokens" in self.limits.rejected else "max_tokens"
         # Claude caches only when it is asked to. OpenRouter's other models do so by themselves.
         caches = self._vendor == "openrouter" and re.search("anthropic/|claude", self.info.name)
         return {
@@ -93,7 +93,7 @@ class ChatCompletions(Adapter):
             yield from reply.end()
 
     def _response_format(self, request: ModelRequest) -> Json | None:
-        if request.schema and self.enforces_schema:
+        if request.schema and self.limits.enforces_schema:
             schema = {"name": "reply", "schema": request.schema}
             return {"type": "json_schema", "json_schema": schema}
         wants_object = request.schema and request.schema.get("type", "object") == "object"
@@ -182,7 +182,7 @@ def _read_call(piece: Json, reply: Reply) -> None:
     call.fields |= {k: v for k, v in piece.items() if k not in _CALL_KEYS and v is not None}
 
 
-def _continued(piece: Json, reply: Reply) -> Part | None:
+def _continued(piece: Json, reply: Reply) -> PartialBlock | None:
     """The call that this piece belongs to: by its index, unless it has an id of its own."""
     index, given = piece.get("index"), piece.get("id")
     calls = [

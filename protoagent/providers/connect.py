@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import replace
 from typing import TypeVar
 
 from agents.core.errors import ProviderError
@@ -17,6 +18,7 @@ from protoagent.providers.facts import ModelFacts
 from protoagent.providers.failures import Loading
 from protoagent.providers.fallbacks import FallbackProvider, next_working
 from protoagent.providers.presets import EMBEDDED, Preset
+from protoagent.providers.probed import probed_profile
 from protoagent.providers.recovery.provider import RecoveringProvider
 from protoagent.providers.retries import RetryingProvider
 from protoagent.settings.config import Config
@@ -48,6 +50,7 @@ async def connect(
             endpoint = await _once_loaded(lambda: _locate(endpoints), name, emit)
         client = await stack.enter_async_context(aclosing(Client(endpoint)))
         facts = await _once_loaded(lambda: _describe(client, name, window, emit), name, emit)
+        facts = replace(facts, probed_profile=probed_profile(f"{provider}/{name}"))
         if facts.warning:
             emit(Notice(text=facts.warning))
         elif not facts.window:

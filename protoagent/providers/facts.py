@@ -36,6 +36,7 @@ class ModelFacts:
     continues: bool = False
     """The server can go on with a reply that the client has begun."""
     warning: str = ""
+    probed_profile: str | None = None
 
     def completed_by(self, other: "ModelFacts") -> "ModelFacts":
         """With the other's facts wherever this has none."""
@@ -56,6 +57,7 @@ class ModelFacts:
             output_limit=self.output_limit,
             images=self.images,
             reasons=self.reasons,
+            probed_profile=self.probed_profile,
         )
 
 

@@ -87,7 +87,7 @@ class WindowExceeded(ContextOverflow):
         self.window = window
 
 
-class Refusal(ProviderError):
+class RequestRejected(ProviderError):
     """The server will not take this request. `said` is its whole complaint."""
 
     def __init__(self, message: str, status: int, said: str) -> None:
@@ -118,7 +118,7 @@ def failure(
         return ProviderError(f"{message} {quota}")
     if _worth_retrying(status, error, headers):
         return Transient(message, _asked_wait(headers, error))
-    return Refusal(f"{message} {_advice(endpoint, status, headers)}".strip(), status, said)
+    return RequestRejected(f"{message} {_advice(endpoint, status, headers)}".strip(), status, said)
 
 
 def unreachable(endpoint: Endpoint, error: BaseException) -> Unreachable:

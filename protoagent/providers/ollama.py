@@ -53,7 +53,7 @@ class OllamaChat(Adapter):
             "messages": messages,
             "stream": True,
             "tools": function_tools(request.tools),
-            "format": request.schema if self.enforces_schema else None,
+            "format": request.schema if self.limits.enforces_schema else None,
             "think": False if self.reasoning.reasons is False else None,
             **self.reasoning.fields(request.effort),
             "options": {name: value for name, value in options.items() if value is not None},

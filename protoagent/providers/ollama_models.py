@@ -8,7 +8,7 @@ from agents.core.errors import ProviderError
 from protoagent.providers.client import Client, Json, transport_options
 from protoagent.providers.error_body import ErrorBody
 from protoagent.providers.facts import ModelFacts, dig, objects, parameters_in, positive
-from protoagent.providers.failures import Refusal, Unreachable
+from protoagent.providers.failures import RequestRejected, Unreachable
 from protoagent.providers.presets import LOCAL_WINDOW
 
 Reporter = Callable[[str, int, int], None]
@@ -82,7 +82,7 @@ async def _show(client: Client, name: str) -> Json:
 
 
 def _is_missing(error: ProviderError) -> bool:
-    return isinstance(error, Refusal) and error.status == 404 and "model" in error.said
+    return isinstance(error, RequestRejected) and error.status == 404 and "model" in error.said
 
 
 async def _fetch_missing(client: Client, name: str, report: Reporter) -> Json:
@@ -109,6 +109,14 @@ def _leaves_reply_open(template: str) -> bool:
     return ".Response" in template
 
 
+def _has_no_template(shown: Json) -> bool:
+    """Ollama ignores the template in a GGUF file, unless it is one of a few that it knows."""
+    built_in = "RENDERER" in str(shown.get("modelfile")) or "tools" in str(
+        shown.get("capabilities")
+    )
+    return str(shown.get("template")).strip() == "{{ .Prompt }}" and not built_in
+
+
 def _facts(name: str, shown: Json, wanted: int | None, loaded: int | None = None) -> ModelFacts:
     details = shown.get("model_info")
     details = details if isinstance(details, dict) else {}
@@ -120,7 +128,14 @@ def _facts(name: str, shown: Json, wanted: int | None, loaded: int | None = None
     window = wanted or (int(own[1]) if own else 0) or usual
     capabilities = shown.get("capabilities")
     known = isinstance(capabilities, list)
-    too_long = wanted and trained and wanted > trained
+    warning = ""
+    if wanted and trained and wanted > trained:
+        warning = f"{name} has a window of {trained:,} tokens at most."
+    elif not forwarded and _has_no_template(shown):
+        warning = (
+            f"Ollama has no chat template for {name}, so it will write badly. "
+            "Create it again from a Modelfile with a TEMPLATE, or use the embedded engine."
+        )
     return ModelFacts(
         name=name,
         window=min(window, trained or window),
@@ -133,5 +148,5 @@ def _facts(name: str, shown: Json, wanted: int | None, loaded: int | None = None
         forwarded=forwarded,
         schemas=not forwarded,
         continues=not forwarded and _leaves_reply_open(str(shown.get("template"))),
-        warning=f"{name} has a window of {trained:,} tokens at most." if too_long else "",
+        warning=warning,
     )

@@ -14,7 +14,7 @@ PROVIDER_FIELDS = "providerFields"
 
 
 @dataclass
-class Part:
+class PartialBlock:
     """One block so far. `pieces` are its text, its reasoning, or a call's arguments."""
 
     kind: str
@@ -37,8 +37,10 @@ class Part:
 class Reply:
     """Blocks in the order in which they began, each under a key of the protocol's choosing."""
 
-    def __init__(self, prefill: str = "") -> None:
-        self.parts: dict[Hashable, Part] = {}
+    def __init__(self, prefill: str = "", limit: int | None = None) -> None:
+        self.parts: dict[Hashable, PartialBlock] = {}
+        self.limit = limit
+        """The most output tokens that were asked for."""
         self.usage = Usage()
         self.ending: Ending | None = None
         """None until the server says that the reply is over."""
@@ -48,8 +50,8 @@ class Reply:
         self._prefill = prefill
         self._opening = ""
 
-    def part(self, key: Hashable, kind: str) -> Part:
-        return self.parts.setdefault(key, Part(kind))
+    def part(self, key: Hashable, kind: str) -> PartialBlock:
+        return self.parts.setdefault(key, PartialBlock(kind))
 
     def write(self, text: str | None, key: Hashable = "text") -> Iterator[Delta]:
         if text and self._prefill:
@@ -107,7 +109,7 @@ class Reply:
         return tuple(blocks)
 
 
-def _call(part: Part, used_ids: set[str], *, cut_off: bool) -> ToolCall:
+def _call(part: PartialBlock, used_ids: set[str], *, cut_off: bool) -> ToolCall:
     from protoagent.providers.recovery.calls import read_call
 
     given = part.id if part.id and part.id not in used_ids else None

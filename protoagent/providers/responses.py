@@ -53,7 +53,7 @@ class OpenAIResponses(Adapter):
             "instructions": request.system or None,
             "input": [item for message in request.messages for item in _items(message)],
             "tools": tools or None,
-            "text": {"format": schema} if request.schema and self.enforces_schema else None,
+            "text": {"format": schema} if request.schema and self.limits.enforces_schema else None,
             "max_output_tokens": cap,
             "temperature": request.temperature,
             "stream": True,
@@ -121,6 +121,10 @@ class OpenAIResponses(Adapter):
                 yield from reply.end(status)
                 usage = response.get("usage") or {}
                 reply.usage, reply.reasoning_tokens = read_usage(usage), reasoning_tokens(usage)
+                # llama.cpp calls a reply completed even when the limit has cut it.
+                at_limit = reply.limit and reply.usage.output >= reply.limit
+                if at_limit and self.facts.engine == "llamacpp":
+                    yield from reply.end("length")
             case "failed":
                 raise failure(self.client.endpoint, event["response"].get("error"))
 

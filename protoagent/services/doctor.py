@@ -15,7 +15,7 @@ from protoagent.extensions.loading import load_extensions
 from protoagent.extras import EXTRAS, missing_extra
 from protoagent.providers import discovery, embedded
 from protoagent.providers.endpoints import find_endpoints, split_spec
-from protoagent.providers.failures import Refusal, Unreachable
+from protoagent.providers.failures import RequestRejected, Unreachable
 from protoagent.providers.presets import EMBEDDED
 from protoagent.services.models import configured_specs
 from protoagent.settings.config import FILE_NAME, Config, load_config
@@ -117,7 +117,7 @@ async def _served_model(
     try:
         endpoint, listed = await discovery.list_models(find_endpoints(provider, config, base_url))
     except ProviderError as error:
-        refused_key = isinstance(error, Refusal) and error.status in (401, 403)
+        refused_key = isinstance(error, RequestRejected) and error.status in (401, 403)
         if refused_key or isinstance(error, Unreachable):
             raise
         text = f"{spec}: the server is there, but lists no models, so its window is assumed."

@@ -1,14 +1,19 @@
 """The embedded engine: llama.cpp's server from a wheel, and the model files that it runs."""
 
 from protoagent.providers.embedded.errors import EngineError, ModelUnavailable
-from protoagent.providers.embedded.models import Progress, downloaded, is_downloaded, resolve
-from protoagent.providers.embedded.server import Server, serve
+from protoagent.providers.embedded.models import (
+    ProgressCallback,
+    downloaded,
+    is_downloaded,
+    resolve,
+)
+from protoagent.providers.embedded.server import EngineServer, serve
 
 __all__ = [
     "EngineError",
+    "EngineServer",
     "ModelUnavailable",
-    "Progress",
-    "Server",
+    "ProgressCallback",
     "downloaded",
     "is_downloaded",
     "resolve",

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from protoagent.providers.embedded.checkpoint import Checkpoint, weight_files
 from protoagent.providers.embedded.errors import ModelUnavailable
-from protoagent.providers.embedded.models import Progress
+from protoagent.providers.embedded.models import ProgressCallback
 
 Weights = NDArray[np.float32]
 
@@ -39,7 +39,7 @@ class _Tensor:
         return math.prod(gguf.quant_shape_to_byte_shape(self.shape, self.kind))
 
 
-def convert(folder: Path, target: Path, progress: Progress) -> Path:
+def convert(folder: Path, target: Path, progress: ProgressCallback) -> Path:
     """Write the target whole or not at all, with one tensor in memory at a time."""
     checkpoint = Checkpoint.read(folder, str(folder))
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -124,7 +124,7 @@ def _tensors(checkpoint: Checkpoint, folder: Path) -> list[_Tensor]:
     return tensors
 
 
-def _write(writer: gguf.GGUFWriter, tensors: list[_Tensor], progress: Progress) -> None:
+def _write(writer: gguf.GGUFWriter, tensors: list[_Tensor], progress: ProgressCallback) -> None:
     for tensor in tensors:
         writer.add_tensor_info(
             tensor.name, tensor.shape, np.dtype(np.float32), tensor.size, tensor.kind

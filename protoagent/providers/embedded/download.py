@@ -12,7 +12,7 @@ from protoagent.providers.embedded.checkpoint import (
     weight_files,
 )
 from protoagent.providers.embedded.errors import ModelUnavailable
-from protoagent.providers.embedded.models import Progress
+from protoagent.providers.embedded.models import ProgressCallback
 from protoagent.providers.embedded.resumable import download_file
 from protoagent.providers.embedded.sources import (
     HubModel,
@@ -24,7 +24,7 @@ from protoagent.providers.embedded.sources import (
 _LISTING_TIMEOUT = 30
 
 
-def download(model: HubModel, progress: Progress) -> Path:
+def download(model: HubModel, progress: ProgressCallback) -> Path:
     """The model's GGUF file, or its folder of safetensors that are known to be convertible."""
     if model.accepts_conversion and (folder := next(filter(is_complete, model.snapshots()), None)):
         return folder
@@ -38,11 +38,11 @@ def download(model: HubModel, progress: Progress) -> Path:
         raise ModelUnavailable(f"{model.repo} is not a repository's name: {error}") from error
 
 
-def _download(model: HubModel, progress: Progress) -> Path:
+def _download(model: HubModel, progress: ProgressCallback) -> Path:
     info = HfApi().model_info(model.repo, timeout=_LISTING_TIMEOUT)
     files = [sibling.rfilename for sibling in info.siblings or []]
 
-    def get(file: str, report: Progress = progress) -> Path:
+    def get(file: str, report: ProgressCallback = progress) -> Path:
         return download_file(model.repo, file, report)
 
     if chosen := choose_gguf(files, model.variant):

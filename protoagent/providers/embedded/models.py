@@ -7,7 +7,7 @@ from protoagent.providers.embedded.child import spawn
 from protoagent.providers.embedded.errors import ModelUnavailable
 from protoagent.providers.embedded.sources import hub_cache, locate
 
-Progress = Callable[[str, int, int], None]
+ProgressCallback = Callable[[str, int, int], None]
 """Receives a label, the bytes done and the bytes in all (0 when that is unknown)."""
 
 _HUB_VARIABLES = (
@@ -31,7 +31,7 @@ def downloaded() -> list[str]:
     return list(filter(is_downloaded, names))
 
 
-async def resolve(name: str, progress: Progress | None = None) -> Path:
+async def resolve(name: str, progress: ProgressCallback | None = None) -> Path:
     """The model's GGUF file, downloaded and converted if need be. Once here, it needs no network.
 
     The name is a `.gguf` file, a folder, or `OWNER/REPO[:QUANT]` on the Hugging Face hub.

@@ -13,14 +13,14 @@ from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_download, 
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
 
 from protoagent.providers.embedded.errors import ModelUnavailable
-from protoagent.providers.embedded.models import Progress
+from protoagent.providers.embedded.models import ProgressCallback
 from protoagent.providers.embedded.sources import hub_cache
 
 _SILENCE_SECONDS = 300
 _REPORT_BYTES = 4_000_000
 
 
-def download_file(repo: str, file: str, progress: Progress) -> Path:
+def download_file(repo: str, file: str, progress: ProgressCallback) -> Path:
     url = hf_hub_url(repo, file)
     remote = get_hf_file_metadata(url, timeout=_SILENCE_SECONDS)
     # Large files are named by their SHA-256. The others are small enough to start over.
@@ -41,7 +41,7 @@ def _in_a_snapshot(blob: Path, commit: str | None, file: str) -> bool:
     return (blob.parents[1] / "snapshots" / str(commit) / file).exists()
 
 
-def _complete(url: str, partial: Path, size: int, label: str, progress: Progress) -> None:
+def _complete(url: str, partial: Path, size: int, label: str, progress: ProgressCallback) -> None:
     partial.touch()
     while (done := partial.stat().st_size) < size:
         progress(label, done, size)
@@ -57,7 +57,7 @@ def _complete(url: str, partial: Path, size: int, label: str, progress: Progress
             )
 
 
-def _append(url: str, partial: Path, size: int, label: str, progress: Progress) -> None:
+def _append(url: str, partial: Path, size: int, label: str, progress: ProgressCallback) -> None:
     done = reported = partial.stat().st_size
     headers = build_hf_headers() | {"Accept-Encoding": "identity"}
     if done:

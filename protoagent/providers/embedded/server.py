@@ -24,7 +24,7 @@ _USUAL_REMEDIES = (
 
 
 @dataclass(frozen=True)
-class Server:
+class EngineServer:
     """A running server. `base_url` is its root, without `/v1`."""
 
     base_url: str
@@ -34,7 +34,7 @@ class Server:
 
 
 @asynccontextmanager
-async def serve(path: Path, window: int | None = None) -> AsyncIterator[Server]:
+async def serve(path: Path, window: int | None = None) -> AsyncIterator[EngineServer]:
     """Serve a GGUF file on loopback. The window is never more than the model was trained for."""
     window = window or LOCAL_WINDOW
     api_key = secrets.token_urlsafe(32)
@@ -52,7 +52,7 @@ async def serve(path: Path, window: int | None = None) -> AsyncIterator[Server]:
             log = await child.last_words()
             remedy = _INSTALL_OPENMP if "libgomp" in log else _USUAL_REMEDIES
             raise EngineError(f"llama.cpp could not load {path}. {remedy}\n{log}")
-        yield Server(api_key=api_key, **facts)
+        yield EngineServer(api_key=api_key, **facts)
 
 
 def _trained_window(path: Path) -> int | None:

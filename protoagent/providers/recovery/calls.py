@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from agents.core.messages import ToolCall, new_call_id
-from protoagent.providers.recovery.cursor import Cursor, Unreadable, Written
+from protoagent.providers.recovery.cursor import Cursor, RawToolCall, Unreadable
 from protoagent.providers.recovery.dialects import UNKNOWN_TOOL, read_body
 from protoagent.providers.recovery.values import read_value
 from protoagent.providers.recovery.xml_calls import bare_parameters
@@ -23,10 +23,10 @@ def read_call(
     name: str, arguments: object, *, id: str | None = None, cut_off: bool = False
 ) -> ToolCall:
     """Decode a call. One that was cut off, or cannot be read, comes back marked `malformed`."""
-    return to_call(Written(name, arguments), id=id, cut_off=cut_off)
+    return to_call(RawToolCall(name, arguments), id=id, cut_off=cut_off)
 
 
-def to_call(written: Written, *, id: str | None = None, cut_off: bool = False) -> ToolCall:
+def to_call(written: RawToolCall, *, id: str | None = None, cut_off: bool = False) -> ToolCall:
     found = _NAME.match(written.name.strip().removeprefix("<tool_call>"))
     call = ToolCall(id=id or new_call_id(), name=found[1] if found else UNKNOWN_TOOL)
     if cut_off:
@@ -38,7 +38,7 @@ def to_call(written: Written, *, id: str | None = None, cut_off: bool = False) -
         return call.model_copy(update={"malformed": fault})
 
 
-def _arguments(written: Written) -> dict[str, Any]:
+def _arguments(written: RawToolCall) -> dict[str, Any]:
     if written.fault:
         raise Unreadable(written.fault)
     arguments = _decode(written.arguments)

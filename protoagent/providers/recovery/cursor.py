@@ -12,7 +12,7 @@ class Unreadable(ValueError):
 
 
 @dataclass(frozen=True)
-class Written:
+class RawToolCall:
     """A call before its name is tidied and its arguments are decoded."""
 
     name: str

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from protoagent.providers.recovery.cursor import Cursor, Unreadable, Written
+from protoagent.providers.recovery.cursor import Cursor, RawToolCall, Unreadable
 from protoagent.providers.recovery.json_calls import CALL_KEYS, Parser, json_call, named_json
 from protoagent.providers.recovery.python_calls import python_call
 from protoagent.providers.recovery.xml_calls import function_tag, invoke_tag, key_value_tags
@@ -110,12 +110,12 @@ class Openers:
 
 
 @dataclass
-class Passage:
+class CallGroup:
     """Calls in a row, with the markup around them."""
 
     start: int
     end: int = 0
-    calls: list[Written] = field(default_factory=list)
+    calls: list[RawToolCall] = field(default_factory=list)
     bodies: list[str] = field(default_factory=list)
     """The text that the calls were read from, without their wrappers."""
     tagged: bool = False
@@ -127,50 +127,50 @@ def squeeze(text: str) -> str:
     return "".join(text.split())
 
 
-def read_body(cursor: Cursor) -> list[Written] | None:
+def read_body(cursor: Cursor) -> list[RawToolCall] | None:
     """The calls at the cursor, in whichever dialect they are."""
     cursor.take(_OPEN)
     return next(filter(None, (parse(cursor) for parse in _PARSERS)), None)
 
 
-def read_passage(text: str, start: int, openers: Openers) -> Passage:
+def read_call_group(text: str, start: int, openers: Openers) -> CallGroup:
     """Read from a place where `openers` match. It has no calls if that was a false alarm."""
-    cursor, passage = Cursor(text, start), Passage(start, end=start)
+    cursor, group = Cursor(text, start), CallGroup(start, end=start)
     while True:
         fence = cursor.take(_FENCE)
         native_fence = bool(fence and fence[1].startswith("tool_"))
-        passage.fenced |= bool(fence) and not native_fence
-        passage.tagged |= native_fence or openers.is_tagged(text, cursor.skip_space())
-        if not _read_calls(cursor, passage, enclosed=bool(fence)):
-            return passage
+        group.fenced |= bool(fence) and not native_fence
+        group.tagged |= native_fence or openers.is_tagged(text, cursor.skip_space())
+        if not _read_calls(cursor, group, enclosed=bool(fence)):
+            return group
         if fence:
             if not (cursor.take_text("```") or cursor.at_end()):
-                return Passage(start)  # The fence holds more than calls, so it shows something.
-            passage.end = cursor.position
+                return CallGroup(start)  # A fence that also holds other text is a sample.
+            group.end = cursor.position
         cursor.take(_SEPARATORS)
         if not openers.match(text, cursor.skip_space()):
-            return passage
+            return group
 
 
-def _read_calls(cursor: Cursor, passage: Passage, *, enclosed: bool) -> bool:
-    """Add the calls of one wrapper or fence to the passage, and tell whether there were any."""
-    count = len(passage.calls)
+def _read_calls(cursor: Cursor, group: CallGroup, *, enclosed: bool) -> bool:
+    """Add the calls of one wrapper or fence to the group, and tell whether there were any."""
+    count = len(group.calls)
     while True:
         wrapped = False
         while cursor.take(_OPEN):
             wrapped = enclosed = True
-        if not _read_one(cursor, passage, wrapped=wrapped):
+        if not _read_one(cursor, group, wrapped=wrapped):
             break
-        passage.end = cursor.position
+        group.end = cursor.position
         while cursor.take(_CLOSE):
-            passage.end, enclosed = cursor.position, False
+            group.end, enclosed = cursor.position, False
         cursor.take(_SEPARATORS)
         if not (enclosed or cursor.sees(_OPEN)):
             break
-    return len(passage.calls) > count
+    return len(group.calls) > count
 
 
-def _read_one(cursor: Cursor, passage: Passage, *, wrapped: bool) -> bool:
+def _read_one(cursor: Cursor, group: CallGroup, *, wrapped: bool) -> bool:
     start = cursor.skip_space()
     try:
         fenced = wrapped and cursor.take(_FENCE)
@@ -183,9 +183,9 @@ def _read_one(cursor: Cursor, passage: Passage, *, wrapped: bool) -> bool:
         # Where a broken call ends is unknown. All that follows goes with it, so that nothing in
         # its arguments can be taken for another call.
         name = _LIKELY_NAME.search(cursor.text[start : start + LOOKAHEAD])
-        calls = [Written(name[1] if name else UNKNOWN_TOOL, fault=str(error))]
+        calls = [RawToolCall(name[1] if name else UNKNOWN_TOOL, fault=str(error))]
         cursor.position = len(cursor.text)
     if calls:
-        passage.calls += calls
-        passage.bodies.append(cursor.text[start : cursor.position])
+        group.calls += calls
+        group.bodies.append(cursor.text[start : cursor.position])
     return bool(calls)

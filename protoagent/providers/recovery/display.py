@@ -5,7 +5,7 @@ from itertools import groupby
 
 from agents.core.events import Delta, Retrying, TextDelta, ThinkingDelta
 from agents.core.model import ModelRequest
-from protoagent.providers.recovery.scanner import Piece, Scanner
+from protoagent.providers.recovery.scanner import ScannedText, Scanner
 
 
 class Display:
@@ -19,7 +19,7 @@ class Display:
     def finish(self) -> Iterator[Delta]:
         return self._deltas(self._scanner.finish())
 
-    def _deltas(self, pieces: list[Piece]) -> Iterator[Delta]:
+    def _deltas(self, pieces: list[ScannedText]) -> Iterator[Delta]:
         for kind, group in groupby(pieces, lambda piece: piece.kind):
             text = "".join(piece.text for piece in group)
             if kind == "prose":
@@ -27,5 +27,5 @@ class Display:
                 yield TextDelta(text=text)
             elif kind == "reasoning":
                 yield ThinkingDelta(text=text)
-            elif kind == "that was reasoning" and self._shown:
+            elif kind == "earlier text was reasoning" and self._shown:
                 yield Retrying(reason="That was the model's reasoning. Its answer follows.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from protoagent.providers.recovery.cursor import Cursor, Written
+from protoagent.providers.recovery.cursor import Cursor, RawToolCall
 from protoagent.providers.recovery.values import read_value
 
 NAME_KEYS = ("name", "tool", "tool_name", "function")
@@ -15,10 +15,10 @@ CALL_KEYS = (*NAME_KEYS, *ARGUMENT_KEYS, *_OTHER_KEYS, "tool_calls")
 _START = re.compile(r"\[?\s*\{")
 _FENCE_START = re.compile(r"```(?:json)?")
 
-Parser = Callable[[Cursor], list[Written] | None]
+Parser = Callable[[Cursor], list[RawToolCall] | None]
 
 
-def json_call(cursor: Cursor) -> list[Written] | None:
+def json_call(cursor: Cursor) -> list[RawToolCall] | None:
     """`{"name": "read", "arguments": {...}}`, or an array of such objects."""
     if not cursor.sees(_START):
         return None
@@ -33,19 +33,19 @@ def named_json(header: str) -> Parser:
     """A parser for a header, whose one group is the tool's name, and then the arguments."""
     pattern = re.compile(header)
 
-    def parse(cursor: Cursor) -> list[Written] | None:
+    def parse(cursor: Cursor) -> list[RawToolCall] | None:
         if not (found := cursor.take(pattern)):
             return None
         fenced = cursor.take(_FENCE_START)
         arguments = read_value(cursor)
         if fenced:
             cursor.take_text("```")
-        return [Written(found[1], arguments)]
+        return [RawToolCall(found[1], arguments)]
 
     return parse
 
 
-def _calls(value: Any) -> list[Written] | None:
+def _calls(value: Any) -> list[RawToolCall] | None:
     match value:
         case [*items] | {"tool_calls": [*items]}:
             found = [_calls(item) for item in items]
@@ -58,5 +58,5 @@ def _calls(value: Any) -> list[Written] | None:
             # A tool's definition has a name and parameters too, and other data may have a name.
             is_call = "description" not in value if given else value.keys() <= set(CALL_KEYS)
             if isinstance(name, str) and is_call:
-                return [Written(name, given[0] if given else None)]
+                return [RawToolCall(name, given[0] if given else None)]
     return None

@@ -49,7 +49,7 @@ class RecoveringProvider:
     async def _attempt(
         self, request: ModelRequest, sent: ModelRequest
     ) -> AsyncGenerator[Delta | AssistantMessage, None]:
-        # The deltas are for show. The message is read afresh, so no chunking can change it.
+        # The deltas are only displayed. The whole message is parsed again, whatever its chunks.
         display = None
         async with aclosing(self._inner.stream(sent)) as items:
             async for item in items:

@@ -5,7 +5,7 @@ import json
 import re
 import warnings
 
-from protoagent.providers.recovery.cursor import Cursor, Unreadable, Written
+from protoagent.providers.recovery.cursor import Cursor, RawToolCall, Unreadable
 
 _START = re.compile(r"\[?\s*[A-Za-z_][\w.]*\(")
 _STRING = "|".join(
@@ -17,7 +17,7 @@ _BARE_NEWLINE = re.compile(r"(\\.)|\n", re.DOTALL)
 _JSON_CONSTANTS = {"true": True, "false": False, "null": None}
 
 
-def python_call(cursor: Cursor) -> list[Written] | None:
+def python_call(cursor: Cursor) -> list[RawToolCall] | None:
     """`read(path="a.py")`, or a list of such calls."""
     if not cursor.sees(_START):
         return None
@@ -50,13 +50,13 @@ def _escape_newlines(token: re.Match[str]) -> str:
     return _BARE_NEWLINE.sub(lambda found: found[1] or "\\n", token[0])
 
 
-def _call(node: ast.expr) -> Written:
+def _call(node: ast.expr) -> RawToolCall:
     match node:
         case ast.Call(func=ast.Name(id="print"), args=[ast.Call() as printed], keywords=[]):
             return _call(printed)
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=[]):
             if all(keyword.arg for keyword in node.keywords):
-                return Written(name, {k.arg: _literal(k.value) for k in node.keywords})
+                return RawToolCall(name, {k.arg: _literal(k.value) for k in node.keywords})
     raise ValueError
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from agents.core.messages import AssistantMessage
 from agents.core.model import ModelRequest
 from protoagent.providers.recovery.coercion import find_tool
-from protoagent.providers.recovery.dialects import Passage, squeeze
+from protoagent.providers.recovery.dialects import CallGroup, squeeze
 from protoagent.providers.recovery.json_calls import ARGUMENT_KEYS
 
 _CONTEXT = 200
@@ -94,29 +94,29 @@ class Prose:
 
 
 class CallJudge:
-    """Decides, for one request, which passages of the reply are calls that the model is making."""
+    """Decides, for one request, which groups of the reply are calls that the model is making."""
 
     def __init__(self, request: ModelRequest) -> None:
         self._request = request
 
-    def is_meant(self, passage: Passage, text: str, before: Prose) -> bool:
+    def is_meant(self, group: CallGroup, text: str, before: Prose) -> bool:
         return (
-            bool(passage.calls)
-            and (passage.tagged or self._is_plainly_a_call(passage, text))
-            and not _is_presented(passage, text, before)
-            and not self._is_copied(passage)
+            bool(group.calls)
+            and (group.tagged or self._is_plainly_a_call(group, text))
+            and not _is_presented(group, text, before)
+            and not self._is_copied(group)
         )
 
-    def _is_plainly_a_call(self, passage: Passage, text: str) -> bool:
-        if not all(find_tool(call.name, self._request.tools) for call in passage.calls):
+    def _is_plainly_a_call(self, group: CallGroup, text: str) -> bool:
+        if not all(find_tool(call.name, self._request.tools) for call in group.calls):
             return False
-        if passage.calls[-1].fault:
-            return bool(_ARGUMENT_KEY.search(passage.bodies[-1], 0, _CONTEXT))
-        return not _MORE_ON_LINE.match(text, passage.end)
+        if group.calls[-1].fault:
+            return bool(_ARGUMENT_KEY.search(group.bodies[-1], 0, _CONTEXT))
+        return not _MORE_ON_LINE.match(text, group.end)
 
-    def _is_copied(self, passage: Passage) -> bool:
-        # A body such as `git_status` is too short to tell by; with its tags it is not.
-        bodies = [squeeze(body) for body in passage.bodies]
+    def _is_copied(self, group: CallGroup) -> bool:
+        # A body such as `git_status` is too short to prove a copy, so its tags are compared too.
+        bodies = [squeeze(body) for body in group.bodies]
         bodies = [body if re.search("[{(<]", body) else f"<tool_call>{body}<" for body in bodies]
         return any(body in self._material for body in bodies)
 
@@ -127,20 +127,20 @@ class CallJudge:
         return squeeze(_LINE_NUMBER.sub("", "\n".join([self._request.system, *given])))
 
 
-def _is_presented(passage: Passage, text: str, before: Prose) -> bool:
-    """Whether the words and the layout around the passage set it out as a sample."""
+def _is_presented(group: CallGroup, text: str, before: Prose) -> bool:
+    """Whether the words and the layout around the group set it out as a sample."""
     if not before.started:
         return False
     lead_in = _SENTENCE_END.split(before.recent.rstrip())[-1]
     if _INTENT.search(lead_in) or _ANNOUNCING.match(lead_in):
         return False
     finished = lead_in.endswith((".", "!", "?")) and not lead_in.endswith("e.g.")
-    if _SHOWING.search(lead_in) and not (finished and passage.tagged):
+    if _SHOWING.search(lead_in) and not (finished and group.tagged):
         return True
     if _REPORTING.match(lead_in) and not finished:
         return True
     if not before.at_line_start and not finished:
-        return bool(passage.calls[-1].fault or _MORE_ON_LINE.match(text, passage.end))
-    if passage.tagged:
-        return passage.fenced or (before.at_line_start and before.indented)
-    return bool(_MORE.match(text, passage.end))
+        return bool(group.calls[-1].fault or _MORE_ON_LINE.match(text, group.end))
+    if group.tagged:
+        return group.fenced or (before.at_line_start and before.indented)
+    return bool(_MORE.match(text, group.end))

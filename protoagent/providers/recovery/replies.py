@@ -35,14 +35,16 @@ def recover(reply: AssistantMessage, request: ModelRequest) -> AssistantMessage:
 def _sort(text: str, request: ModelRequest, cut_off: bool) -> tuple[str, str, list[ToolCall]]:
     scanner = Scanner(request)
     pieces = scanner.finish(text, cut_off=cut_off)
-    turn = next((n for n, piece in enumerate(pieces) if piece.kind == "that was reasoning"), 0)
+    turn = next(
+        (n for n, piece in enumerate(pieces) if piece.kind == "earlier text was reasoning"), 0
+    )
     prose = "".join(piece.text for piece in pieces[turn:] if piece.kind == "prose")
     reasoning = "".join(p.text for n, p in enumerate(pieces) if n < turn or p.kind == "reasoning")
     return prose, reasoning, [fit(call, request.tools) for call in scanner.calls]
 
 
 def _call_in_reasoning(content: list[Block], request: ModelRequest) -> list[ToolCall]:
-    """The one call that a model made without leaving its reasoning. Several are deliberation."""
+    """A single call inside the reasoning. Several different ones mean that it had not decided."""
     reasoning = "\n".join(block.thinking for block in content if isinstance(block, ThinkingBlock))
     _, _, calls = _sort(reasoning, request, cut_off=False)
     if not calls or any(

@@ -12,11 +12,11 @@ from agents.core.messages import ToolCall
 from agents.core.model import ModelRequest
 from protoagent.providers.recovery.calls import to_call
 from protoagent.providers.recovery.cursor import Cursor
-from protoagent.providers.recovery.dialects import LOOKAHEAD, Openers, read_passage
+from protoagent.providers.recovery.dialects import LOOKAHEAD, Openers, read_call_group
 from protoagent.providers.recovery.quoting import CallJudge, Prose
 
-MAX_PASSAGES = 200
-"""Each may be read to the reply's end, so past this many the rest is taken as prose."""
+MAX_CALL_GROUPS = 200
+"""Parsing one may scan to the reply's end, so past this many the rest counts as prose."""
 
 _REASONING = {
     "<think>": "</think>",
@@ -41,8 +41,8 @@ _GAP = re.compile(r"\s*\n|[ \t]*")
 
 
 @dataclass(frozen=True)
-class Piece:
-    kind: Literal["prose", "reasoning", "calls", "that was reasoning"]
+class ScannedText:
+    kind: Literal["prose", "reasoning", "calls", "earlier text was reasoning"]
     text: str = ""
 
 
@@ -56,23 +56,23 @@ class Scanner:
         self._judge = CallJudge(request)
         self._prose = Prose()
         self._cursor = Cursor("")
-        self._pieces: list[Piece] = []
+        self._pieces: list[ScannedText] = []
         self._held: list[str] | None = None
         self._closer: str | None = None
         self._has_reasoned = self._after_markup = self._whole = self._cut_off = False
-        self._passages = 0
+        self._groups = 0
 
-    def feed(self, chunk: str) -> list[Piece]:
+    def feed(self, chunk: str) -> list[ScannedText]:
         if self._held is None:
             return self._scan(chunk)
         self._held.append(chunk)
         return []
 
-    def finish(self, chunk: str = "", *, cut_off: bool = False) -> list[Piece]:
+    def finish(self, chunk: str = "", *, cut_off: bool = False) -> list[ScannedText]:
         self._whole, self._cut_off = True, cut_off
         return self._scan("".join(self._held or ()) + chunk)
 
-    def _scan(self, chunk: str) -> list[Piece]:
+    def _scan(self, chunk: str) -> list[ScannedText]:
         self._cursor = cursor = Cursor(self._cursor.text[self._cursor.position :] + chunk)
         self._pieces = []
         while cursor.position < len(cursor.text) and self._step():
@@ -97,7 +97,7 @@ class Scanner:
     def _read_first(self) -> bool:
         text, position = self._cursor.text, self._cursor.position
         if self._whole and (analysis := self._cursor.take(_BARE_ANALYSIS)):
-            self._pieces.append(Piece("reasoning", analysis[1]))
+            self._pieces.append(ScannedText("reasoning", analysis[1]))
             self._has_reasoned = self._after_markup = True
             return True
         if not self._whole and text.startswith("analysis", position):
@@ -113,7 +113,7 @@ class Scanner:
             return self._read_reasoning_marker(marker)
         elif self._could_become(_MARKERS):
             return False
-        elif self._openers and self._passages < MAX_PASSAGES:
+        elif self._openers and self._groups < MAX_CALL_GROUPS:
             if self._openers.match(text, position, first=not prose.started):
                 return self._read_calls(self._openers) if self._whole else self._hold()
             if self._is_near_end() and self._openers.may_match(
@@ -134,7 +134,7 @@ class Scanner:
                 self._pass(end)
                 return True
             if meant:
-                self._pieces.append(Piece("that was reasoning"))
+                self._pieces.append(ScannedText("earlier text was reasoning"))
                 self._prose, self.calls = Prose(), []
         elif marker in _REASONING:
             if prose.had_fence or not prose.at_line_start:
@@ -155,23 +155,23 @@ class Scanner:
             end = len(text) if self._whole else next(partial, len(text))
         else:
             self._closer = None
-        self._pieces.append(Piece("reasoning", text[position:end]))
+        self._pieces.append(ScannedText("reasoning", text[position:end]))
         self._cursor.position = end if found < 0 else end + len(closer)
         return found >= 0
 
     def _read_calls(self, openers: Openers) -> bool:
         text, position = self._cursor.text, self._cursor.position
-        self._passages += 1
-        passage = read_passage(text, position, openers)
-        if not self._judge.is_meant(passage, text, self._prose):
-            readable = passage.calls and not passage.calls[-1].fault
-            self._pass(passage.end if readable else position + 1)
+        self._groups += 1
+        group = read_call_group(text, position, openers)
+        if not self._judge.is_meant(group, text, self._prose):
+            readable = group.calls and not group.calls[-1].fault
+            self._pass(group.end if readable else position + 1)
             return True
-        *earlier, last = passage.calls
-        cut_off = self._cut_off and Cursor(text, passage.end).at_end()
+        *earlier, last = group.calls
+        cut_off = self._cut_off and Cursor(text, group.end).at_end()
         self.calls += [*map(to_call, earlier), to_call(last, cut_off=cut_off)]
-        self._pieces.append(Piece("calls", text[position : passage.end]))
-        self._cursor.position, self._after_markup = passage.end, True
+        self._pieces.append(ScannedText("calls", text[position : group.end]))
+        self._cursor.position, self._after_markup = group.end, True
         return True
 
     def _skip_gap(self) -> bool:
@@ -186,7 +186,7 @@ class Scanner:
     def _pass(self, end: int) -> None:
         prose = self._cursor.text[self._cursor.position : end]
         self._prose.add(prose)
-        self._pieces.append(Piece("prose", prose))
+        self._pieces.append(ScannedText("prose", prose))
         self._cursor.position = end
 
     def _hold(self) -> bool:

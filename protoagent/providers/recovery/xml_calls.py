@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from protoagent.providers.recovery.cursor import Cursor, Unreadable, Written
+from protoagent.providers.recovery.cursor import Cursor, RawToolCall, Unreadable
 from protoagent.providers.recovery.values import read_value
 
 _DSML = r"(?:[｜|]+DSML[｜|]+)?"
@@ -58,36 +58,36 @@ _CHILD = re.compile(
 _OBJECT = re.compile(r"\{")
 
 
-def function_tag(cursor: Cursor) -> list[Written] | None:
+def function_tag(cursor: Cursor) -> list[RawToolCall] | None:
     """`<function=read>`, then `<parameter=path>` elements (Qwen) or a JSON object (Llama)."""
     if not (start := cursor.take(_FUNCTION)):
         return None
     arguments = read_value(cursor) if cursor.sees(_OBJECT) else _parameters(cursor, _QWEN)
     if not cursor.take(_FUNCTION_END):
         raise Unreadable("expected </function> after the arguments")
-    return [Written(start[1], arguments)]
+    return [RawToolCall(start[1], arguments)]
 
 
-def key_value_tags(cursor: Cursor) -> list[Written] | None:
+def key_value_tags(cursor: Cursor) -> list[RawToolCall] | None:
     """`read<arg_key>path</arg_key><arg_value>a.py</arg_value>` (GLM)."""
     if not (name := cursor.take(_GLM_NAME)):
         return None
     arguments = _parameters(cursor, _GLM)
     if not cursor.sees(_GLM_END):
         raise Unreadable(_UNCLOSED)
-    return [Written(name[1], arguments)]
+    return [RawToolCall(name[1], arguments)]
 
 
-def invoke_tag(cursor: Cursor) -> list[Written] | None:
+def invoke_tag(cursor: Cursor) -> list[RawToolCall] | None:
     """`<invoke name="read">`, then `<parameter name="path">` or `<path>` elements."""
     if not (start := cursor.take(_INVOKE_START)):
         return None
     if start[2]:
-        return [Written(start[1])]
+        return [RawToolCall(start[1])]
     arguments = _parameters(cursor, _INVOKE) or _children(cursor)
     if not cursor.take(_INVOKE_END):
         raise Unreadable(_UNCLOSED)
-    return [Written(start[1], arguments)]
+    return [RawToolCall(start[1], arguments)]
 
 
 def bare_parameters(cursor: Cursor) -> dict[str, str]:

@@ -166,3 +166,11 @@ async def test_a_model_that_only_the_listing_marks_as_forwarded_is_remote():
     tags = {"models": [{"name": "model:latest", "remote_host": "https://cloud.invalid"}]}
     with ModelServer(routes={"/api/tags": tags}) as server:
         assert not (await info_of("ollama/model", server)).local
+
+
+@pytest.mark.parametrize(("modelfile", "warned"), [("FROM x", True), ("RENDERER gemma4", False)])
+async def test_a_model_that_was_imported_without_a_template_is_warned_of(modelfile, warned):
+    events, shown = [], {"template": "{{ .Prompt }}", "modelfile": modelfile}
+    with ModelServer(routes={"/api/show": shown}) as server:
+        await info_of("ollama/model", server, events=events)
+    assert any("no chat template" in event.text for event in events) == warned

@@ -4,7 +4,7 @@ from support.talking import READ, connected, hear, request, talk
 
 from agents.core.errors import ProviderError
 from agents.core.events import Retrying
-from agents.core.messages import AssistantMessage, ThinkingBlock, ToolCall, UserMessage
+from agents.core.messages import AssistantMessage, ThinkingBlock, ToolCall, Usage, UserMessage
 from protoagent.settings.config import Config, ProviderConfig
 
 
@@ -79,3 +79,11 @@ async def test_an_imported_turn_of_the_same_model_is_sent_in_a_form_that_it_acce
     _, call, result = server.requests[0]["input"]
     assert call["call_id"] == result["call_id"]
     assert len(call["call_id"]) <= 64
+
+
+async def test_llama_cpp_calls_a_reply_completed_that_the_limit_has_cut():
+    listed = {"/v1/models": {"data": [{"id": "model", "owned_by": "llamacpp"}]}}
+    with ModelServer(AssistantMessage.of("Half", usage=Usage(output=20)), routes=listed) as server:
+        assert (
+            await talk("openai", server, request(max_tokens=20))
+        ).message.stop_reason == "length"
