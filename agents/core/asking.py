@@ -51,6 +51,7 @@ async def ask(
     `until` sees the text after each line break, and stops the model by returning True.
     """
     info = context.agent.model.info
+    with_evidence = _carries_pack(context, request)
     request = await mask_request(context.masker, request)
     tokens = count(context, request)
     room = info.window - round(tokens * COUNT_MARGIN)
@@ -68,7 +69,11 @@ async def ask(
         messages=[_with_evidence(message) for message in request.messages],
         max_tokens=min(request.max_tokens or longest, room),
     )
-    context.emit(ModelRequested(model=info.spec, tokens=tokens, window=info.window))
+    context.emit(
+        ModelRequested(
+            model=info.spec, tokens=tokens, window=info.window, with_evidence=with_evidence
+        )
+    )
     started = time.monotonic()
     reply = await _stream(context, request, quiet, until)
     if reply.usage.prompt:
@@ -112,6 +117,12 @@ def _estimate(block: Block) -> int:
         case ToolCall():
             return MESSAGE_OVERHEAD + estimate_tokens(block.name + json.dumps(block.arguments))
     return IMAGE_TOKENS
+
+
+def _carries_pack(context: AgentContext, request: ModelRequest) -> bool:
+    tasks = [frame.task for frame in context.state.frames[:1]]
+    sent = (m for m in request.messages if isinstance(m, UserMessage) and m.evidence)
+    return any(m.id == task.id or m.evidence == task.evidence for m in sent for task in tasks)
 
 
 def _with_evidence(message: Message) -> Message:

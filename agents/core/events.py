@@ -78,6 +78,8 @@ class AgentStarted(_Event):
     type: Literal["agent_started"] = "agent_started"
     parent_frame_id: str = ""
     task: Text
+    evidence_files: tuple[Text, ...] = ()
+    """The files that are quoted with the task."""
 
 
 class AgentFinished(_Event):
@@ -100,6 +102,8 @@ class ModelRequested(_Event):
     model: str
     tokens: int
     window: int
+    with_evidence: bool = True
+    """Whether the request carries the pack. A driver may ask narrow questions without it."""
 
 
 class TextDelta(_Event):
@@ -183,6 +187,15 @@ class CheckFinished(_Event):
     check: CheckResult
 
 
+class FailureFound(_Event):
+    """A check fails before anything is changed, and the work starts from that."""
+
+    type: Literal["failure_found"] = "failure_found"
+    command: Text
+    tests: tuple[Text, ...]
+    message: Text
+
+
 class Notice(_Event):
     """Something that the runtime did or saw, for the user: a nudge, a compaction, a warning."""
 
@@ -223,6 +236,7 @@ RunEvent = Annotated[
     | ActionDecided
     | ChangesApplied
     | CheckFinished
+    | FailureFound
     | Notice
     | RunFinished,
     Field(discriminator="type"),

@@ -220,7 +220,9 @@ class Loop:
             evidence_files=list(delegation.evidence_files),
         )
         self.run.state.frames.append(worker)
-        self.context(worker).emit(AgentStarted(task=delegation.task, parent_frame_id=parent.id))
+        files = tuple(delegation.evidence_files)
+        started = AgentStarted(task=task.text, parent_frame_id=parent.id, evidence_files=files)
+        self.context(worker).emit(started)
         self.run.save()
 
     def _end_worker(self, parent: Frame, worker: Frame) -> str:

@@ -1,6 +1,6 @@
 """The only writer of project files: each ChangeSet lands whole or not at all, and can be undone."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,12 +75,30 @@ class Journal:
             if not done:
                 raise UndoError(_nothing_to_undo(history, session_id))
             run = [entry for entry in done if entry.run_id == done[-1].run_id]
-            reversal, entry = self._reverse(run, "undo")
-            rest = tuple(other for other in history.done if other.run_id != entry.run_id)
-            # A write that was rolled back had never landed, so there is nothing of it to redo.
-            redoable = (entry,) if entry.changes or not reversal.rolled_back else ()
-            update = {"done": rest, "undone": history.undone + redoable}
-            self._land(reversal.changes, entry, history.model_copy(update=update), run)
+            return self._undo(history, run, run[0].session_id)
+
+    def writes_since(
+        self, time: int, session_id: str, run_ids: Collection[str]
+    ) -> list[JournalEntry]:
+        """Those in force of a conversation, and of the runs that it took over as a fork."""
+        done = (entry for entry in self._ledger.history().done if entry.time >= time)
+        return [e for e in done if e.session_id == session_id or e.run_id in run_ids]
+
+    def undo_together(self, entry_ids: Collection[str], session_id: str) -> Reversal:
+        """Take back several runs, all or none. One redo in the conversation restores them."""
+        with self._locked() as history:
+            if not (entries := [entry for entry in history.done if entry.id in entry_ids]):
+                raise UndoError(_nothing_to_undo(history, session_id))
+            return self._undo(history, entries, session_id)
+
+    def _undo(self, history: History, entries: list[JournalEntry], session_id: str) -> Reversal:
+        reversal, entry = self._reverse(entries, "undo")
+        entry = entry.model_copy(update={"session_id": session_id})
+        rest = tuple(other for other in history.done if other not in entries)
+        # A write that was rolled back had never landed, so there is nothing of it to redo.
+        redoable = (entry,) if entry.changes or not reversal.rolled_back else ()
+        update = {"done": rest, "undone": history.undone + redoable}
+        self._land(reversal.changes, entry, history.model_copy(update=update), entries)
         return reversal
 
     def redo(self, session_id: str | None = None) -> Reversal:

@@ -103,7 +103,7 @@ def replay_events(root: Path, run_id: str | None) -> Iterator[events.RunEvent]:
     """The recorded events. Streamed text was not kept, so each reply's text comes in one piece."""
     for event in find_run(root, run_id).events():
         if isinstance(event, events.ModelReplied) and event.message.text:
-            stamp = event.model_dump(include={"run_id", "agent", "timestamp"})
+            stamp = event.model_dump(include={"run_id", "agent", "frame_id", "timestamp"})
             yield events.TextDelta(text=event.message.text, **stamp)
         yield event
 
