@@ -14,6 +14,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from context_loom.parsing.components import COMPONENT_LANGUAGES, scripts_only
 from context_loom.parsing.languages import GRAMMARS, Grammar, language_of
 from context_loom.parsing.slices import possible_slices
 from context_loom.parsing.structure import Import, Outline, Symbol
@@ -25,6 +26,7 @@ MAX_DEFINITIONS = 120_000
 
 _KINDS = frozenset({"function", "class", "type", "impl", "module", "constant", "variable", "field"})
 _HAVE_METHODS = ("class", "type", "impl")
+_UNLABELLED_BODIES = ("function_body", "class_body", "accessor_list")
 _LONGEST_SIGNATURE = 200
 # Generated expressions nest thousands deep, where a query slows down and finds nothing of use.
 _DEEPEST_MATCH = 60
@@ -40,14 +42,14 @@ class _Match(NamedTuple):
 def syntax_tree(path: str, text: str) -> Tree | None:
     """The tree of the text in UTF-8, an undecodable byte read as `?`; None without a grammar."""
     language = language_of(path)
-    return _parse(language, text) if language in GRAMMARS else None
+    return _parse(*_code(language, text)) if language in GRAMMARS else None
 
 
 def syntax_errors(path: str, text: str) -> list[int]:
     """The lines that the grammar cannot read. A compiler may refuse more than it does."""
     language = language_of(path)
     lines = set()
-    for _, tree in _trees(language, text) if language in GRAMMARS else ():
+    for _, tree in _trees(*_code(language, text)) if language in GRAMMARS else ():
         lines.update(_error_lines(tree))
         del tree
     return sorted(lines)
@@ -65,6 +67,7 @@ def _error_lines(tree: Tree) -> Iterator[int]:
 
 def code_outline(language: str, text: str) -> Outline:
     """The outline of a text in a language that has a grammar."""
+    language, text = _code(language, text)
     symbols: list[Symbol] = []
     imports: list[Import] = []
     references: set[str] = set()
@@ -86,6 +89,16 @@ def _extend_earlier(symbols: list[Symbol], continued: Symbol) -> None:
     for place, symbol in enumerate(symbols):
         if symbol.qualified == continued.qualified and symbol.end >= continued.start:
             symbols[place] = replace(symbol, end=continued.end)
+
+
+def _code(language: str, text: str) -> tuple[str, str]:
+    """The grammar for a text, and the text as that grammar is to see it."""
+    if language in COMPONENT_LANGUAGES:
+        return "typescript", scripts_only(text)
+    # One function out of a PHP file has no `<?php`, without which it would count as HTML.
+    if language == "php" and "<?" not in text and not text.lstrip("\ufeff \t\r\n").startswith("<"):
+        return "php-untagged", text
+    return language, text
 
 
 def _trees(language: str, text: str) -> Iterator[tuple[int, Tree]]:
@@ -128,7 +141,7 @@ def _outline_of(language: str, tree: Tree) -> Outline:
         else:
             (kind,) = _KINDS.intersection(captures)
             name = captures["name"][0]
-            owner = _text(captures["owner"][0]) if "owner" in captures else ""
+            owner = _text(captures["owner"][0]).replace("::", ".") if "owner" in captures else ""
             definitions.setdefault(name.start_byte, _Match(kind, captures[kind][0], name, owner))
     return Outline(
         tuple(_symbols(definitions.values(), GRAMMARS[language])),
@@ -163,6 +176,8 @@ def _span(node: Node, grammar: Grammar) -> tuple[int, int]:
     while (parent := node.parent) and parent.type in grammar.wrappers:
         node = parent
     start, end = _lines(node)
+    if grammar.overruns:
+        end = _lines(_last_token(node))[1]
     while grammar.prefixes and (before := node.prev_named_sibling):
         if before.type in grammar.prefixes:
             start = _lines(before)[0]
@@ -170,6 +185,12 @@ def _span(node: Node, grammar: Grammar) -> tuple[int, int]:
             break
         node = before
     return start, end
+
+
+def _last_token(node: Node) -> Node:
+    while code := [c for c in node.children if not (c.is_extra or c.start_byte == c.end_byte)]:
+        node = code[-1]
+    return node
 
 
 def _lines(node: Node) -> tuple[int, int]:
@@ -182,7 +203,8 @@ def _signature(match: _Match) -> str:
     """From the line with the name up to the body, or to that line's end where there is no body."""
     source, offset = match.node.text or b"", match.node.start_byte
     start = source.rfind(b"\n", 0, match.name.start_byte - offset) + 1
-    if body := match.node.child_by_field_name("body"):
+    bodies = (child for child in match.node.children if child.type in _UNLABELLED_BODIES)
+    if body := match.node.child_by_field_name("body") or next(bodies, None):
         before = body.prev_sibling
         while before and before.is_extra:
             before = before.prev_sibling

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from context_loom.parsing.components import COMPONENT_LANGUAGES
+
 
 class Grammar(NamedTuple):
     """A tree-sitter wheel, the query files to run on its trees, and what widens a definition."""
@@ -13,6 +15,8 @@ class Grammar(NamedTuple):
     """Parent nodes that belong to the definition inside them."""
     prefixes: tuple[str, ...] = ()
     """Preceding sibling nodes that belong to the definition after them."""
+    overruns: bool = False
+    """Whether a definition's node takes in the blank lines and comments after it."""
 
 
 _SCRIPT_WRAPPERS = ("export_statement", "ambient_declaration")
@@ -38,7 +42,17 @@ GRAMMARS = {
     "java": Grammar("tree_sitter_java", ("java",)),
     "c": Grammar("tree_sitter_c", ("c",)),
     "cpp": Grammar("tree_sitter_cpp", ("c", "cpp"), wrappers=("template_declaration",)),
+    "csharp": Grammar("tree_sitter_c_sharp", ("csharp",)),
+    "kotlin": Grammar("tree_sitter_kotlin", ("kotlin",)),
+    "swift": Grammar("tree_sitter_swift", ("swift",)),
+    "ruby": Grammar("tree_sitter_ruby", ("ruby",)),
+    "php": Grammar("tree_sitter_php", ("php",), "language_php"),
+    "php-untagged": Grammar("tree_sitter_php", ("php",), "language_php_only"),
+    "bash": Grammar("tree_sitter_bash", ("bash",)),
+    "lua": Grammar("tree_sitter_lua", ("lua",), wrappers=("variable_declaration",)),
+    "scala": Grammar("tree_sitter_scala", ("scala",), overruns=True),
 }
+GRAMMARS |= dict.fromkeys(COMPONENT_LANGUAGES, GRAMMARS["typescript"])
 
 _SUFFIXES = {
     "python": "py pyi pyw",
@@ -51,6 +65,16 @@ _SUFFIXES = {
     "c": "c",
     # A .h file may hold either language, and the C++ grammar reads nearly all C.
     "cpp": "h cc cpp cxx hh hpp hxx",
+    "csharp": "cs",
+    "kotlin": "kt kts",
+    "swift": "swift",
+    "ruby": "rb rake gemspec",
+    "php": "php",
+    "bash": "sh bash",
+    "lua": "lua",
+    "scala": "scala sc",
+    "vue": "vue",
+    "svelte": "svelte",
     "markdown": "md markdown mdx",
     "rst": "rst",
     "toml": "toml",

@@ -25,11 +25,12 @@ _MOST_NAMESAKES = 5
 _TEST_FOLDERS = frozenset({"tests", "testing", "__tests__", "spec", "e2e", "testdata", "fixtures"})
 _TEST_NAME = re.compile(r"test_.*|tests\.py|conftest\.py|.*(?:[._-](?:test|spec)|[a-z]Tests?)\.\w+")
 _TEST_AFFIX = re.compile(r"(?<![^/])test_|[._-](?:test|spec)$|Tests?$")
+_NAME_SEPARATOR = re.compile(r"\.|::|\\")
 _COPIES = "vendor _vendor vendored third_party third-party 3rdparty extern externals"
 _ASIDE_FOLDERS = frozenset({*_COPIES.split(), "examples", "samples", "benchmarks", "dist"})
 # A version in a file's name, as in `chart-4.4.1.js`, marks a copy of someone else's library.
 _COPIED = re.compile(r"[-.@]v?\d+\.\d+(?:\.\d+)?(?:\.[a-z]+)?\.(?:[cm]?js|css)$")
-_OTHER_CODE_SUFFIXES = (".rb", ".php", ".cs", ".kt", ".swift", ".scala", ".dart", ".vue", ".svelte")
+_OTHER_CODE_SUFFIXES = (".dart", ".ex", ".erl", ".hs", ".clj", ".zig", ".m", ".pl", ".r", ".jl")
 _PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 
 
@@ -154,10 +155,10 @@ class Corpus:
         folder = posixpath.dirname(file.path)
         for found in self.store.imports(file):
             module = found.module
-            if "/" in module or module.endswith((".h", ".hpp")):
+            if "/" in module or module.endswith((".h", ".hpp", ".sh", ".php")):
                 module = module_path(posixpath.normpath(f"{folder}/{module}"))
             else:
-                module = f"{folder}/{module.strip('.').replace('.', '/').replace('::', '/')}"
+                module = f"{folder}/{_NAME_SEPARATOR.sub('/', module.strip('.'))}"
             yield module.rstrip("/")
 
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from context_loom.parsing import language_of, outline, syntax_errors, syntax_tree
@@ -57,6 +60,72 @@ SAMPLES = {
         "method shop.Box.total 7-7",
         "map 1-1",
     ),
+    "a.cs": (
+        "using A.B;\nnamespace Shop {\n[Serializable]\nclass Cart : Base {\n  const int Max = 1;\n"
+        "  public int Size { get; set; }\n  int Total() {\n    return add();\n  }\n}\n}\n",
+        "module Shop 2-11, class Shop.Cart 3-10, field Shop.Cart.Max 5-5, "
+        "field Shop.Cart.Size 6-6, method Shop.Cart.Total 7-9",
+        "A.B 1-1",
+    ),
+    "a.kt": (
+        "import a.b.C\nconst val MAX = 1\nclass Cart(val n: Int) : Base() {\n  @Test\n"
+        "  fun total(): Int {\n    val x = 1\n    return add(x)\n  }\n}\nfun String.up() = 1\n",
+        "constant MAX 2-2, class Cart 3-9, field Cart.n 3-3, method Cart.total 4-8, "
+        "function up 10-10",
+        "a.b.C 1-1",
+    ),
+    "a.swift": (
+        "import Foundation\nlet limit = 1\nstruct Cart {\n  var size = 0\n  init() {}\n}\n"
+        "extension Cart {\n  @inlinable\n  func total() -> Int { add() }\n}\ntypealias Id = Int\n",
+        "variable limit 2-2, class Cart 3-6, field Cart.size 4-4, method Cart.init 5-5, "
+        "impl Cart 7-10, method Cart.total 8-9, type Id 11-11",
+        "Foundation 1-1",
+    ),
+    "a.rb": (
+        "require 'json'\nmodule Shop\n  MAX = 1\n  class Cart < Base\n    def empty?\n"
+        "      add(1)\n    end\n    def self.make; end\n  end\nend\n",
+        "type Shop 2-10, constant Shop.MAX 3-3, class Shop.Cart 4-9, "
+        "method Shop.Cart.empty? 5-7, method Shop.Cart.make 8-8",
+        "json 1-1",
+    ),
+    "a.php": (
+        "<?php\nuse A\\B;\nconst MAX = 1;\n#[Entity]\nclass Cart {\n  private int $n = 0;\n"
+        "  function total() { return add(); }\n}\n",
+        "constant MAX 3-3, class Cart 4-8, field Cart.n 6-6, method Cart.total 7-7",
+        "A\\B 2-2",
+    ),
+    "piece.php": ("function f() {\n  return add();\n}\n", "function f 1-3", ""),
+    "a.sh": (
+        "#!/bin/sh\nsource ./x.sh\nMAX=1\nsum-up() {\n  local n=1\n  add 1\n}\n",
+        "constant MAX 3-3, function sum-up 4-7",
+        "./x.sh 2-2",
+    ),
+    "a.lua": (
+        "local M = {}\nlocal x = require('a.b')\nfunction M:total()\n  return add()\nend\n"
+        "local f = function()\nend\nM.MAX = 1\n",
+        "constant M 1-1, variable x 2-2, method M.total 3-5, function f 6-7, field M.MAX 8-8",
+        "a.b 2-2",
+    ),
+    "a.scala": (
+        "import a.b.C\ncase class Cart(n: Int) {\n  val size = 1\n  def total: Int = add(1)\n}\n"
+        "object Shop:\n  def open() =\n    1\n  // why\ntrait T\n",
+        "class Cart 2-5, field Cart.size 3-3, method Cart.total 4-4, class Shop 6-8, "
+        "method Shop.open 7-8, type T 10-10",
+        "C 1-1",
+    ),
+    "a.vue": (
+        "<template>\n  <p>é {{ f() }}</p>\n</template>\n<!-- <script>let no</script> -->\n"
+        '<script setup lang="ts" generic="T extends A<B>">\nimport x from "./x"\n'
+        "function f(): number {\n  return add()\n}\n</script>\n<style>p { top: 0 }</style>\n",
+        "function f 7-9",
+        "./x 6-6",
+    ),
+    "a.svelte": (
+        "<script module>\n  export const MAX = 1;\n</script>\n<script>\n  let n = add();\n"
+        "  $: twice = n * 2;\n</script>\n{#if n}<b>{n}</b>{/if}\n",
+        "constant MAX 2-2, variable n 5-5",
+        "",
+    ),
     "a.md": (
         "---\ntitle: x\n---\n# One #\n```\n# no\n```\n## C#\ntext\n\nTwo\n===\nend\n\n",
         "heading One 4-9, heading C# 8-9, heading Two 11-13",
@@ -94,7 +163,19 @@ def test_calls_are_references(path):
 def test_only_broken_code_has_syntax_errors(path):
     text = SAMPLES[path][0]
     assert syntax_errors(path, text) == []
-    assert text.count("\n") + 1 in syntax_errors(path, text + ") } ]\n")
+    text = text.partition("</script>\n<s")[0]
+    errors = syntax_errors(path, text + ") } ]\n")
+    # Bash's grammar blames the statement at which it began to go wrong.
+    assert errors if path == "a.sh" else text.count("\n") + 1 in errors
+
+
+def test_a_grammar_is_loaded_only_when_its_language_is_read():
+    script = (
+        "import sys, context_loom.parsing as p; p.outline('a.lua', 'x = 1');"
+        "print(*[name for name in sys.modules if name.startswith('tree_sitter_')])"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {name.partition(".")[0] for name in loaded} == {"tree_sitter_lua"}
 
 
 def test_a_signature_is_one_line_without_comments():

@@ -25,6 +25,12 @@ class Dialect:
     hoisted: bool = False
     """A local name holds in all its scope, and not only after its declaration."""
     implicit_this: bool = False
+    tokens: frozenset[str] = frozenset()
+    """The node types of names, besides those with `identifier` in them."""
+    bodies: frozenset[str] = frozenset()
+    """The scopes that hold a type's members."""
+    other_users: tuple[str, ...] = ()
+    """The suffixes of files in other languages that can use the dialect's names."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -108,6 +114,7 @@ JAVA = Dialect(
     patterns=frozenset(),
     labels=_words("labeled_statement element_value_pair.key"),
     implicit_this=True,
+    other_users=(".kt", ".scala", ".groovy"),
 )
 C = Dialect(
     "c",
@@ -123,6 +130,114 @@ C = Dialect(
     labels=_words("labeled_statement.label goto_statement.label"),
     implicit_this=True,
 )
+CSHARP = Dialect(
+    "csharp",
+    separators=_words(". ::"),
+    scopes=_words("""block method_declaration constructor_declaration local_function_statement
+        lambda_expression for_statement foreach_statement catch_clause using_statement
+        declaration_list enum_member_declaration_list record_declaration"""),
+    binders=_words("""variable_declarator.name parameter.name foreach_statement.left
+        catch_declaration.name declaration_pattern.name declaration_expression.name
+        enum_member_declaration.name property_declaration.name"""),
+    definitions=frozenset(),
+    patterns=frozenset(),
+    labels=_words("argument.name attribute_argument.name tuple_element.name labeled_statement"),
+    implicit_this=True,
+    tokens=_words("implicit_parameter"),
+    bodies=_words("declaration_list enum_member_declaration_list record_declaration"),
+    other_users=(".razor", ".cshtml", ".xaml", ".axaml", ".aspx", ".fs", ".vb"),
+)
+KOTLIN = Dialect(
+    "kotlin",
+    separators=_words(". ?. ::"),
+    scopes=_words("""block function_declaration secondary_constructor lambda_literal for_statement
+        anonymous_function catch_block class_declaration class_body enum_class_body"""),
+    binders=_words("variable_declaration parameter class_parameter enum_entry catch_block"),
+    definitions=frozenset(),
+    patterns=frozenset(),
+    labels=_words("label"),
+    implicit_this=True,
+    bodies=_words("class_declaration class_body enum_class_body"),
+    other_users=(".java", ".scala", ".groovy"),
+)
+SWIFT = Dialect(
+    "swift",
+    separators=_words("."),
+    scopes=_words("""statements function_declaration protocol_function_declaration init_declaration
+        lambda_literal for_statement if_statement class_body enum_class_body protocol_body"""),
+    binders=_words("""pattern.bound_identifier parameter.name lambda_parameter.name enum_entry.name
+        if_statement.bound_identifier guard_statement.bound_identifier"""),
+    definitions=frozenset(),
+    patterns=frozenset(),
+    labels=_words("value_argument_label parameter.external_name"),
+    implicit_this=True,
+    bodies=_words("class_body enum_class_body protocol_body"),
+    other_users=(".m", ".mm", ".h", ".storyboard", ".xib"),
+)
+RUBY = Dialect(
+    "ruby",
+    separators=_words(". &. ::"),
+    scopes=_words("method singleton_method block do_block lambda class module"),
+    binders=_words("""assignment.left operator_assignment.left left_assignment_list for.pattern
+        method_parameters block_parameters lambda_parameters optional_parameter.name
+        keyword_parameter.name splat_parameter.name block_parameter.name exception_variable"""),
+    definitions=frozenset(),
+    patterns=frozenset(),
+    labels=_words("setter.name"),
+    implicit_this=True,
+    tokens=_words("constant"),
+    bodies=_words("class module"),
+    other_users=(".erb", ".haml", ".slim", ".jbuilder", ".ru", "Rakefile"),
+)
+PHP = Dialect(
+    "php",
+    separators=_words("-> ?-> :: \\"),
+    scopes=_words("function_definition method_declaration anonymous_function arrow_function"),
+    binders=_words(
+        "simple_parameter.name property_promotion_parameter.name assignment_expression.left"
+    ),
+    definitions=frozenset(),
+    patterns=_words("variable_name"),
+    labels=_words("argument.name enum_case.name namespace_name"),
+    hoisted=True,
+    tokens=_words("name"),
+    other_users=(".twig", ".phtml", ".inc"),
+)
+LUA = Dialect(
+    "lua",
+    separators=_words(". :"),
+    scopes=_words("block function_declaration function_definition for_statement"),
+    binders=_words("""parameters.name for_numeric_clause.name for_generic_clause
+        variable_declaration"""),
+    definitions=frozenset(),
+    patterns=_words("variable_list.name variable_list assignment_statement"),
+    labels=_words("field.name"),
+)
+SCALA = Dialect(
+    "scala",
+    separators=_words("."),
+    scopes=_words("""block indented_block function_definition function_declaration case_clause
+        lambda_expression for_expression class_definition template_body enum_body"""),
+    binders=_words("""val_definition.pattern var_definition.pattern parameter.name binding.name
+        class_parameter.name lambda_expression.parameters simple_enum_case.name"""),
+    definitions=frozenset(),
+    patterns=_words("tuple_pattern"),
+    labels=_words("arrow_renamed_identifier.alias package_identifier"),
+    implicit_this=True,
+    bodies=_words("class_definition template_body enum_body"),
+    other_users=(".java", ".kt", ".sbt"),
+)
+BASH = Dialect(
+    "bash",
+    separators=frozenset(),
+    scopes=frozenset(),
+    binders=_words("variable_assignment.name"),
+    definitions=_words("function_definition.name"),
+    patterns=frozenset(),
+    labels=frozenset(),
+    tokens=_words("word variable_name"),
+    other_users=(".zsh", ".bats", "Makefile"),
+)
 
 _DIALECTS = {
     "python": PYTHON,
@@ -134,6 +249,16 @@ _DIALECTS = {
     "java": JAVA,
     "c": C,
     "cpp": C,
+    "csharp": CSHARP,
+    "kotlin": KOTLIN,
+    "swift": SWIFT,
+    "ruby": RUBY,
+    "php": PHP,
+    "lua": LUA,
+    "scala": SCALA,
+    "bash": BASH,
+    "vue": SCRIPT,
+    "svelte": SCRIPT,
 }
 
 

@@ -2,7 +2,8 @@
 
 import re
 
-from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, RUST
+from agents.workspace.symbols.cautious_names import has_bases
+from agents.workspace.symbols.dialects import GO, JAVA, LUA, PYTHON, RUBY, RUST
 from agents.workspace.symbols.lookup import Target
 from agents.workspace.symbols.member_names import LIBRARY_MEMBER, in_anonymous_class
 from agents.workspace.symbols.nodes import field, inside, text_of
@@ -10,6 +11,18 @@ from agents.workspace.symbols.source import Occurrence
 
 _SPECIAL = re.compile(r"__\w+__|constructor")
 _JAVA_SPECIAL = ("equals", "hashCode", "main", "toString")
+# Names that these languages or their libraries call without being told to.
+_IMPLICIT = {
+    "csharp": "Main|Dispose|GetEnumerator|GetAwaiter|Deconstruct|Add|Invoke(?:Async)?",
+    "kotlin": "main",
+    "swift": "main|callAsFunction|wrappedValue|projectedValue",
+    "ruby": r"initialize\w*|to_\w+|each|call|hash|eql\?|inspect|coerce|\w+_missing\??|included"
+    "|extended|inherited",
+    "php": r"__\w+",
+    "lua": r"__\w+",
+    "scala": "main|apply|unapply|unapplySeq|update|map|flatMap|foreach|withFilter",
+}
+_BOUND_OUTSIDE = re.compile(r"\b(?:override|operator|extern(?:al)?|partial|actual|objc|IB\w+)\b")
 
 
 def name_is_fixed_externally(target: Target, references: list[Occurrence]) -> bool:
@@ -26,6 +39,23 @@ def name_is_fixed_externally(target: Target, references: list[Occurrence]) -> bo
     if special or trait or implemented or extends or re.search(r"\b[Oo]verride\b", head):
         return True
     return target.symbol.kind == "method" and _may_serve_a_library(target, head, references)
+
+
+def name_may_be_implicit(target: Target) -> bool:
+    """The same for the languages whose base types are not followed: any base may fix a name."""
+    source, symbol = target.source, target.symbol
+    head = "\n".join(source.text.split("\n")[symbol.start - 1 : target.token.line])
+    if re.fullmatch(_IMPLICIT[source.dialect.name], target.name) or _BOUND_OUTSIDE.search(head):
+        return True
+    if symbol.kind not in ("method", "field"):
+        # Rails finds a class by the name of its file.
+        return source.dialect is RUBY and "config/application.rb" in target.project.all_paths
+    if target.name == target.enclosing:
+        return True
+    # An extension, or a class that is opened again, can add a base in any file.
+    files = target.project.spelling(target.enclosing) if source.dialect is not LUA else []
+    inherits = any(has_bases(file, target.enclosing) for file in files)
+    return inherits and not re.search(r"\bprivate\b", head)
 
 
 def _may_serve_a_library(target: Target, head: str, references: list[Occurrence]) -> bool:

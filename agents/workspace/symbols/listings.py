@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from agents.workspace.symbols.compiled_names import IMPORTS
-from agents.workspace.symbols.dialects import PYTHON, SCRIPT, C
+from agents.workspace.symbols.dialects import KOTLIN, PHP, PYTHON, SCALA, SCRIPT, C
 from agents.workspace.symbols.nodes import ancestors, field, inside, position, previous, text_of
 from agents.workspace.symbols.python_names import in_all
 from agents.workspace.symbols.script_modules import exported_entry
@@ -35,6 +35,10 @@ def listing_of(mention: Occurrence) -> Node | None:
         return node.parent if in_all(mention) else None
     if dialect is SCRIPT:
         return _script_listing(mention)
+    if dialect in (KOTLIN, PHP, SCALA):
+        statement = inside(node, "import", "import_declaration", "namespace_use_declaration")
+        alone = re.fullmatch(rf"[^,{{]*\b{re.escape(mention.name)};?\s*", text_of(statement))
+        return statement if alone else None
     if statement := inside(node, *IMPORTS):
         leads_on = mention.source.data[mention.end :].startswith((b".", b"::"))
         listed = (outer for outer in (node, *ancestors(node)) if position(outer) == "use_list")

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
-from agents.workspace.symbols.dialects import JAVA, Dialect, dialect_of
+from agents.workspace.symbols.dialects import BASH, JAVA, KOTLIN, PHP, Dialect, dialect_of
 from agents.workspace.symbols.hierarchy import Hierarchy
 from agents.workspace.symbols.source import Occurrence, Source
 from context_loom.parsing import Symbol, is_named, outline
@@ -23,13 +23,20 @@ def find_symbols(path: str, text: str, name: str) -> list[Symbol]:
     found = [s for s in symbols if s.qualified == name] or [s for s in symbols if is_named(s, name)]
     if not found:
         raise ToolError(f"{path} defines no `{name}`. {_nearest(name, symbols)}")
+    constructors = {f"{s.qualified}.{s.name}" for s in found if s.kind == "class"}
+    found = [symbol for symbol in found if symbol.qualified not in constructors]
     if len({symbol.qualified for symbol in found}) > 1:
         choices = ", ".join(f"{symbol.qualified} (line {symbol.start})" for symbol in found)
         raise ToolError(f"`{name}` fits several definitions in {path}: {choices}. Name one.")
-    if dialect_of(path) is JAVA and {"field", "method"} <= {symbol.kind for symbol in found}:
+    functions = [symbol for symbol in found if symbol.kind in ("function", "method")]
+    values = [symbol for symbol in found if symbol.kind in ("field", "variable", "constant")]
+    if functions and values and dialect_of(path) in (JAVA, KOTLIN, PHP, BASH):
         if not called:
-            raise ToolError(f"`{name}` is both a field and a method. For the method, add ().")
-        found = [symbol for symbol in found if symbol.kind == "method"]
+            value, function = values[0].kind, functions[0].kind
+            raise ToolError(
+                f"`{name}` is both a {value} and a {function}. For the {function}, add ()."
+            )
+        found = functions
     return sorted(found, key=lambda symbol: symbol.kind == "impl")
 
 

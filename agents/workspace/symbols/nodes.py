@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-STRINGS = ("string", "template_string", "raw_string_literal", "string_literal")
+STRINGS = (
+    *("string", "template_string", "raw_string_literal", "string_literal", "raw_string"),
+    *("verbatim_string_literal", "multiline_string_literal", "multi_line_string_literal"),
+    *("interpolated_string", "encapsed_string", "heredoc", "nowdoc", "heredoc_body"),
+)
 
 
 def text_of(node: Node | None) -> str:

@@ -1,8 +1,11 @@
 """Sort every mention of a name into those that mean the target and those that may."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from agents.core.errors import ToolError
+from agents.workspace.symbols.cautious_names import CautiousNames
 from agents.workspace.symbols.compiled_names import (
     CNames,
     CompiledNames,
@@ -10,15 +13,19 @@ from agents.workspace.symbols.compiled_names import (
     JavaNames,
     RustNames,
 )
-from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, RUST, SCRIPT, C, Dialect
+from agents.workspace.symbols.dialects import BASH, GO, JAVA, PHP, PYTHON, RUST, SCRIPT, C, Dialect
 from agents.workspace.symbols.lookup import Target
+from agents.workspace.symbols.markup_names import in_markup, is_component, is_plain_use
 from agents.workspace.symbols.member_names import MemberNames, is_member
-from agents.workspace.symbols.nodes import ancestors, contains, previous, text_of
+from agents.workspace.symbols.nodes import ancestors, contains, position, previous, text_of
 from agents.workspace.symbols.python_names import PythonNames
+from agents.workspace.symbols.script_modules import is_export
 from agents.workspace.symbols.script_names import ScriptNames
+from agents.workspace.symbols.shell_names import ShellNames
 from agents.workspace.symbols.source import Occurrence
+from agents.workspace.symbols.verdicts import Verdict
 
-Names = MemberNames | PythonNames | ScriptNames | CompiledNames
+Names = MemberNames | PythonNames | ScriptNames | CompiledNames | CautiousNames | ShellNames
 
 _TOP_LEVEL: dict[Dialect, Callable[[Target], Names]] = {
     PYTHON: PythonNames,
@@ -27,6 +34,7 @@ _TOP_LEVEL: dict[Dialect, Callable[[Target], Names]] = {
     RUST: RustNames,
     JAVA: JavaNames,
     C: CNames,
+    BASH: ShellNames,
 }
 _FILES_NAMED = 5
 
@@ -39,13 +47,67 @@ class References:
 
 
 def find_references(target: Target) -> References:
-    member = is_member(target.token, target.symbol)
-    names = MemberNames(target) if member else _TOP_LEVEL[target.source.dialect](target)
+    _check_other_languages(target)
+    if target.source.dialect not in _TOP_LEVEL:
+        names: Names = CautiousNames(target)
+    elif is_member(target.token, target.symbol):
+        names = MemberNames(target)
+    else:
+        names = _TOP_LEVEL[target.source.dialect](target)
     own = {target.source.name_of(symbol) for symbol in target.symbols}
-    verdicts = [(m, m in own or names.means_target(m)) for m in target.mentions]
+    verdicts = [(m, m in own or _verdict(target, names, m)) for m in target.mentions]
     sure = [mention for mention, verdict in verdicts if verdict]
     unsure = [mention for mention, verdict in verdicts if verdict is None]
-    return References(names, sure, unsure + _beyond_optional_module(target, sure))
+    unsure += _beyond_optional_module(target, sure) + _in_other_spellings(target, sure)
+    return References(names, sure, unsure)
+
+
+def _check_other_languages(target: Target) -> None:
+    """Refuse a name that a template or another language may use, since those are not read."""
+    suffixes, name = target.source.dialect.other_users, target.name
+    # Java reaches a Kotlin property through its getter.
+    spellings = (name, f"get{name[0].upper()}{name[1:]}") if suffixes else ()
+    users = [
+        p for s in spellings for p in target.project.others_spelling(s) if p.endswith(suffixes)
+    ]
+    if users:
+        raise ToolError(
+            f"`{name}` may be used in {', '.join(users[:_FILES_NAMED])}. Use edit_file."
+        )
+
+
+def _verdict(target: Target, names: Names, mention: Occurrence) -> Verdict:
+    if not in_markup(mention):
+        return names.means_target(mention)
+    declared = mention.source.bindings(mention.name, mention.source.root)
+    if isinstance(names, ScriptNames) and declared:
+        verdict = names.means_target(declared[0])
+        # What a component exports, its parents set as attributes.
+        may_be_set = is_component(target.source.path) and is_export(target.token)
+        unrelated = verdict is False and not may_be_set
+        return verdict if unrelated or is_plain_use(mention) else None
+    return None
+
+
+def _in_other_spellings(target: Target, sure: list[Occurrence]) -> list[Occurrence]:
+    """PHP ignores the case of functions and classes, and Vue writes `MyList` as `<my-list>`."""
+    name = target.name
+    if target.source.dialect is PHP and target.symbol.kind not in ("field", "constant"):
+        pattern = re.compile(rf"(?<=new ){name}\b|(?<![\w$]){name}(?=\(|::)", re.IGNORECASE)
+        sources = list(map(target.project.source, target.project.paths))
+    else:
+        hyphenated = re.sub(r"(?<=.)(?=[A-Z])", "-", name).lower()
+        pattern = re.compile(rf"(?:(?<=<)|(?<=\s)){re.escape(hyphenated)}(?![\w-])")
+        used = (m.source for m in sure if m.source.path.endswith(".vue") and "-" in hyphenated)
+        sources = list(dict.fromkeys(used))
+    return [
+        mention
+        for source in sources
+        for spelling in sorted(set(pattern.findall(source.text)) - {name})
+        if not any(symbol.name == spelling for symbol in source.symbols)
+        for mention in source.mentions(spelling)
+        if position(mention.node) != "variable_name"
+    ]
 
 
 def _beyond_optional_module(target: Target, found: list[Occurrence]) -> list[Occurrence]:

@@ -7,14 +7,16 @@ from itertools import groupby
 
 from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
-from agents.workspace.symbols.dialects import GO, JAVA, PYTHON, C
-from agents.workspace.symbols.fixed_names import name_is_fixed_externally
+from agents.workspace.symbols.cautious_names import CautiousNames
+from agents.workspace.symbols.dialects import BASH, GO, JAVA, PHP, PYTHON, RUBY, C
+from agents.workspace.symbols.fixed_names import name_is_fixed_externally, name_may_be_implicit
 from agents.workspace.symbols.lookup import Target, find_target, places
 from agents.workspace.symbols.member_names import MemberNames
 from agents.workspace.symbols.nodes import position, text_of
 from agents.workspace.symbols.receivers import SELVES
 from agents.workspace.symbols.references import References, find_references, left_behind
 from agents.workspace.symbols.script_modules import exported_entry
+from agents.workspace.symbols.shell_names import ShellNames
 from agents.workspace.symbols.source import Occurrence
 from context_loom.parsing import syntax_tree
 
@@ -34,9 +36,7 @@ def rename_symbol(workspace: Workspace, path: str, symbol: str, to: str) -> str:
         raise ToolError(f"{path} only adds to `{symbol}`. Name the file that defines it.")
     _check_name(target, to)
     references = find_references(target)
-    if isinstance(references.names, MemberNames) and name_is_fixed_externally(
-        target, references.sure
-    ):
+    if _is_fixed(target, references):
         raise ToolError(f"`{symbol}` may be used implicitly, or by a base type. Use edit_file.")
     if references.unsure:
         raise ToolError(
@@ -50,9 +50,24 @@ def rename_symbol(workspace: Workspace, path: str, symbol: str, to: str) -> str:
         edits = ((mention.start, mention.end, _spelling(mention, to)) for mention in group)
         workspace.write(source.path, source.edited(edits))
     folder, file = posixpath.split(target.source.path)
-    if target.source.dialect is JAVA and file == f"{target.symbol.qualified}.java":
-        workspace.move(target.source.path, posixpath.join(folder, f"{to}.java"))
+    name, suffix = posixpath.splitext(file)
+    if _is_found_by_file(target) and name == target.symbol.qualified:
+        workspace.move(target.source.path, posixpath.join(folder, to + suffix))
     return left_behind(target, references)
+
+
+def _is_fixed(target: Target, references: References) -> bool:
+    if isinstance(references.names, MemberNames):
+        return name_is_fixed_externally(target, references.sure)
+    return isinstance(references.names, CautiousNames) and name_may_be_implicit(target)
+
+
+def _is_found_by_file(target: Target) -> bool:
+    """Java's compiler and PHP's autoloader look for a class in the file of its name."""
+    if target.source.dialect is PHP:
+        file = posixpath.basename(target.source.path)
+        return target.symbol.kind in ("class", "type") and not target.project.spelling(file)
+    return target.source.dialect is JAVA
 
 
 def _check_name(target: Target, to: str) -> None:
@@ -63,7 +78,12 @@ def _check_name(target: Target, to: str) -> None:
         valid = to.isidentifier() and not keyword.iskeyword(to)
     else:
         tree = syntax_tree(source.path, "")
-        valid = to.removeprefix("#").replace("$", "_").isidentifier()
+        plain = to.removeprefix("#").replace("$", "_")
+        if target.symbol.kind in ("function", "method") and source.dialect in (RUBY, BASH):
+            plain = re.sub("[?!]$" if source.dialect is RUBY else "(?<=.)[-:]", "_", to)
+        # In Ruby, the first letter says whether a name is a constant.
+        same_case = source.dialect is not RUBY or to[:1].isupper() == target.name[0].isupper()
+        valid = plain.isidentifier() and same_case
         if valid and tree and not _SOFT_KEYWORDS.fullmatch(to):
             valid = not tree.language.id_for_node_kind(to, False)
     if not valid:
@@ -80,6 +100,11 @@ def _clashes(target: Target, references: References, to: str) -> list[Occurrence
         if not mention.declarer or binding.scope == mention.scope
     ]
     spelt = [m for source in target.project.spelling(to) for m in source.mentions(to) if m.is_token]
+    if isinstance(references.names, CautiousNames | ShellNames):
+        files = {mention.source for mention in references.sure}
+        rivals = [m for m in spelt if _defines(m) and m.owner in ("", target.token.owner)]
+        unqualified = [m for m in spelt if m.is_bare and position(m.node) != "variable_name"]
+        return rivals + [m for m in unqualified if m.source in files]
     if isinstance(references.names, MemberNames):
         members = (m for m in spelt if m.is_key or text_of(m.receiver) in SELVES or _defines(m))
         return capturing + [m for m in members if m.owner in references.names.relatives]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _FENCED = re.compile(r"\s*```\w*\n(.*)\n\s*```\s*", re.DOTALL)
-_COMMENT = re.compile(r"\s*(?://|/\*|# )")
+_COMMENT = re.compile(r"\s*(?://|/\*|# |-- |---)")
 
 
 def rewrite_symbol(workspace: Workspace, path: str, symbol: str, code: str) -> None:

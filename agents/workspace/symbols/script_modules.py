@@ -20,7 +20,7 @@ _PASSED_ON = re.compile(
     rf"""export\s*\*\s*from\s*["']([^"']+)|(?:module\.exports\s*=\s*|\.\.\.){_REQUIRE}(?![.(])"""
 )
 _SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
-_SUFFIXES = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
+_SUFFIXES = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", "")
 
 
 def exported_entry(mention: Occurrence) -> Node | None:

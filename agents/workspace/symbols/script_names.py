@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from agents.workspace.symbols.lookup import Target
+from agents.workspace.symbols.markup_names import is_component
 from agents.workspace.symbols.nodes import field, inside, position, text_of
 from agents.workspace.symbols.script_modules import (
     EXPORTS,
@@ -53,7 +54,8 @@ class ScriptNames:
             return agreed(map(self._bound, bindings))
         # Plain scripts share their top-level names.
         token = self._target.token
-        if _IS_MODULE.search(token.source.text) or token.scope != token.source.root:
+        is_module = is_component(token.source.path) or _IS_MODULE.search(token.source.text)
+        if is_module or token.scope != token.source.root:
             return False
         return None if self._target.namesakes else True
 

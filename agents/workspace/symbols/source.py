@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from agents.workspace.symbols.dialects import PYTHON, RUST, SCRIPT_FUNCTIONS, Dialect
+from agents.workspace.symbols.dialects import LUA, PYTHON, RUST, SCRIPT_FUNCTIONS, Dialect
 from agents.workspace.symbols.nodes import ancestors, contains, field, position, previous
 from context_loom.parsing import Symbol, outline, syntax_tree
 
@@ -41,7 +41,8 @@ class Occurrence:
     def is_token(self) -> bool:
         """False inside a string, a comment or a macro's body."""
         whole = (self.node.start_byte, self.node.end_byte) == (self.start, self.end)
-        return whole and "identifier" in self.node.type
+        kind = self.node.type
+        return whole and ("identifier" in kind or kind in self.source.dialect.tokens)
 
     @cached_property
     def separator(self) -> Node | None:
@@ -143,6 +144,8 @@ class Source:
         within = (m for m in self.mentions(symbol.name) if symbol.start <= m.line <= symbol.end)
         tokens = [mention for mention in within if mention.is_token]
         naming = [m for m in tokens if m.declarer or position(m.node).endswith(_NAMING)]
+        # In Lua's `function M.name(name)`, the first is the name though the second declares one.
+        naming = [] if self.dialect is LUA else naming
         return next(iter(naming + tokens), None)
 
     def bindings(self, name: str, at: Node) -> list[Occurrence]:
@@ -190,7 +193,7 @@ class Source:
         return name.parent == scope and position(name) in self.dialect.definitions
 
     def _sees(self, at: Node, scope: Node, declared: list[Occurrence]) -> bool:
-        if scope == self.root or scope.type in _CLASS_BODIES:
+        if scope == self.root or scope.type in (*_CLASS_BODIES, *self.dialect.bodies):
             return True
         if scope.type == "class_definition":
             # Python's class names are not seen from its methods' bodies, nor before they are set.

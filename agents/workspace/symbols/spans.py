@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from agents.core.errors import ToolError
 from agents.workspace.indentation import indent_of
-from agents.workspace.symbols.dialects import dialect_of
+from agents.workspace.symbols.dialects import SCALA, dialect_of
 from agents.workspace.symbols.nodes import ancestors, field, text_of
 from agents.workspace.symbols.source import Occurrence, Source
 from context_loom.parsing import Symbol
@@ -17,11 +17,12 @@ if TYPE_CHECKING:
 
 _FILE_HEADER = re.compile(r"#!|//!|/\*!|coding[:=]|copyright|licen[cs]e|go:build", re.IGNORECASE)
 _CONTAINER = re.compile(
-    r"(?!expression_list)(?:\w*(?:block|_body|_list)|object|preproc_(?:if|el)\w*)"
+    r"(?!expression_list|variable_list)(?:\w*(?:block|_body|_list)|object|preproc_(?:if|el)\w*"
+    r"|statements|body_statement|compound_statement|table_constructor)"
 )
 _OPENS_BLOCK = re.compile(r":\s*(?:#.*)?$")
 _LEADING = re.compile(rb"\s*(?:(?:@|#\[).*)?")
-_TRAILING = re.compile(rb"[\s;,]*(?:(?://|/\*|#).*)?")
+_TRAILING = re.compile(rb"[\s;,]*(?:(?://|/\*|#|--).*)?")
 
 
 def check_own_lines(path: str, text: str, symbol: Symbol) -> None:
@@ -73,8 +74,10 @@ def _has_neighbours(token: Occurrence, symbol: Symbol) -> bool:
             break
         node = outer
     before = source.data[: node.start_byte].rpartition(b"\n")[2]
-    # A preprocessor line takes in its own line feed.
-    after = source.data[node.end_byte :].partition(b"\n")[0] if node.end_point[1] else b""
+    # A preprocessor line takes in its own line feed, and a Scala block the lines after it.
+    overruns = node.end_point[0] >= symbol.end and source.dialect is SCALA
+    ends_line = overruns or not node.end_point[1]
+    after = b"" if ends_line else source.data[node.end_byte :].partition(b"\n")[0]
     return not (_LEADING.fullmatch(before) and _TRAILING.fullmatch(after))
 
 
