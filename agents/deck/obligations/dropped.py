@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from agents.deck.obligations.edits import EditedFile, Source, holds, short_name
 from agents.deck.request import english
-from context_loom.parsing import syntax_tree
+from context_loom.parsing import Symbol, syntax_tree
 from context_loom.sources import decode
 from context_loom.words import split_words
 
@@ -66,49 +66,69 @@ def _definitions(file: EditedFile, now: str, request: str, asked: set[str]) -> I
             yield Dropped(symbol.qualified, symbol.signature, sure)
 
 
+@dataclass(frozen=True)
+class _Branch:
+    owner: Symbol
+    head: str
+    condition: str
+    lines: range
+
+
 def _branches(file: EditedFile, now: str, request: str, asked: set[str]) -> Iterator[Dropped]:
-    tree = syntax_tree(file.path, file.before.text)
-    removed = {line.strip() for line in file.removed.split("\n")}
     added = [line.strip() for line in file.added.split("\n") if line.strip()]
     present = {line.strip() for line in now.split("\n")}
-    found: dict[str, list[tuple[str, range, bool]]] = {}
+    lost: list[tuple[_Branch, bool]] = []
+    for branch in _changed_branches(file):
+        tokens = {token for line, token in file.before.tokens if line in branch.lines}
+        literals = (t for t in tokens if _LITERAL.fullmatch(t) and t in branch.condition)
+        tested = {literal.strip("\"'`") for literal in literals} - {"0", "1"}
+        words = set(split_words(branch.condition)) - set(split_words(branch.owner.signature))
+        if words & asked or any(holds(f"{request}\n{file.added}", value) for value in tested):
+            continue
+        new_text = file.after.definitions[branch.owner.qualified]
+        body = [file.before.lines[line - 1].strip() for line in branch.lines[1:]]
+        body = [line for line in body if re.search(r"\w", line)]
+        moved = branch.condition.strip("()") in new_text + file.added
+        if moved or (body and all(holds(new_text, line) for line in body)):
+            continue
+        alike = any(SequenceMatcher(None, branch.head, a).ratio() > _ALIKE for a in added[:200])
+        if alike and (not tested or present.issuperset(body)):
+            continue
+        names = {token for token in tokens if len(token) > 2} - {"return", "elif", "else", "case"}
+        names -= set(re.findall(r"\w+", branch.owner.signature))
+        reused = 2 * sum(holds(file.added, name) for name in names) >= max(len(names), 1)
+        lost.append((branch, alike or (reused and not tested)))
+    lost_lines = {line for branch, _ in lost for line in branch.lines}
+    for branch, reworked in lost:
+        sure = bool(added) and not reworked and _rest_is_kept(file, branch.owner, lost_lines)
+        yield Dropped(branch.owner.qualified, branch.head, sure)
+
+
+def _changed_branches(file: EditedFile) -> Iterator[_Branch]:
+    """Those whose first line is gone, in definitions that are still there."""
+    tree = syntax_tree(file.path, file.before.text)
+    removed = {line.strip() for line in file.removed.split("\n")}
     pending = [tree.root_node] if tree else []
     while pending:
         node = pending.pop()
         pending += reversed(node.children)
         first = node.start_point[0] + 1
-        head = file.before.lines[first - 1].strip() if _BRANCH.fullmatch(node.type) else ""
-        owners = [s for s in file.before.symbols if s.start <= first <= s.end] if head else []
-        if not owners or head not in removed or owners[-1].qualified not in file.after.definitions:
+        if not _BRANCH.fullmatch(node.type):
             continue
-        owner = owners[-1].qualified
-        condition = node.child_by_field_name("condition")
-        test = decode(condition.text or b"") if condition else head
-        own = node.child_by_field_name("consequence") or node
-        span = range(first, own.end_point[0] + 2)
-        literals = [t for n, t in file.before.tokens if n in span and _LITERAL.fullmatch(t)]
-        tested = [t.strip("\"'`") for t in literals if t in test and t not in ("0", "1")]
-        new_text = file.after.definitions[owner]
-        if test.strip("()") in new_text + file.added or any(holds(file.added, t) for t in tested):
-            continue
-        body = [line.strip() for line in file.before.lines[first : span.stop - 1]]
-        body = [line for line in body if re.search(r"\w", line)]
-        reworded = any(SequenceMatcher(None, head, line).ratio() > _ALIKE for line in added[:200])
-        if (reworded and not tested) or (body and all(holds(new_text, line) for line in body)):
-            continue
-        if reworded and not any(line not in present for line in body):
-            continue
-        words = set(split_words(test)) - set(split_words(owners[-1].signature))
-        if words & asked or any(holds(request, literal) for literal in tested):
-            continue
-        found.setdefault(owner, []).append((head, span, not reworded))
-    for owner, branches in found.items():
-        sure = bool(added) and _rest_is_kept(file, owner, {n for _, s, _ in branches for n in s})
-        yield from (Dropped(owner, head, sure and gone) for head, _, gone in branches)
+        head = "".join(file.before.lines[first - 1 : first]).strip()
+        owners = (
+            [s for s in file.before.symbols if s.start <= first <= s.end] if head in removed else []
+        )
+        if owners and owners[-1].qualified in file.after.definitions:
+            condition = node.child_by_field_name("condition")
+            last = (node.child_by_field_name("consequence") or node).end_point[0] + 1
+            lines = range(first, min(last, len(file.before.lines)) + 1)
+            yield _Branch(
+                owners[-1], head, decode(condition.text or b"") if condition else head, lines
+            )
 
 
-def _rest_is_kept(file: EditedFile, owner: str, lost: set[int]) -> bool:
-    symbol = next(s for s in file.before.symbols if s.qualified == owner)
+def _rest_is_kept(file: EditedFile, symbol: Symbol, lost: set[int]) -> bool:
     coded = {line for line, _ in file.before.tokens} - lost
     rest = [
         file.before.lines[n - 1].strip()
@@ -116,5 +136,5 @@ def _rest_is_kept(file: EditedFile, owner: str, lost: set[int]) -> bool:
         if n in coded
     ]
     rest = [line for line in rest if re.search(r"\w", line) and not line.startswith("else")]
-    kept = {line.strip() for line in file.after.definitions[owner].split("\n")}
+    kept = {line.strip() for line in file.after.definitions[symbol.qualified].split("\n")}
     return bool(rest) and all(line in kept for line in rest)

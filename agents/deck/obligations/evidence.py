@@ -146,8 +146,7 @@ class PartEvidence:
             return "source"
         if self.part.kind == "context":
             # "total is wrong. Fix it."
-            pointed_at = not any(order.mentions for order in self.orders)
-            return "target" if pointed_at and not english.SOUND.search(self.part.text) else "source"
+            return "source" if any(order.mentions for order in self.orders) else "target"
         long = self.reading.parts[-1].sentence >= LONG_REQUEST
         return "source" if long and not self.part.firm else "target"
 

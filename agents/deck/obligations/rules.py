@@ -18,7 +18,8 @@ def find_gaps(found: PartEvidence) -> Iterator[Gap]:
     for mention in part.mentions:
         # Background is held only to its subject: "total is wrong".
         subject = mention.kind == "symbol" and " " not in found.lead_up(mention)
-        judged = part.kind == "change" or (subject and not mention.plain)
+        subject = subject and not mention.plain and not english.SOUND.search(part.text)
+        judged = part.kind == "change" or subject
         if judged and mention.kind in rules and mention.role not in ("keep", "source"):
             yield from rules[mention.kind](found, mention)
     if part.kind == "change":
@@ -35,8 +36,11 @@ def _symbol(found: PartEvidence, mention: Mention) -> Iterator[Gap]:
         if _only_comments_changed(found):
             yield Gap(f"Only comments have changed in `{name}`.", site)
     elif not found.involves(mention) and not _is_aside(found, mention):
-        role = found.doubts.role(found.part, mention, found.presumed_role(mention))
-        if role in ("target", "remove"):
+        role = found.presumed_role(mention)
+        # Of the names that are presumed to be background, only a subject is worth a question.
+        if role == "target" or " " not in found.lead_up(mention):
+            role = found.doubts.role(found.part, mention, role)
+        if (mention.role or role) in ("target", "remove"):
             yield Gap(f"`{name}` in {site.path} has not changed.", site)
 
 
@@ -98,7 +102,8 @@ def _file(found: PartEvidence, mention: Mention) -> Iterator[Gap]:
         return
     if found.project.uses(site.path) and not (found.part.firm and placed):
         return
-    aside = not placed and (is_data or (found.is_anchored and mention.exists))
+    unordered = not mention.exists and not found.part.firm and english.is_english(found.part.text)
+    aside = not placed and (is_data or unordered or (found.is_anchored and mention.exists))
     presumed = "source" if aside else found.presumed_role(mention)
     if aside and english.is_english(found.part.text):
         return

@@ -32,13 +32,15 @@ _OPENINGS: dict[PartKind, str] = {
 }
 _STATEMENT = re.compile(r"\b(?:is|are|were|has|have|had|the|it|this|that|i|we|but|when)\b")
 _FILLER = (
-    r"(?: (?:the|a|old|unused|function|method|class|file|constant|one in))* [@`'\"]?(?:\S+[./:])?$"
+    r"(?: (?:the|a|old|unused|functions?|methods?|class|files?|constant|one in))*"
+    r"(?: \S+(?:,|,? and| or)){0,6} [@`'\"]?(?:\S+[./:])?$"
 )
 _ROLES: dict[MentionRole, str] = {
     "keep": r"\b(?:except(?: for)?|but not|apart from|other than|all but"
     r"|(?:don't|not|never|without) (?:touch|chang|edit|modify)\w*)",
     "source": r"\b(?:like|as|as in|see|according to|based on|next to|after|before|below|above"
-    r"|similar to|(?:described|documented|specified|shown) in|match|matches|following)",
+    r"|similar to|(?:described|documented|specified|shown) in|match(?:es|ing)?|following"
+    r"|than|unlike|mirroring|consistent with)",
     "remove": r"\b(?:remove|delete|drop|rename|get rid of)",
 }
 

@@ -17,7 +17,9 @@ MOST_SEARCHES = 12
 """Names that are looked for in every file. Further ones are taken to exist."""
 _TOKEN = re.compile(
     r"https?://\S+|(?<![\w-])--[a-z][\w-]*|(?<![\w.])v?\d+(?:[.,]\d+)*(?:e-?\d+)?(?![\w/])"
-    r"|\.?[\w$]+(?:(?:[./\\]|::|-(?=[\w-]*[./]\w))[\w$]+)*(?:\(|/)?",
+    r"|\.?[\w$]+(?:(?:[./\\]|::|-(?=[\w-]*[./]\w))[\w$]+)*"
+    # "file(s)" and "fix(parser):" are no calls.
+    r"(?:\((?!e?s\)|[^()]{0,60}\)!?:)|/)?",
     re.ASCII,
 )
 _CODE_SHAPED = re.compile(r"\w*[A-Za-z0-9]_\w*|_\w+|[a-z]{2,}[A-Z]\w+|[A-Z]\w+(?:Error|Exception)")

@@ -96,7 +96,8 @@ def _clauses(sentence: str, finder: MentionFinder) -> list[str]:
 def _mentions(words: str, finder: MentionFinder) -> tuple[Mention, ...]:
     def is_the_verb(mention: Mention) -> bool:
         once = len(re.findall(rf"\b{re.escape(mention.text)}\b", words, re.IGNORECASE)) == 1
-        return mention.plain and once and english.opens_with_order(words, mention.text)
+        opens = mention.text == "then" or english.opens_with_order(words, mention.text)
+        return mention.plain and once and opens
 
     def settled(mention: Mention) -> Mention:
         role = english.role_of(mention.text, words) if mention.kind != "value" else None

@@ -106,17 +106,19 @@ def _converse(connection: _Connection, job: Json, root: Path) -> Any:
         text = (root / path).read_text("utf-8-sig", "replace")
         opened = documents[path] | {"languageId": language, "version": 1, "text": text}
         connection.send(method="textDocument/didOpen", params={"textDocument": opened})
+    pulls = server.get("capabilities", {}).get("diagnosticProvider")
+    # Until its first diagnostics, a server may answer from the open files alone.
+    while not pulls and not connection.pushed:
+        connection.receive()
     if "method" in job:
         first = next(iter(documents.values()))
         return connection.request(job["method"], job["params"] | {"textDocument": first})
-    if server.get("capabilities", {}).get("diagnosticProvider"):
+    if pulls:
         reports = {
             path: connection.request("textDocument/diagnostic", {"textDocument": document})
             for path, document in documents.items()
         }
         return {path: (report or {}).get("items", []) for path, report in reports.items()}
-    while not connection.pushed:
-        connection.receive()
     with suppress(queue.Empty):
         while True:
             connection.receive(

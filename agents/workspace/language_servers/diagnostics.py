@@ -100,6 +100,8 @@ def _errors(
         lines = texts.get(path, "").split("\n")
         for item in items:
             code, line = str(item.get("code", "")), item["range"]["start"]["line"]
+            if code == "import-not-found" and line and lines[line - 1].strip() == "try:":
+                continue
             if code in _PYTHON_FAULTS if server == TY else item.get("severity", _ERROR) == _ERROR:
                 source = "".join(lines[line : line + 1]).strip()
                 yield Diagnostic(path, line + 1, item["message"].partition("\n")[0], code, source)
