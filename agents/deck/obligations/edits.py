@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from agents.core.outcome import FileChange
 from agents.deck.request import Site
@@ -67,6 +68,10 @@ class Source:
     @cached_property
     def all_code(self) -> list[str]:
         return [text for _, text in self.tokens]
+
+    def count_calls(self, name: str, within: str = "") -> int:
+        code = self.code(within) if within else self.all_code
+        return sum(pair == (name, "(") for pair in pairwise(code))
 
     def code(self, qualified: str) -> list[str]:
         spans = [(s.start, s.end) for s in self.symbols if s.qualified == qualified]

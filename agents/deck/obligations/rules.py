@@ -24,6 +24,8 @@ def find_gaps(found: PartEvidence) -> Iterator[Gap]:
             yield from rules[mention.kind](found, mention)
     if part.kind == "change":
         yield from _tests(found)
+        yield from _calls_removed(found)
+        yield from _each_documented(found)
         yield from _unanchored(found)
         yield from _beyond_renaming(found)
 
@@ -169,6 +171,44 @@ def _tests(found: PartEvidence) -> Iterator[Gap]:
     tests = (is_test(f.path) or re.search("(?i)test|assert|>>>", f.added) for f in found.edit)
     if english.WRITING_TESTS.search(found.part.text) and not any(tests):
         yield Gap("No test has been written.")
+
+
+def _calls_removed(found: PartEvidence) -> Iterator[Gap]:
+    """After "drop the sleep" there are fewer calls of it, and after "swap the prints" none."""
+    named = [site for m in found.part.mentions if not m.plain for site in m.places]
+    sites = [site for site in named if site.symbol] or named
+    sites = sites or [Site(path=f.path, symbol=name) for f in found.files for name in f.innermost]
+    for word in english.removed_words(found.part.text):
+        name = word.removesuffix("s")
+        before, after = (
+            sum(version(site.path).count_calls(name, site.symbol) for site in sites)
+            for version in (found.project.before, found.project.after)
+        )
+        left = after and (after >= before or (word != name and named))
+        if before and left and found.doubts.confirm(f"Must the calls of `{name}` go?"):
+            yield Gap(f"`{name}` is still called.", sites[0])
+
+
+def _each_documented(found: PartEvidence) -> Iterator[Gap]:
+    """Where a change only documents a file's functions, it leaves out only the exceptions."""
+    named = {mention.text for mention in found.reading.mentions}
+    excepts = any(
+        m.role == "keep" or found.changes_all_around(m) for m in found.part.mentions if m.places
+    )
+    if not (excepts or english.EVERY.search(found.part.text)):
+        return
+    for file in found.files:
+        if not file.touched or file.before.all_code != file.after.all_code:
+            continue
+        for symbol in file.after.symbols:
+            wanted = symbol.kind == "function" and symbol.name == symbol.qualified
+            bare = not re.search(
+                r'''"""|\'\'\'|^\s*(?:#|//|/\*)''', file.after.definitions[symbol.qualified]
+            )
+            if wanted and bare and symbol.name not in named and symbol.name[0] != "_":
+                yield Gap(
+                    f"`{symbol.name}` has been left out.", Site(path=file.path, symbol=symbol.name)
+                )
 
 
 def _unanchored(found: PartEvidence) -> Iterator[Gap]:

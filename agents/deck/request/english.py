@@ -82,6 +82,7 @@ WITHDRAWING = _cue(r"\b(?:only|just|instead|skip|leave|forget|never ?mind|no nee
 FOLLOW_UP = _cue(r"\b(?:the same|same for|likewise)\b")
 WRITING_TESTS = _cue(r"\b(?:add|write|create) (?:\w+ ){0,2}tests?(?: (?:for|that|to|of)\b|\W*$)")
 SHARED_PLACE = _cue(r"(?!.*\b(?:it|this|them|mention|document)\b)and .* (?:in|at|of) ")
+EVERY = _cue(r"\b(?:all|every|each) (?:of )?(?:the )?(?:functions?|methods?)\b")
 WISH = _cue(r"\b(?:should|must|needs)\b")
 # These end where a mention starts.
 PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")
@@ -135,6 +136,14 @@ def orders_after_question(words: str) -> bool:
     """In "explain how to add and remove items" the verbs belong to the question."""
     own_object = re.match(r"fix\b|\w+ (?:it|them|this|that|the|its|an?)\b", _bare(words))
     return bool(own_object or re.match(r"(?:and )?(?:then|please)\b", _plain(words)))
+
+
+def removed_words(words: str) -> list[str]:
+    """The object of an order to take something out: "drop the sleep", "swap the prints for…"."""
+    ends = r"(?= (?:in|from|for|with|by|and|that|so|to)\b|[.,;]|$)"
+    order = rf"(?:remove|delete|drop|replace|swap) (?:all )?the ((?:\w+ ){{0,2}}?\w+){ends}"
+    match = re.match(order, _bare(words))
+    return match[1].split() if match else []
 
 
 def is_statement(words: str) -> bool:

@@ -153,6 +153,16 @@ CASES = {
         documented("clamp", "caption", "trim_name", "ticket_fee", "stamp"),
         documented("clamp", "caption", "trim_name", "ticket_fee"),
     ),
+    "all but some": (
+        "add docstrings to all functions in text.py except stamp",
+        documented("clamp", "caption"),
+        documented("clamp", "caption", "trim_name", "ticket_fee"),
+    ),
+    "a call that stays": (
+        "Make clamp take None, and drop the max",
+        [CLAMP],
+        [("text.py", "max(value, low)", "low if value is None or value < low else value")],
+    ),
     "a dropped branch": (
         "ticket_fee should raise TypeError when price is None, use a guard",
         [("text.py", BRANCH, GUARD)],
