@@ -108,7 +108,12 @@ def _with_other_evidence(obligation: Obligation, reading: Reading, state: RunSta
     saved, part = state.part(ContractState), reading.parts[obligation.part]
     if obligation.kind == "change" and (command := command_behind(part, state.receipt)):
         return _as(obligation, "met", f"`{command}` changed it.")
-    if obligation.kind == "run" and not part.firm and state.receipt.files:
+    if (
+        obligation.kind == "run"
+        and not part.firm
+        and state.receipt.files
+        and reading.expect == "open"
+    ):
         return _as(obligation, "met", "A change was made instead.")
     if obligation.status == "open":
         return obligation

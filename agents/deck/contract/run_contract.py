@@ -54,6 +54,7 @@ class RunContract:
         saved = context.state.part(ContractState)
         due = not (saved.kinds_asked or saved.reading.is_settled or context.state.receipt.files)
         before = saved.reading.expect
+        due = due and not (before == "open" and context.state.receipt.commands)
         if due and await self._ask_kinds(context) and saved.reading.expect != before:
             await self._announce(context, "as the model reads it")
 

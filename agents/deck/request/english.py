@@ -1,6 +1,6 @@
 """Plain English, which spares the model a question or says which answer to presume.
 
-No rule needs a word of this file: where nothing here fits, the model is asked when it matters.
+All wording is kept in this file. A few stems of other languages are here too, where they are safe.
 """
 
 import re
@@ -25,7 +25,8 @@ _OPENINGS: dict[PartKind, str] = {
     r"|(?:explain|describe|summari[sz]e|review"
     r"|compare|analy[sz]e|suggest|understand|(?:tell|show|give|walk) me|list (?:the|all))\b"
     r"(?!.* (?:in|to) (?:an?|the|its) (?:readme|comment|doc))",
-    "run": r"(?:(?:re-?)?run|execute|install|commit)\b(?! (?:should|must|is|fails|crashes)\b)",
+    "run": r"(?:(?:re-?)?run|execute|install|commit)(?: |\W*$)"
+    r"(?!(?:\w+ )?(?:should|must|is|are|fails|crashes)\b)",
     "change": rf"(?:{_ORDER.pattern})\b(?![(.]\w| (?:me|sense|is|of|fails|crashes"
     r"|(?:type|value) of|an? (?:summary|overview) of [^.]*$)\b)"
     r"|(?!(?:i|we|should) ).*\b(?:should|shouldn't|must|needs|has to)\b[^?]*$",
@@ -83,6 +84,10 @@ FOLLOW_UP = _cue(r"\b(?:the same|same for|likewise)\b")
 WRITING_TESTS = _cue(r"\b(?:add|write|create) (?:\w+ ){0,2}tests?(?: (?:for|that|to|of)\b|\W*$)")
 SHARED_PLACE = _cue(r"(?!.*\b(?:it|this|them|mention|document)\b)and .* (?:in|at|of) ")
 EVERY = _cue(r"\b(?:all|every|each) (?:of )?(?:the )?(?:functions?|methods?)\b")
+# "Run the jobs in parallel" and "commit the transaction" are changes to the code.
+SHELL_OBJECT = _cue(
+    r"`|\b(?:tests?|py\w+|checks?|lint\w*|dep\w+|this|it|changes?|everything)\b|^\W*\w+\W*$"
+)
 WISH = _cue(r"\b(?:should|must|needs)\b")
 # These end where a mention starts.
 PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")
@@ -134,7 +139,7 @@ def is_only_a_wish(words: str) -> bool:
 
 def orders_after_question(words: str) -> bool:
     """In "explain how to add and remove items" the verbs belong to the question."""
-    own_object = re.match(r"fix\b|\w+ (?:it|them|this|that|the|its|an?)\b", _bare(words))
+    own_object = re.match(r"fix\b|\w+ (?:it|them|this|that|the|its|an?|any|all)\b", _bare(words))
     return bool(own_object or re.match(r"(?:and )?(?:then|please)\b", _plain(words)))
 
 

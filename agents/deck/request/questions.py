@@ -79,7 +79,10 @@ async def settle_kinds(
         kind = None
     if kind is None:
         return None
-    if kind == "change" and reading.expect == "change":
+    # An order to run something is an instruction too.
+    if (kind == "change" == reading.expect) or (
+        label == "instruction" and reading.expect == "open"
+    ):
         return reading
     presumed = [i for i, p in enumerate(reading.parts) if not p.firm and p.kind != "context"]
     for index in presumed:

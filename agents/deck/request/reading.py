@@ -17,14 +17,14 @@ def read_request(request: str, loom: Loom) -> Reading:
     finder, sentences = MentionFinder(loom), split_sentences(request)
     if len(sentences) > MOST_SENTENCES:
         middle = slice(MOST_SENTENCES // 2, -MOST_SENTENCES // 2)
-        sentences[middle.start - 1].material += "".join(
-            f"{sentence.text}\n{sentence.material}" for sentence in sentences[middle]
+        sentences[middle.start - 1].pasted += (
+            line for each in sentences[middle] for line in (each.text, *each.pasted)
         )
         del sentences[middle]
     parts: list[Part] = []
     for number, sentence in enumerate(sentences):
         parts += (_part(words, number, finder) for words in _clauses(sentence.text, finder))
-        parts[-1] = parts[-1].model_copy(update={"material": sentence.material})
+        parts[-1] = parts[-1].model_copy(update={"material": "\n".join(sentence.pasted)})
     parts = [_in_context(part, parts) for part in parts]
     if sum(part.kind == "change" for part in parts) > 1:
         parts = [_with_described(part, finder) for part in parts]
@@ -125,7 +125,7 @@ def _part(words: str, sentence: int, finder: MentionFinder) -> Part:
     return Part(
         text=words,
         kind=kind or presumed,
-        firm=kind is not None,
+        firm=bool(english.SHELL_OBJECT.search(words)) if kind == "run" else kind is not None,
         mentions=_mentions(words, finder),
         sentence=sentence,
     )

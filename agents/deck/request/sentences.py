@@ -1,8 +1,10 @@
 """Cut a request into sentences and clauses by its layout and punctuation, losing no text."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+LONGEST_LINE = 4_000
+"""Characters. Of a longer one, only the ends are words, and the rest is pasted material."""
 _TRANSCRIPT = re.compile(r"\$ \S|>>> |Traceback \(|panic: |[\w.]*(?:Error|Exception)(?::|$)")
 _CODE_LINE = re.compile(r"(?: {2}|\t)\s*\S|.*[{};]\s*$|\s*(?:def|class) \w+.*:\s*$")
 _LIST_MARK = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s+(?:\[[ x]\]\s+)?")
@@ -23,23 +25,23 @@ _JOINT = re.compile(
 @dataclass
 class Sentence:
     text: str
-    material: str = ""
+    pasted: list[str] = field(default_factory=list)
 
 
 def split_sentences(request: str) -> list[Sentence]:
     """Pasted material goes with the sentence before it, or else with the first one."""
     sentences: list[Sentence] = []
-    leading = ""
+    leading: list[str] = []
     for text, pasted in _blocks(request):
         if not pasted:
             sentences += (Sentence(piece.strip()) for piece in _cut(text, _SENTENCE_END))
         elif sentences:
-            sentences[-1].material += f"{text}\n"
+            sentences[-1].pasted.append(text)
         else:
-            leading += f"{text}\n"
+            leading.append(text)
     if not sentences:
-        return [Sentence(leading.strip().rpartition("\n")[2].strip(), leading)]
-    sentences[0].material = leading + sentences[0].material
+        return [Sentence("".join(leading[-1:]).strip()[:LONGEST_LINE], leading)]
+    sentences[0].pasted[:0] = leading
     return sentences
 
 
@@ -59,6 +61,9 @@ def _blocks(request: str) -> list[tuple[str, bool]]:
         pasted = bool(fenced or fence or transcript or code)
         if pasted:
             blocks.append((line, True))
+        elif len(line) > LONGEST_LINE:
+            edge = LONGEST_LINE // 4
+            blocks += [(line[:edge], False), (line[edge:-edge], True), (line[-edge:], False)]
         elif wrapped and not item and line[:1].islower():
             blocks[-1] = (f"{blocks[-1][0]} {line}", False)
         elif line.strip():
@@ -66,7 +71,9 @@ def _blocks(request: str) -> list[tuple[str, bool]]:
         fenced ^= bool(fence) and line.count("```") != 2
         # An exception's own line closes a traceback.
         transcript &= not re.match(r"[\w.]*(?:Error|Exception)\b", line)
-        wrapped = not pasted and len(line) >= 60
+        wrapped = (
+            not pasted and len(line) >= 60 and len(blocks[-1][0] if blocks else "") < LONGEST_LINE
+        )
     return blocks
 
 
