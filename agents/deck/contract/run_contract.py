@@ -32,7 +32,8 @@ class RunContract:
     async def agree(self, context: AgentContext) -> None:
         """Read the request, once, and show what it obliges the run to do."""
         state, saved = context.state, context.state.part(ContractState)
-        saved.reading = await asyncio.to_thread(read_request, state.request, self.loom)
+        if not saved.reading.parts:  # An approved plan supplies its own.
+            saved.reading = await asyncio.to_thread(read_request, state.request, self.loom)
         reason = "from the wording"
         if state.expect in ("change", "answer"):
             saved.reading, reason = _as_set(saved.reading, state.expect), "as you set it"

@@ -163,7 +163,7 @@ def role_of(mention: str, words: str) -> MentionRole | None:
     match = re.search(rf"(?<!\w){re.escape(mention)}(?!\w)", words, re.ASCII)
     if not match:
         return None
-    before, after = _plain(words[: match.start()]), _plain(words[match.end() :])
+    before, after = _plain(words[: match.start()][-200:]), _plain(words[match.end() :][:200])
     if re.match(r"\W* (?:alone|untouched|unchanged|as it is|as is)\b", after):
         return "keep"
     if re.match(r"(?:so )?(?:wie|comme|como|come|zoals|jak|как) ", before):

@@ -10,6 +10,7 @@ from context_loom import Loom
 
 MOST_SENTENCES = 60
 """Past this many, the middle of a request is pasted material."""
+MOST_CLAUSES = 12
 _SHORTEST_CLAUSE = 3
 
 
@@ -72,6 +73,7 @@ def _with_described(part: Part, finder: MentionFinder) -> Part:
 def _clauses(sentence: str, finder: MentionFinder) -> list[str]:
     """A clause stands alone if it gives an order, or names something of its own."""
     first, *rest = split_clauses(sentence)
+    rest[MOST_CLAUSES:] = filter(None, ["".join(rest[MOST_CLAUSES:])])
     clauses = [first]
     for piece in rest:
         last = clauses[-1]
