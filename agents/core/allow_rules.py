@@ -42,6 +42,7 @@ _OPENING_OPTION = re.compile(
 )
 """Options with which a harmless program starts another, or writes where it is told to."""
 _LEAVES_PROJECT = re.compile(r"(?:^|=|^-\w)(?:/|\.\.(?:/|$))|/\.\.(?:/|$)")
+_DESTRUCTIVE = frozenset({"rm", "mv", "dd", "shred", "chmod", "chown", "kill", "pkill", "killall"})
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 
 
@@ -75,7 +76,9 @@ def is_too_wide(prefix: Sequence[str]) -> bool:
 
 
 def shortest_prefix(argv: Sequence[str]) -> tuple[str, ...]:
-    """The rule to offer for a command, such as `npm test`; nothing if none would cover it."""
+    """The rule to offer for a command, such as `npm test`; nothing if there is no safe one."""
+    if not argv or PurePosixPath(argv[0]).name in _DESTRUCTIVE:
+        return ()
     for length in range(1, min(len(argv), 5) + 1):
         if not is_too_wide(argv[:length]):
             # A second plain word is often a subcommand, and the narrower rule is the safer one.

@@ -6,9 +6,10 @@ import tempfile
 import threading
 import time
 import weakref
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from agents.core.errors import ToolError
@@ -43,6 +44,8 @@ class FilesBefore:
 class CommandChanges:
     undoable: ChangeSet
     beyond_undo: tuple[str, ...]
+    folders: tuple[str, ...]
+    """Those of the new files that held none of the project's files before."""
 
     @property
     def paths(self) -> set[str]:
@@ -89,9 +92,10 @@ class FileKeeper:
                 ):
                     beyond.append(path)
         unsure = self._not_surely_new(changes, before)
-        return CommandChanges(
-            ChangeSet.of(c for c in changes if c.path not in unsure), (*beyond, *sorted(unsure))
-        )
+        undoable = ChangeSet.of(c for c in changes if c.path not in unsure)
+        made = _folders(c.path for c in undoable.changes if c.before is None)
+        made -= _folders(before.files) if made else set()
+        return CommandChanges(undoable, (*beyond, *sorted(unsure)), tuple(sorted(made)))
 
     def _keep(self, path: str, stamp: int) -> _KeptFile:
         status = (self._root / path).lstat()
@@ -134,6 +138,10 @@ class FileKeeper:
                 if rules_changed or not facts or facts[2] < before.time_ns:
                     unsure.add(change.path)
         return unsure
+
+
+def _folders(paths: Iterable[str]) -> set[str]:
+    return {str(folder) for path in paths for folder in PurePosixPath(path).parents[:-1]}
 
 
 def _facts(file: Path) -> tuple[int, int, int] | None:

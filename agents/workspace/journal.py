@@ -1,6 +1,6 @@
 """The only writer of project files: each ChangeSet lands whole or not at all, and can be undone."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 from agents.core.errors import ProtoAgentError, StorageError, ToolError
 from agents.core.records import new_id, now_ms
 from agents.workspace.changes import ChangeSet, combined, reversed_on_disk
+from agents.workspace.command_changes import CommandChanges
 from agents.workspace.landing import Landing, missing_folders, remove_empty
 from agents.workspace.ledger import History, JournalEntry, Ledger
 
@@ -60,12 +61,14 @@ class Journal:
                 self._land(change_set, entry, self._ledger.pruned(history.plus(entry)))
 
     def note_command_changes(
-        self, changes: ChangeSet, uncovered: Iterable[str], run_id: str, session_id: str, title: str
+        self, changed: CommandChanges, run_id: str, session_id: str, title: str
     ) -> None:
-        """Record what a command has written. Of the `uncovered` files, only the names are known."""
+        """Record what a command has written already."""
         with self._locked() as history:
-            entry = self._entry(changes, run_id, session_id, title)
-            entry = entry.model_copy(update={"by_commands": tuple(uncovered)})
+            entry = self._entry(changed.undoable, run_id, session_id, title)
+            entry = entry.model_copy(
+                update={"by_commands": changed.beyond_undo, "folders": changed.folders}
+            )
             self._ledger.save(self._ledger.pruned(history.plus(entry)))
 
     def undo(self, session_id: str | None = None) -> Reversal:

@@ -83,9 +83,7 @@ class Verifier:
             if changed.paths or any(check.unmet for check in receipt.checks):
                 receipt.checks.clear()
             if changed.paths and self.journal:
-                self.journal.note_command_changes(
-                    changed.undoable, changed.beyond_undo, ids.run_id, ids.session_id, ids.title
-                )
+                self.journal.note_command_changes(changed, ids.run_id, ids.session_id, ids.title)
 
     async def checks_for(self, changes: Sequence[FileChange] = ()) -> list[Check]:
         """The user's checks; else the detected one, where the sandbox can run it."""
