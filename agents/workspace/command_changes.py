@@ -56,7 +56,7 @@ class FileKeeper:
     """Keeps the project's files in a nameless temporary file. Each version is read only once."""
 
     def __init__(self, root: Path, secrets: SecretsRule) -> None:
-        self._root, self._secrets, self._lister = root, secrets, Lister(root, secrets)
+        self._root, self._secrets = root, secrets
         self._store: IO[bytes] | None = None
         self._files: dict[str, _KeptFile] = {}
         self._lock = threading.Lock()
@@ -64,7 +64,7 @@ class FileKeeper:
     def keep(self) -> FilesBefore:
         with self._lock:
             known, self._files = self._files, {}
-            for path in self._lister.files():
+            for path in self._paths():
                 stamp, kept = stamp_of(f"{self._root}/{path}"), known.get(path)
                 with suppress(OSError):
                     is_same = kept and kept.stamp == stamp != UNSETTLED
@@ -75,7 +75,7 @@ class FileKeeper:
         with self._lock:
             changes: list[FileChange] = []
             beyond, room = [], MOST_CHANGED_BYTES
-            for path in sorted({*before.files, *self._lister.files()}):
+            for path in sorted({*before.files, *self._paths()}):
                 kept = before.files.get(path)
                 if kept and kept.stamp == stamp_of(f"{self._root}/{path}") != UNSETTLED:
                     continue
@@ -96,6 +96,10 @@ class FileKeeper:
         made = _folders(c.path for c in undoable.changes if c.before is None)
         made -= _folders(before.files) if made else set()
         return CommandChanges(undoable, (*beyond, *sorted(unsure)), tuple(sorted(made)))
+
+    def _paths(self) -> list[str]:
+        lister = Lister(self._root, self._secrets)
+        return [*lister.files(), *lister.links]
 
     def _keep(self, path: str, stamp: int) -> _KeptFile:
         status = (self._root / path).lstat()

@@ -149,6 +149,7 @@ class _Supervisor:
                 except OSError:
                     spared.add(pid)
             time.sleep(0.005)
+        self.reap()
 
 
 def _supervise() -> dict[str, object]:

@@ -144,15 +144,15 @@ class ProjectCopy:
         self, touched: set[str], now: dict[str, _Stamp], changed: list[str], made_repository: bool
     ) -> SideEffects:
         written = sorted(p for p in touched & now.keys() if _CACHES.isdisjoint(p.split("/")))
-        files = [path for path in written if now[path]]
+        files = [path for path in written if now[path] and not stat.S_ISLNK(now[path][-1])]
         lasting = [".git"] * made_repository
         lasting += (p for p in written if p.rpartition("/")[2] in _INSTALLATION_MARKS)
         lasting += (path for path in files if self._secrets.matches(path))
         if not (files or changed):
-            # A build also deletes files and makes folders, but not only that.
+            # A build also deletes files and makes folders and links, but not only that.
             gone = touched - now.keys()
-            folders = (p for p in written if not _is_cargo_cache(f"{self.project}/{p}"))
-            lasting += sorted(p for p in {*gone, *folders} if p.rpartition("/")[0] not in gone)
+            made = (p for p in written if not _is_cargo_cache(f"{self.project}/{p}"))
+            lasting += sorted(p for p in {*gone, *made} if p.rpartition("/")[0] not in gone)
         files += (path for path in written if _is_cargo_cache(f"{self.project}/{path}"))
         return SideEffects(tuple(lasting), tuple(files))
 

@@ -75,6 +75,7 @@ async def test_what_only_reads_builds_or_tests_stands(tried, root, command, code
     [
         ("rm a.txt", "changes a.txt"),
         ("chmod +x a.txt", "changes a.txt"),
+        ("ln -s a.txt link", "changes link"),
         ("mkdir empty", "changes empty"),
         ("rm -rf dist", "changes dist"),
         ("mkdir venv && touch venv/pyvenv.cfg", "changes venv/pyvenv.cfg"),
