@@ -68,7 +68,7 @@ class Deck:
     ) -> dict[str, Agent]:
         """The lead and the workers that the permissions allow, at work on these staged edits."""
         workspace = self._workspace(staged)
-        evidence = EvidenceFinder(workspace, self.loom)
+        evidence = EvidenceFinder(workspace, self.loom, self.verifier)
         tools = workspace_tools(workspace, self.loom) | {"shell": self._commands.shell}
         lead, *helpers = roles_for_lead(lead_name, self.extensions)
         helpers = [role for role in helpers if role.card.capabilities <= permissions]

@@ -40,6 +40,7 @@ def receipt_lines(finished: RunFinished) -> list[str]:
     receipt = finished.receipt
     verdict = finished.status.capitalize() + (" in part" if finished.partial else "")
     lines = [f"{verdict}: {finished.reason}" if finished.reason else f"{verdict}."]
+    lines[0] += " Not tested." * is_untested(finished)
     lines += map(file_line, receipt.files)
     if not (receipt.files or receipt.changed_by_commands or receipt.interrupted):
         unmet = finished.status != "completed" and finished.answer
@@ -56,6 +57,11 @@ def receipt_lines(finished: RunFinished) -> list[str]:
         lines.append(f"Changed by commands, beyond undo: {_some(receipt.beyond_undo)}")
     lines += obligation_lines([each for each in receipt.obligations if each.kind != "check"])
     return [visible(line) for line in (*lines, _spend_line(receipt))]
+
+
+def is_untested(finished: RunFinished) -> bool:
+    receipt = finished.receipt
+    return finished.status == "completed" and bool(receipt.files) and not receipt.tested
 
 
 def file_line(file: FileStat) -> str:

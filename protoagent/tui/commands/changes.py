@@ -61,9 +61,8 @@ async def check(controller: ChatController, command: str) -> None:
     if command:
         controller.session.project.set_checks([command])
         controller.say(f"Changes in this project must now pass: {command}")
-    if not controller.session.project.check_commands:
+    if not await controller.session.project.run_checks():
         raise ProtoAgentError("This project has no check. Set one with /check COMMAND.")
-    await controller.session.project.run_checks()
 
 
 async def _reverse(controller: ChatController, action: Callable[[Path, str], list[str]]) -> None:

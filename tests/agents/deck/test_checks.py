@@ -56,7 +56,7 @@ async def test_a_test_that_the_sandbox_skips_runs_on_the_project(project):
     [
         ("no-such-runner", "not found"),
         (f"{UNITTEST} -f", "stops early"),
-        (f"{UNITTEST} test_calc test_missing", "does not load"),
+        (f"{UNITTEST} test_calc.T.test_add test_missing", "does not load"),
         (f"{UNITTEST} -k nothing", "no test ran"),
     ],
 )
