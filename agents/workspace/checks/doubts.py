@@ -27,6 +27,8 @@ _MANIFEST = re.compile(
     r"requirements.*\.txt|pyproject\.toml|setup\.(?:py|cfg)|Pipfile|package\.json|go\.mod"
     r"|Cargo\.toml|Gemfile|composer\.json"
 )
+_NOT_RUN = re.compile(r"^\.git|\.(?:md|rst|example|sample)$|ignore$")
+"""Docs, ignore files and CI's workflows name secrets that no test reads."""
 _OUTSIDE = re.compile(
     r"localhost|127\.0\.0\.1|\bsocket\b|Path\.home|expanduser|homedir|UserHomeDir"
 )
@@ -76,7 +78,7 @@ class SandboxDoubts:
 
     @cached_property
     def _used(self) -> set[str]:
-        paths = (p for p in self.sources.paths if not p.endswith((".md", ".rst", "ignore")))
+        paths = (p for p in self.sources.paths if not _NOT_RUN.search(p))
         texts = map(self.sources.read, paths)
         return {name for text in texts for name in self.after.withheld if _refers_to(name, text)}
 

@@ -108,7 +108,7 @@ class ChangeJudge:
     async def _passing_by_alteration(self, check: Check) -> list[str]:
         if not await self.verifier.can_rehearse():
             before = await self.take_baseline(check)
-            failing = before.failing if before and self.goal.fixes_tests else []
+            failing = before.failing if before and (self.goal.fixes_tests or check.strict) else []
             return altered_tests(failing, self.staged)
         if check.command in self.verifier.too_slow:
             return []
@@ -118,7 +118,8 @@ class ChangeJudge:
         after = await self._in_sandbox(check, self.staged)
         mended = [test for test in before.failing if test not in after.failures]
         if not mended and not after.is_green:
-            return []
+            # They may fail only for want of what the sandbox lacks, and pass after approval.
+            return altered_tests(before.failing, self.staged) if self.goal.fixes_tests else []
         # The tests as they were, on the code as it would be.
         code = [change for change in self.staged if not is_test(change.path)]
         old_tests = await self._in_sandbox(check, code)

@@ -36,7 +36,7 @@ def test_three_agents_make_a_change_and_the_receipt_goes_to_standard_output(proj
     done = run(project, (*EXPLORING, *FIXING), "--approve", "edits")
     assert (done.returncode, project.read()) == (0, FIXED)
     assert done.stdout.startswith(
-        "It adds now.\n\nCompleted.\nModified calc.py (+1 -1)\nChecks: not tested\n[x] "
+        "It adds now.\n\nCompleted. Not tested.\nModified calc.py (+1 -1)\nChecks: not tested\n[x] "
     )
     assert "(changed calc.py)\n7 requests" in done.stdout
     assert "+    return a + b" in done.stderr
