@@ -18,7 +18,7 @@ from agents.workspace.checks.verdict import Judgement, judge, listed
 from agents.workspace.checks.verifier import Verifier, shown_by
 from agents.workspace.checks.weakening import altered_tests, retired_tests, weakened_files
 from agents.workspace.commands import Ending
-from context_loom.parsing import GRAMMARS, language_of
+from context_loom.parsing.languages import GRAMMARS, language_of
 
 OUTPUT_TOKENS = 1_000
 QUICK_SECONDS = 10

@@ -59,7 +59,7 @@ async def try_candidate(
     doubts = SandboxDoubts(runner.sources(changes), changes, before, after)
     # A failure that is just as it was shows that the candidate did not help, whatever its cause.
     changed = [t for t in failing if t in broken or _differs(t, before, after)]
-    in_doubt = changed == failing and await asyncio.to_thread(doubts.about, failing)
+    in_doubt = await asyncio.to_thread(doubts.about, failing) if changed == failing else ""
     feedback = failure_text(after, failing[0] if failing else "")
     return replace(trial, outcome="unknown" if in_doubt else "failed", feedback=feedback)
 
