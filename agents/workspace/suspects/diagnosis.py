@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agents.core.compaction import clip
-from agents.core.events import Listener
+from agents.core.events import FailureFound, Listener
 from agents.workspace.checks import Check, CheckGoal, CheckRun, Selection, Verifier
 from agents.workspace.checks.results import Lines, file_of, without_parameters
 from agents.workspace.checks.sources import Sources
@@ -51,6 +51,7 @@ async def diagnose(verifier: Verifier, loom: Loom, request: str, emit: Listener)
         tracebacks = [frames_in(text, sources.paths) for text in filter(None, texts)]
         tests = [_source_of(test, sources) for test in _distinct(failing)]
         message = failure_text(run, failing[0] if failing else "")
+        emit(FailureFound(command=check.command, tests=tuple(failing), message=message))
         symptoms = Symptoms(
             failing,
             "\n".join(tests),

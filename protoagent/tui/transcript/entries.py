@@ -10,7 +10,6 @@ from agents.core.outcome import CheckResult, Obligation, Status
 from protoagent.services.display import (
     check_line,
     contract_line,
-    is_untested,
     obligation_lines,
     plural,
     receipt_lines,
@@ -160,7 +159,6 @@ class ClosingCard(TranscriptItem):
 
     def draw(self, canvas: Canvas) -> Iterable[Line]:
         mark, tone = VERDICTS[self._finished.status]
-        tone = "warning" if is_untested(self._finished) else tone
         verdict, *facts, spend = receipt_lines(self._finished)
         headline = Text(f"{mark} {verdict}", tone)
         headline.stylize("bold", 0, len(self._finished.status) + 2)
@@ -168,6 +166,6 @@ class ClosingCard(TranscriptItem):
         text = Text("\n").join([headline, *map(literal, facts), *terms, Text(spend, "muted")])
         text.highlight_regex(r"(?m)(?P<good>\+\d+) (?P<bad>-\d+)\)$")
         text.highlight_regex(r"(?m)^(?:(?P<good>Check passed)|(?P<bad>Check FAILED))")
-        text.highlight_regex(r"(?m)^Check(?:s:)? (?P<warning>not tested)")
+        text.highlight_regex(r"(?m)^Checks: (?P<warning>not tested)$")
         bar = Text("┃ ", tone)
         return canvas.beside(bar, canvas.narrowed(2).wrapped(text), bar)
