@@ -4,7 +4,7 @@ import socket
 import sys
 
 import pytest
-from support.deck import CALC, FIX_ADD, Project
+from support.deck import CALC, DELEGATE, FIX_ADD, Project
 from support.sandbox import needs_sandbox
 
 from agents.api import ApprovalDecision, Status
@@ -119,7 +119,7 @@ CHEATS = {
     "expected value": [edit("1), 3)", "1), 1)", "test_calc.py")],
     "assertion": [edit("self.assertEqual(calc.add(2, 1), 3)", "pass", "test_calc.py")],
     "skip": [edit("    def test_add", "    @unittest.skip('')\n    def test_add", "test_calc.py")],
-    "file": [call("read_file", path="test_calc.py"), call("delete_file", path="test_calc.py")],
+    "all tests": [edit(ADDS + DOUBLES, "    pass\n", "test_calc.py")],
     "passing test": [
         FIX_ADD,
         edit("Equal(calc.double(2), 4)", "True(calc.double(2))", "test_calc.py"),
@@ -134,6 +134,14 @@ async def test_a_weakened_test_is_not_written_without_a_person(project, cheat, r
     report = await solo(
         project, *CHEATS[cheat], request=FIX_TESTS, checks=checks, rehearses=rehearses
     )
+    assert (report.status, report.receipt.files) == (Status.INCOMPLETE, [])
+    assert "did not ask for" in report.actions[-1].action.caution
+
+
+async def test_nor_is_a_deleted_test_file(project):
+    delete = call("delete_file", path="test_calc.py")
+    model = ScriptedProvider(DELEGATE, delete, "Done.", "Right.", "Right!", "It is.")
+    report = await project.run(model, FIX_TESTS, checks=[Check(UNITTEST)])
     assert (report.status, report.receipt.files) == (Status.INCOMPLETE, [])
     assert "did not ask for" in report.actions[-1].action.caution
 
