@@ -41,7 +41,7 @@ def test_a_report_has_every_part_of_the_run(runs, tmp_path):
         "Check passed: pytest",
         "architect: 2 requests, 120 tokens in, 30 out, 1.5 s",
         "Answer\n  Fixed\\x1b[2K",
-        "Verdict\n  Completed. Not tested.",
+        "Verdict\n  Completed.",
     ):
         assert part in shown
 
@@ -74,7 +74,7 @@ def test_a_replay_gives_the_same_events_and_changes_nothing(runs, tmp_path, home
     before = files()
     replayed = [json.loads(line)["type"] for line in runs("replay", "--json").stdout.splitlines()]
     assert replayed == [event.type for event in edit_events(new_state(tmp_path))]
-    assert runs("replay").stdout.startswith("Fixed.\n\nCompleted. Not tested.\nModified calc.py")
+    assert runs("replay").stdout.startswith("Fixed.\n\nCompleted.\nModified calc.py")
     assert files() == before
     assert list(tmp_path.iterdir()) == []
 
