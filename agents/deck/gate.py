@@ -139,7 +139,8 @@ class ChangeGate:
         if saved.repairs >= context.settings.repairs:
             return None
         saved.repairs += 1
-        context.notice(f"A check failed. Repair {saved.repairs} of {context.settings.repairs}.")
+        why = f"The change {saved.weakening}" if saved.weakening else "A check failed"
+        context.notice(f"{why}. Repair {saved.repairs} of {context.settings.repairs}.")
         return send_back("check", problem, changes)
 
     def _denied(

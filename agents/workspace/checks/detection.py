@@ -101,6 +101,7 @@ def nearest_tests(sources: Sources, changed: Sequence[str]) -> tuple[str, ...]:
     }
     mention = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, stems))})(?![^\W_])")
     folders, suffixes = {file.parent for file in files}, {file.suffix for file in files}
+    suffixes.discard(".rs")  # Cargo cannot be told to run some files only.
 
     def nearness(path: str) -> tuple[bool, bool, bool, int]:
         named = bool(mention.search(path))

@@ -151,7 +151,11 @@ class ChangeJudge:
         changed = [change.path for change in (*self.written, *self.staged)]
         if not (files := await asyncio.to_thread(nearest_tests, sources, changed)):
             return None
-        result = await self._rehearse(check, Selection(files=files))
+        nearest, seconds = Selection(files=files), self.verifier.detected_seconds
+        before = await self.verifier.runner.in_sandbox(check.command, self._undo, seconds, nearest)
+        if before.ending is Ending.TIME_LIMIT:
+            return None
+        result = await self._rehearse(check, nearest)
         reason = result.reason or "only the tests nearest to the change ran"
         return result.model_copy(update={"reason": reason})
 
