@@ -75,7 +75,7 @@ def differences(wanted: Outcome, got: Outcome) -> list[str]:
     return [
         f"{name}: {value!r:.150} became {getattr(got, name)!r:.150}"
         for name, value in vars(wanted).items()
-        if value != getattr(got, name) and not (name == "error" and value and quoted)
+        if value != getattr(got, name) and not (name == "error" and quoted)
     ]
 
 
@@ -90,7 +90,7 @@ async def main(folders: list[Path]) -> int:
         except (LookupError, TypeError, ValueError) as error:
             missed = [f"the recording is not a whole response ({error!r})"]
         tally = tallies.setdefault((recording.provider, recording.api), Counter())
-        tally.update(played=1, streamed=recording.streamed, equal=not missed)
+        tally.update(played=1, streamed=int(recording.streamed), equal=int(not missed))
         for difference in missed:
             print(f"{recording.name}: {difference}")
     if not tallies:

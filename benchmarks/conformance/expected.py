@@ -9,6 +9,8 @@ from recordings import Json, Recording
 STOPS = {
     **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "pause_turn"), "length"),
     **dict.fromkeys(("refusal", "content_filter", "sensitive"), "refused"),
+    **dict.fromkeys(("error", "network_error", "insufficient_system_resource"), "error"),
+    "model_context_window_exceeded": "error",
 }
 
 
@@ -34,7 +36,7 @@ def expected(recording: Recording) -> Outcome:
             outcome = {"chat": _chat, "responses": _responses, "messages": _messages}[
                 recording.api
             ](events)
-            return Outcome(stop="refused") if outcome.stop == "refused" else outcome
+            return outcome if outcome.stop in ("stop", "length") else Outcome(stop=outcome.stop)
         events = errors
     error = events[0].get("error") or events[0]
     return Outcome(stop="error", error=(error.get("metadata") or {}).get("raw") or error["message"])

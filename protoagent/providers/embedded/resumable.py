@@ -9,8 +9,14 @@ from pathlib import Path
 
 import httpx2
 from filelock import FileLock
-from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_download, hf_hub_url
-from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
+from huggingface_hub import (
+    get_hf_file_metadata,
+    get_session,
+    hf_hub_download,
+    hf_hub_url,
+    hf_raise_for_status,
+)
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from protoagent.providers.embedded.errors import ModelUnavailable
 from protoagent.providers.embedded.models import ProgressCallback

@@ -5,6 +5,7 @@ from email.utils import formatdate
 import pytest
 from support.server import ModelServer, Raw, closed_url, failure
 from support.talking import connected, hear, request, talk
+from support.wire import chunk
 
 from agents.core.errors import ContextOverflow, ProviderError
 from agents.core.events import Notice, Retrying
@@ -126,6 +127,16 @@ async def test_a_fallback_stands_in_for_a_server_that_is_down():
         async with falling_back(closed_url(), events, spare=spare.url) as model:
             assert (await hear(model)).text == "Hi"
     assert "connection refused" in events[0].text
+
+
+async def test_a_fallback_takes_over_from_a_model_that_refuses():
+    with (
+        ModelServer(Raw([chunk("content_filter", content="Ha")])) as first,
+        ModelServer("Hi") as spare,
+    ):
+        async with falling_back(first.url, [], spare=spare.url) as model:
+            assert (await hear(model)).message.text == "Hi"
+    assert len(first.requests) == 1
 
 
 async def test_an_overflow_is_left_to_compaction():
