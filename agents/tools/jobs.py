@@ -43,6 +43,7 @@ async def _read(job: BackgroundCommand, seconds: float, context: ToolContext) ->
     output, receipt = await job.read(seconds), context.state.receipt
     context.emit(CommandOutput(text=output))
     code = job.finished.code if job.finished else None
-    if code is not None and receipt.background.pop(job.command, None):
+    if code is not None and job.command in receipt.background:
+        del receipt.background[job.command]
         receipt.note_command(job.command, code)
     return ToolOutcome(f"{output.rstrip() or 'No new output.'}\n{job}", exit_code=code)

@@ -47,8 +47,14 @@ def judge_commands(reading: Reading, receipt: Receipt) -> dict[int, Obligation]:
 def wants_output(state: RunState) -> bool:
     """Whether a command is asked for by what it leaves behind, and not by what it shows."""
     parts = state.part(ContractState).reading.parts
-    orders = (part for part in parts if part.kind == "run" and not english.TESTS.search(part.text))
-    return any(orders) and all(part.kind != "answer" for part in parts)
+    # "Build it" is presumed to ask for a change, until the run ends without one.
+    unedited = not (state.staged or state.receipt.files)
+    orders = (
+        p for p in parts if p.kind == "run" or (p.kind == "change" and not p.firm and unedited)
+    )
+    return any(not english.TESTS.search(part.text) for part in orders) and all(
+        part.kind != "answer" for part in parts
+    )
 
 
 def command_behind(part: Part, receipt: Receipt) -> str | None:

@@ -56,8 +56,9 @@ class Bubblewrap:
         prefix += ["--chdir", "/", "--", "/bin/sh", "-c", _NOTE_ENDING, "sh"]
         # The copy is a mount of its own, and the repository may begin above it.
         variables = {"TMPDIR": "/tmp", "GIT_DISCOVERY_ACROSS_FILESYSTEM": "1"}
-        home = mounts[layout.home][1] if layout.home in mounts else None
-        return Confined(prefix, layout.root, variables, home)
+        blanks = (path for path in (layout.home, Path("/tmp")) if path in mounts)
+        stand_ins = {p: mounts[p][1] for p in blanks if mounts[p][1].parent == layout.scratch}
+        return Confined(prefix, layout.root, variables, stand_ins)
 
     def _mounts(self, layout: Layout) -> tuple[_Mounts, list[Path]]:
         """What goes where, and the read-only folders that are put together from their entries."""

@@ -35,8 +35,8 @@ class Confined:
     root: Path
     """Where the command finds the project."""
     environment: dict[str, str]
-    home: Path | None = None
-    """The folder that stands in for home."""
+    stand_ins: dict[Path, Path] = field(default_factory=dict)
+    """Where to find what the command writes to home, and to /tmp."""
 
 
 class Confinement(Protocol):

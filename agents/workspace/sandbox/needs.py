@@ -90,8 +90,8 @@ def _named_paths(command: str, start: Path, variables: Mapping[str, str]) -> Ite
             yield path
         elif "*" in path.name and word[0] not in "'\"" and "**" not in path.name:
             yield from islice(path.parent.glob(path.name), _MOST_MATCHES)
-        elif "/" in text and len(path.parents) > 1 and os.path.lexists(path.parent):
-            yield path.parent / "*"
+        elif "/" in text and (folder := next(filter(os.path.lexists, path.parents))).name:
+            yield folder / "*"
 
 
 def _words(command: str) -> list[str]:

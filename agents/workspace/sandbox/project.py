@@ -18,11 +18,12 @@ from agents.workspace.sandbox.environment import (
     secret_variables,
 )
 from agents.workspace.sandbox.history import HistoryCopy
+from agents.workspace.sandbox.leftovers import with_leftovers
 from agents.workspace.sandbox.project_copy import ProjectCopy, keep_plain_files
 from agents.workspace.sandbox.protocol import SandboxJob, SandboxResult, SetUpError
 from agents.workspace.sandbox.seatbelt import Seatbelt
 from agents.workspace.sandbox.self_test import self_test
-from agents.workspace.sandbox.survey import HiddenFinder, Survey, entries_of
+from agents.workspace.sandbox.survey import HiddenFinder, Survey
 from agents.workspace.sandbox.tool_caches import refused_caches, usual_caches
 from agents.workspace.sandbox.toolchains import ToolchainFinder
 from agents.workspace.sandbox.traffic import tried_network
@@ -111,12 +112,11 @@ class ProjectSandbox:
             if job.exchange:
                 await asyncio.to_thread(keep_plain_files, job.exchange)
             changed, effects = await asyncio.to_thread(copy.settle, found)
+            left = partial(with_leftovers, effects, job.command, layout, confined.stand_ins)
+            effects = await asyncio.to_thread(left)
         except _SET_UP_ERRORS as error:
             problem = f"{finished.output}\nIts files could not be read: {error}"
             return SandboxResult(replace(finished, code=None, output=problem, ending=Ending.KILLED))
-        in_home = entries_of(confined.home).values() if confined.home else ()
-        settings = (f"~/{e.name}" for e in in_home if e.is_file() and not _is_mount(e, layout))
-        effects = replace(effects, lasting=(*effects.lasting, *sorted(settings)))
         self._idle.append((copy, history))
         if finished.code:
             shared = [self._root / path for path in found.shared]
@@ -205,10 +205,6 @@ class ProjectSandbox:
         )
         confined = self._confinement.confine(layout)
         return found, layout, replace(confined, environment=confined.environment | variables)
-
-
-def _is_mount(entry: os.DirEntry[str], layout: Layout) -> bool:
-    return layout.home / entry.name in (*layout.readable, *layout.links, *layout.hidden)
 
 
 async def _verdict(confinement: Confinement) -> str | None:

@@ -65,7 +65,7 @@ class Seatbelt:
         rules += rule("allow network-outbound", own, "(remote unix-socket {})")
         parameters = [f"-DP{number}={path}" for number, path in enumerate(paths)]
         prefix = [PROGRAM, "-p", "\n".join([_BASE, *rules]), *parameters, "--"]
-        return Confined(prefix, layout.copy, variables, home)
+        return Confined(prefix, layout.copy, variables, {layout.home: home})
 
     def remedy(self, complaint: str) -> str:
         return "macOS allows no sandbox inside another: start ProtoAgent from a plain terminal."

@@ -46,11 +46,13 @@ async def test_an_effect_that_was_thrown_away_is_never_done(project):
     assert result.is_error and project.read() == CALC
 
 
-@pytest.mark.parametrize(("request_", "kept"), [("Does it build?", False), ("Run the build", True)])
+@pytest.mark.parametrize(
+    ("request_", "kept"), [("Does it build?", False), ("Run the build", True), ("Build it", True)]
+)
 async def test_a_build_asks_only_where_its_output_is_what_was_wanted(project, request_, kept):
     project.write(".gitignore", "dist\n")
     _, asked, [result] = await run(
-        project, call("verifier", command=BUILD), "Ok.", request=request_
+        project, call("verifier", command=BUILD), *["Ok."] * 4, request=request_
     )
     assert (bool(asked), (project.root / "dist").exists()) == (kept, kept)
     assert ("thrown away: dist/calc.py" in result.text) != kept

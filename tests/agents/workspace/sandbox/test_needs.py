@@ -81,6 +81,7 @@ async def test_what_only_reads_builds_or_tests_stands(tried, root, command, code
         ("mkdir venv && touch venv/pyvenv.cfg", "changes venv/pyvenv.cfg"),
         ("echo A=1 > .env.local", "changes .env.local"),
         ("git config --global user.name T", "changes ~/.gitconfig"),
+        ("cd; mkdir -p go/bin; touch go/bin/tool", "changes ~/go/bin/tool"),
         ("git commit --allow-empty -m Two", "read-only"),
         pytest.param("mkdir node_modules/left-pad; true", "read-only", marks=on_linux),
         ("rm -f .env", "uses .env"),
