@@ -47,7 +47,7 @@ class GateState(StatePart):
         for change in changes.changes:
             first = self.written.get(change.path, change)
             self.written[change.path] = first.model_copy(update={"after": change.after})
-        self.writing, self.denied, self.rehearsed = False, "", ""
+        self.writing, self.denied, self.rehearsed, self.weakening = False, "", "", ""
         self.on_disk, self.unfinished = self.net_change.digest, False
 
     def refresh_from_disk(self, root: Path) -> bool:
