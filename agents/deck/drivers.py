@@ -1,7 +1,6 @@
 """Which driver a role gets under each profile, and the step down when tool calls fail."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 from pydantic import Field
 
@@ -11,9 +10,11 @@ from agents.core.errors import ToolsUnsupported
 from agents.core.messages import AssistantMessage
 from agents.core.relay import Relay
 from agents.core.state import StatePart
+from agents.deck.conventions import Conventions
 from agents.deck.delegation import Delegating
 from agents.deck.profiles import Profile
-from agents.deck.roles import ARCHITECT, BUILT_IN, CODER, SOLO, Role
+from agents.deck.roles import ARCHITECT, BUILT_IN, CODER, Role
+from agents.workspace.checks import Verifier
 from agents.workspace.files import Workspace
 from context_loom import Loom
 
@@ -21,42 +22,42 @@ FAILED_CALLS = 2
 """Replies in a row without a usable call, after which the runtime leads."""
 
 
-def driver_for(
-    role: Role, profile: Profile, *, auto: bool, workspace: Workspace, loom: Loom, instructions: str
-) -> Driver:
-    def guided(otherwise: Driver | None = None) -> Driver:
-        return Guided(role.card.name, workspace, loom, instructions, otherwise)
+@dataclass(frozen=True)
+class LazyPipeline:
+    """The pipeline's driver, imported at its first step: most large models never need it."""
 
+    workspace: Workspace
+    loom: Loom
+    verifier: Verifier
+    instructions: str
+    """The user's own prompt text, and the project's conventions."""
+    conventions: Conventions
+    otherwise: Driver | None = None
+
+    async def next(self, context: AgentContext) -> AssistantMessage:
+        from agents.deck.pipeline.driver import PipelineDriver
+        from agents.deck.pipeline.view import CodeView
+
+        def conventions_for(path: str) -> str:
+            found = self.conventions.for_files([path], context.agent.model.info.window)
+            return "\n\n".join(text for text, _ in found)
+
+        view = CodeView(self.workspace, self.loom)
+        driver = PipelineDriver(
+            view, self.verifier, self.instructions, conventions_for, self.otherwise
+        )
+        return await driver.next(context)
+
+
+def driver_for(role: Role, profile: Profile, pipeline: LazyPipeline, *, auto: bool) -> Driver:
     driver: Driver = Delegating() if role is ARCHITECT else Relay()
     if role not in BUILT_IN:
         return driver
     if profile is Profile.SMALL:
-        return guided()
+        return pipeline
     if profile is Profile.MEDIUM and role in (ARCHITECT, CODER):
-        driver = guided(otherwise=driver)
-    return StepDown(driver, guided()) if auto and role is not SOLO else driver
-
-
-@dataclass
-class Guided:
-    """A role's guided driver, imported at its first step: most large models never need it."""
-
-    role: str
-    workspace: Workspace
-    loom: Loom
-    instructions: str
-    otherwise: Driver | None
-
-    @cached_property
-    def _driver(self) -> Driver:
-        from agents.deck.guided.drivers import guided_driver
-        from agents.deck.guided.project import Project
-
-        project = Project(self.workspace, self.loom, self.instructions)
-        return guided_driver(self.role, project, self.otherwise)
-
-    async def next(self, context: AgentContext) -> AssistantMessage:
-        return await self._driver.next(context)
+        driver = replace(pipeline, otherwise=driver)
+    return StepDown(driver, pipeline) if auto else driver
 
 
 class CallFailures(StatePart):
@@ -73,7 +74,7 @@ class StepDown:
     """Drives as usual until the model fails at tool calls, then leads it to the end of the run."""
 
     usual: Driver
-    guided: Driver
+    pipeline: Driver
 
     async def next(self, context: AgentContext) -> AssistantMessage:
         spec = context.agent.model.info.spec
@@ -91,8 +92,7 @@ class StepDown:
                 problem = "keeps failing at tool calls"
             failures.stepped_down.append(spec)
             context.notice(f"{spec} {problem}, so this run steps down to the small profile.")
-            context.frame.parts.pop("agenda", None)
-        return await self.guided.next(context)
+        return await self.pipeline.next(context)
 
 
 def _fails(context: AgentContext, reply: AssistantMessage) -> bool:

@@ -21,6 +21,8 @@ class Profile(StrEnum):
 
 def choose_profile(info: ModelInfo) -> Profile:
     """Go by the server's facts, and by the name only where it gives no size."""
+    if info.probed_profile and info.window >= SMALLEST_WINDOW:
+        return Profile(info.probed_profile)
     size = info.parameters or _size_in(info.name)
     if info.tools is False or info.window < SMALLEST_WINDOW or (size and size < MEDIUM_FROM):
         return Profile.SMALL

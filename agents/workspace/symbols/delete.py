@@ -49,6 +49,18 @@ def delete_symbol(workspace: Workspace, path: str, symbol: str) -> str:
     return note
 
 
+def without_listings(workspace: Workspace, path: str, symbol: str) -> dict[str, str]:
+    """For a move: the text of each file that imports or exports the symbol, without that entry."""
+    entries: dict[Source, list[Node]] = {}
+    target = find_target(workspace, path, symbol)
+    for mention in find_references(target).sure:
+        if entry := listing_of(mention):
+            if _uses_of_alias(mention, entry):
+                raise ToolError(f"`{symbol}` goes by another name here:\n{places([mention])}")
+            entries.setdefault(mention.source, []).append(entry)
+    return {source.path: _without_entries(source, nodes) for source, nodes in entries.items()}
+
+
 def _unlisted(target: Target) -> tuple[dict[str, str], str]:
     """The files without the entries that only list the target, and a note on what remains."""
     references = find_references(target)

@@ -61,8 +61,8 @@ async def test_the_runtime_leads_solo_on_a_small_model(project):
     assert "add" not in report.answer
 
 
-async def test_a_guided_solo_can_rename(project):
-    model = ScriptedProvider('{"action": "rename", "what": "double", "to": "twice"}', **SMALL)
+async def test_a_small_solo_can_rename(project):
+    model = ScriptedProvider("rename(double, twice)", **SMALL)
     report = await project.run(model, "Rename double to twice", lead="solo")
     assert (report.status, project.read()) == (Status.COMPLETED, CALC.replace("double", "twice"))
 
@@ -74,13 +74,13 @@ async def test_a_guided_solo_can_rename(project):
         {"expect": "open", "context": RunContext(permissions={"workspace.read"})},
     ],
 )
-async def test_a_guided_solo_answers_a_question_and_whenever_it_may_not_write(project, how):
+async def test_a_small_solo_answers_a_question_and_whenever_it_may_not_write(project, how):
     model = ScriptedProvider.always("add returns a - b.", **SMALL)
     report = await project.run(model, lead="solo", **how)
     assert "a - b" in report.answer
     assert project.read() == CALC
 
 
-def test_the_guided_drivers_are_not_loaded_before_they_are_needed():
-    program = "import sys, agents.deck.assembly; print('agents.deck.guided' in sys.modules)"
+def test_the_pipeline_is_not_loaded_before_it_is_needed():
+    program = "import sys, agents.deck.assembly; print('agents.deck.pipeline' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-P", "-c", program]).split() == [b"False"]

@@ -1,0 +1,1 @@
+"""The runtime leads a small model: plan, locate, write, verify, follow through, retry."""

@@ -1,0 +1,1 @@
+"""Follow through: the steps that a change makes necessary."""

@@ -1,0 +1,102 @@
+"""The places that a request means when it describes them and names none."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from agents.deck.pipeline.view import FUNCTIONS, VALUES, CodeView, is_code, is_test, stems
+from agents.deck.pipeline.write.lines import KEY
+from agents.deck.places import Place
+
+MOST_CANDIDATES = 4
+MOST_HITS = 12
+MOST_SETTINGS_FILES = 40
+CLEAR_LEAD = 4
+"""How many times the runner-up's score makes the best match certain."""
+_SETTINGS = (".toml", ".ini", ".cfg", ".yaml", ".yml", ".json", ".properties", ".conf")
+
+
+def in_scope(path: str, scope: Sequence[str]) -> bool:
+    """Tests are evidence, and are searched only where the user points at them."""
+    if not scope:
+        return not is_test(path)
+    return any(named in (".", path) or path.startswith(f"{named}/") for named in scope)
+
+
+def holding(view: CodeView, quoted: str, scope: Sequence[str]) -> list[Place]:
+    """The definitions and lines that have a quoted text; nothing if it is too common to point."""
+    word = max(re.findall(r"\w+", quoted), key=len, default="")
+    exact = re.compile(rf"(?<!\w){re.escape(quoted)}(?!\w)")
+    paths = [p for p in view.files_mentioning(word) if in_scope(p, scope)] if word else []
+    found = [
+        view.around(path, number)
+        for path in paths[: MOST_HITS + 1]
+        for number, line in enumerate(view.text(path).split("\n"), 1)
+        if exact.search(line)
+    ]
+    return list(dict.fromkeys(found)) if len(found) <= MOST_HITS else []
+
+
+def calling(view: CodeView, words: str, path: str) -> tuple[str, list[Place]]:
+    """A function that the file calls and the words mention, such as `print`, and its callers."""
+    wanted, own = stems(words), {symbol.name for symbol in view.symbols(path)}
+    called = re.findall(r"(?m)^\s*(?:await )?([\w.]+)!?\(", view.text(path))
+    names = [n for n in dict.fromkeys(called) if n not in own and stems(n) and stems(n) <= wanted]
+    users = [f for f in view.functions(path) if names and f"{names[0]}(" in view.source(f)]
+    return (names[0], users) if users else ("", [])
+
+
+def settings_named(view: CodeView, words: str, scope: Sequence[str]) -> list[Place]:
+    """The constants and keys whose names the words spell out best."""
+    wanted = stems(words)
+
+    def fit(name: str, section: str) -> tuple[float, int]:
+        own = stems(name)
+        shared = sum(any(word.startswith(part) for word in wanted) for part in own)
+        is_enough = shared == len(own) > 0 or shared > 1
+        return (shared + shared / len(own), len(stems(section) & wanted)) if is_enough else (0, 0)
+
+    scores = {place: fit(name, section) for place, name, section in _settings(view, scope)}
+    best = max(scores.values(), default=(0, 0))
+    found = [place for place, score in scores.items() if score == best > (0, 0)]
+    depth = min((place.path.count("/") for place in found if not place.symbol), default=0)
+    return [place for place in found if place.symbol or place.path.count("/") == depth]
+
+
+def _settings(view: CodeView, scope: Sequence[str]) -> Iterator[tuple[Place, str, str]]:
+    for found in view.loom.all_definitions():
+        symbol = found.symbol
+        is_set = symbol.kind in VALUES and re.search(r"""=\s*[-\d"']""", symbol.signature)
+        if is_set and in_scope(found.path, scope):
+            yield Place(found.path, symbol.qualified), symbol.name, symbol.qualified
+    yield from keyed_lines(view, scope)
+
+
+def keyed_lines(view: CodeView, scope: Sequence[str]) -> Iterator[tuple[Place, str, str]]:
+    """Each line of a settings file that gives a value, with its key and its section."""
+    paths = (p for p in view.loom.files() if p.endswith(_SETTINGS) and "lock" not in p)
+    paths = (path for path in paths if in_scope(path, scope))
+    for path in sorted(paths, key=lambda path: path.count("/"))[:MOST_SETTINGS_FILES]:
+        section = PurePosixPath(path).stem
+        for number, line in enumerate(view.text_or_nothing(path).split("\n")[:500], 1):
+            key = KEY.match(line)
+            if line.startswith("[") or (key and line[key.end() :].strip() in ("", "{")):
+                section = line
+            elif key:
+                yield Place(path, lines=(number, number)), key[1], section
+
+
+def likely(view: CodeView, words: str, scope: Sequence[str]) -> list[Place]:
+    """The definitions that the words fit, best first; a single one if it leads well."""
+    ranked = {
+        Place(found.path, found.symbol.qualified): (found.symbol, score)
+        for found, score in view.loom.rank_symbols(words, 24, paths=scope)
+        if is_code(found.path) and in_scope(found.path, scope)
+    }
+    functions = [place for place, (symbol, _) in ranked.items() if symbol.kind in FUNCTIONS]
+    places = functions or list(ranked)
+    spelt = [p for p in ranked if len(own := stems(ranked[p][0].name)) > 1 and own <= stems(words)]
+    if len(spelt) == 1 and spelt[0] in list(ranked)[:2]:
+        return spelt
+    close = [place for place in places if ranked[place][1] * CLEAR_LEAD > ranked[places[0]][1]]
+    return list(dict.fromkeys([*spelt, *close]))[:MOST_CANDIDATES]

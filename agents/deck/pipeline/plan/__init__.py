@@ -1,0 +1,1 @@
+"""Plan: from the parts of a request to steps."""

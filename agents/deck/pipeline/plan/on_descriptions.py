@@ -1,0 +1,65 @@
+"""The steps for a topic that only describes its place."""
+
+import re
+
+from agents.deck.pipeline.locate.described import holding, likely, settings_named
+from agents.deck.pipeline.locate.passages import is_prose
+from agents.deck.pipeline.plan.planning import TERSE, Planning
+from agents.deck.pipeline.steps import Ambiguous, Step, Unclear
+from agents.deck.pipeline.view import is_code, name_of, stems
+from agents.deck.pipeline.write.shapes import dedented
+from agents.deck.places import Place
+
+GIST_LINES = 8
+WAY_OUT = "Name the function, or tag the place as @path::name or @path:10-20."
+
+
+async def described(planning: Planning) -> list[Step]:
+    topic, view, asker = planning.topic, planning.view, planning.work.asker
+    if found := by_values(planning, topic.scope):
+        return planning.steps("rewrite", found)
+    planning.guess("which definition is meant")
+    places, instruction = likely(view, topic.words, topic.scope), topic.instruction
+    if not places or not topic.words.isascii():
+        instruction = await asker.in_english(topic.words)
+        places = likely(view, instruction, topic.scope) or places
+    if not places:
+        raise Unclear(f"Nothing in the project fits the request. {WAY_OUT}")
+    if len(places) > 1:
+        gists = {name_of(p): dedented(view.source(p).split("\n")[:GIST_LINES]) for p in places}
+        picked = await asker.choose(instruction, gists)
+        places.sort(key=lambda place: name_of(place) != picked)
+    more = {"alternatives": tuple(places), "instruction": instruction}
+    return planning.steps("rewrite", places[:1], **more)
+
+
+async def new_definition(planning: Planning) -> str:
+    """A new name that is to be defined, and is not a parameter or a key."""
+    topic = planning.topic
+    if topic.new_definition or not topic.new_names:
+        return topic.new_definition
+    verb, arguments = await planning.operation()
+    return next((name for name in topic.new_names if verb == "add" and name in arguments), "")
+
+
+def by_values(planning: Planning, scope: list[str]) -> list[Place]:
+    """The setting that is given a value, or the places where the first quoted text stands."""
+    topic, view = planning.topic, planning.view
+    if topic.words in planning.chosen:
+        return [planning.chosen[topic.words]]
+    may_be_set = topic.values or any(not (is_code(path) or is_prose(path)) for path in scope)
+    settings = settings_named(view, topic.words, scope) if may_be_set else []
+    if settings and (scope or _only_sets(planning, settings[0])):
+        if len(settings) > 1:
+            raise Ambiguous(topic.words, settings[:8])
+        return settings
+    quoted = [value for value in topic.values if not re.fullmatch(r"[\d.,e-]+", value)]
+    found = holding(view, quoted[0], scope) if quoted else []
+    # Lines go from the end, so that no edit moves those of the next.
+    return sorted(found, key=lambda place: place.lines or (0, 0), reverse=True)
+
+
+def _only_sets(planning: Planning, setting: Place) -> bool:
+    """A setting is changed by a few words and one or two values. More describe a behaviour."""
+    own = stems(setting.symbol or planning.view.source(setting))
+    return len(planning.topic.values) <= 2 and len(planning.topic.other_words - own) <= 2 * TERSE

@@ -1,0 +1,227 @@
+"""Join the parts of a request into topics: each with a place of its own, and all words about it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from agents.deck.pipeline.locate.described import in_scope, settings_named
+from agents.deck.pipeline.steps import Ambiguous
+from agents.deck.pipeline.view import (
+    CONTAINERS,
+    VALUES,
+    CodeView,
+    identifiers,
+    is_test,
+    name_of,
+    stems,
+)
+from agents.deck.places import Place
+from agents.deck.request import Mention, Part, Reading
+from agents.deck.request.sentences import split_clauses
+
+_TAG = re.compile(r"""(?<!\S)@(?:"[^"\n]+"|[\w./:-]*[/.:][\w./:-]*(?<![.:]))(?!\()""")
+
+
+@dataclass
+class Topic:
+    number: int
+    """That of the part which gives it its place."""
+    parts: list[Part]
+    symbols: list[Place] = field(default_factory=list)
+    files: list[Place] = field(default_factory=list)
+    new_files: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    new_names: list[str] = field(default_factory=list)
+    lead_in: str = ""
+    """Earlier words that this topic's may lean on."""
+
+    @property
+    def words(self) -> str:
+        """Without the tags, which a model would copy into the code."""
+        joined = " ".join(part.text for part in self.parts)
+        return _TAG.sub(lambda tag: _tagged_name(tag[0]), joined).strip()
+
+    @property
+    def instruction(self) -> str:
+        material = "".join(part.material for part in self.parts)
+        return f"{self.lead_in} {self.words}\n{material}".strip()
+
+    @property
+    def mentions(self) -> list[Mention]:
+        return [mention for part in self.parts for mention in part.mentions]
+
+    @property
+    def values(self) -> list[str]:
+        return [mention.text for mention in self.mentions if mention.kind == "value"]
+
+    @property
+    def other_words(self) -> frozenset[str]:
+        """The stems beside all that is mentioned."""
+        return stems(self.words) - stems(" ".join(mention.text for mention in self.mentions))
+
+    @property
+    def speaks_of_tests(self) -> bool:
+        # Programmers use this word in most languages, and it only decides what is looked into.
+        return any(word.startswith("test") for word in stems(self.words))
+
+    @property
+    def new_definition(self) -> str:
+        """The first new name that is written as a call or a constant."""
+        return next((n for n in self.new_names if f"{n}(" in self.words or n.isupper()), "")
+
+    @property
+    def scope(self) -> list[str]:
+        return [*(file.path for file in self.files), *self.folders]
+
+    @property
+    def is_placed(self) -> bool:
+        return bool(self.symbols or self.files or self.new_files or self.new_names)
+
+
+def topics_of(view: CodeView, reading: Reading, chosen: Mapping[str, Place]) -> list[Topic]:
+    """`chosen` holds the user's answers on names that several files define."""
+    wanted = [(n, p) for n, p in enumerate(reading.parts) if p.kind in ("change", "context")]
+    found = [_topic(view, reading, number, part, chosen) for number, part in wanted]
+    orders = [topic for topic in found if topic.parts[0].kind == "change"]
+    for topic in found if all(order.symbols for order in orders) else ():
+        if topic not in orders:
+            # Where each order names its own target, what a remark names is only background.
+            topic.symbols, topic.files = [], []
+    topics: list[Topic] = []
+    waiting: list[Part] = []
+    for topic in found:
+        last = topics[-1] if topics else None
+        if last and _continues(view, topic, last):
+            last.parts += topic.parts
+            last.new_names += [name for name in topic.new_names if name not in last.new_names]
+            last.files += [file for file in topic.files if file not in last.files]
+            last.new_files += topic.new_files
+        elif topic.is_placed or _names_a_setting(view, topic, found):
+            topic.parts[:0], waiting = waiting, []
+            topics.append(topic)
+        else:
+            waiting += topic.parts
+    if waiting:
+        topics.append(Topic(wanted[0][0], waiting, folders=[f for t in found for f in t.folders]))
+    for earlier, topic in pairwise(topics):
+        is_near = {p.path for p in (*earlier.symbols, *earlier.files)} & {
+            p.path for p in topic.symbols
+        }
+        is_joined = earlier.parts[-1].sentence == topic.parts[0].sentence
+        if is_joined or is_near or (not topic.symbols and topic.files):
+            topic.lead_in = f"{earlier.lead_in} {earlier.words}".strip()
+    return topics
+
+
+def _continues(view: CodeView, topic: Topic, last: Topic) -> bool:
+    """Whether a part only says more about the topic before it."""
+    if topic.symbols:
+        return topic.symbols == last.symbols
+    if topic.new_files:
+        return bool(last.symbols) and not topic.new_names and not last.new_files
+    if topic.files:
+        own = {place.path for place in (*last.symbols, *last.files)}
+        return {file.path for file in topic.files} <= own
+    if topic.new_names:
+        return not any(f"{name}(" in topic.words for name in topic.new_names) or bool(last.files)
+    own = (
+        identifiers("\n".join(view.source(place) for place in last.symbols)) if last.symbols else ()
+    )
+    settings = settings_named(view, topic.words, ()) if topic.values else []
+    return not settings or any(name_of(place) in own for place in settings)
+
+
+def _names_a_setting(view: CodeView, topic: Topic, topics: Sequence[Topic]) -> bool:
+    is_order = topic.parts[0].kind == "change" and bool(topic.values) and len(topics) > 1
+    return is_order and bool(settings_named(view, topic.words, ()))
+
+
+def _topic(
+    view: CodeView, reading: Reading, number: int, part: Part, chosen: Mapping[str, Place]
+) -> Topic:
+    topic = Topic(number, [part])
+    mentions = [m for m in part.mentions if m.role not in ("keep", "source")]
+    for mention in mentions:
+        paths = [site.path for site in mention.places]
+        if mention.kind == "file" and mention.exists:
+            depth = min(path.count("/") for path in paths)
+            places = [Place(path) for path in paths if path.count("/") == depth]
+            lines = Place.parse(mention.text).lines
+            topic.files.append(Place(_one(mention, places, chosen).path, lines=lines))
+        elif mention.kind == "file":
+            topic.new_files += paths
+        elif mention.kind == "folder":
+            topic.folders += paths
+        elif mention.kind == "name" and not mention.exists and mention.text[0] != "-":
+            topic.new_names.append(mention.text)
+    # The reading knows a new name by its underscore. A constant of one word has none.
+    capitals = (
+        word
+        for word in re.findall(r"\b[A-Z]{4,}\b(?![.'\"])", part.text)
+        if word not in str(part.mentions)
+    )
+    topic.new_names += [word for word in capitals if not view.files_mentioning(word)]
+    tagged = (Place.parse(tag.replace('"', "")) for tag in _TAG.findall(part.material))
+    topic.files += [
+        place for place in tagged if not place.symbol and view.workspace.exists(place.path)
+    ]
+    named = {m.text: _places(view, m, reading) for m in mentions if m.kind == "symbol"}
+    for mention in mentions:
+        places = named.get(mention.text) if mention.kind == "symbol" else None
+        if places and (not mention.plain or _is_meant(view, mention, part, reading, places)):
+            topic.symbols.append(_one(mention, places, chosen))
+    return topic
+
+
+def _places(view: CodeView, mention: Mention, reading: Reading) -> list[Place]:
+    """Where a name is defined, narrowed by the files and classes that the request names too."""
+    places = list(dict.fromkeys(Place(site.path, site.symbol) for site in mention.places))
+    scope = [s.path for m in reading.mentions if m.kind in ("file", "folder") for s in m.places]
+    owners = {m.text for m in reading.mentions if m.kind == "symbol"}
+    for fits in (
+        lambda place: bool(scope) and in_scope(place.path, scope),
+        lambda place: place.symbol.rpartition(".")[0] in owners,
+        lambda place: not is_test(place.path),
+        lambda place: view.kind(place) not in ("impl", "field", "variable"),
+    ):
+        places = list(filter(fits, places)) or places
+    return places
+
+
+def _is_meant(
+    view: CodeView, mention: Mention, part: Part, reading: Reading, places: Sequence[Place]
+) -> bool:
+    """Whether an ordinary word, such as `page`, stands for the definition of that name."""
+    kind = view.kind(places[0])
+    if not mention.text.islower():
+        return kind in (*CONTAINERS, *VALUES) or not part.text.startswith(mention.text)
+    scope = [s.path for m in part.mentions if m.kind in ("file", "folder") for s in m.places]
+    if scope:
+        return any(in_scope(place.path, scope) for place in places)
+    sure = [
+        m for m in reading.mentions if m.kind == "symbol" and not (m.plain and m.text.islower())
+    ]
+    others = [Place(site.path, site.symbol) for other in sure for site in other.places[:1]]
+    if any(
+        p.symbol and p.symbol.startswith(f"{other.symbol}.") for p in places for other in others
+    ):
+        return True
+    if any(mention.text in identifiers(view.source(other)) for other in others):
+        return False
+    if beside := [other for other in sure if other in part.mentions]:
+        clause = next(words for words in split_clauses(part.text) if mention.text in words)
+        at_joint = mention.text in (*clause.split()[:2], clause.strip(" ,.").split()[-1])
+        return at_joint and not any(other.text in clause for other in beside)
+    best = [found for found, _ in view.loom.rank_symbols(part.text, 8) if not is_test(found.path)]
+    return bool(best) and best[0].symbol.name == mention.text
+
+
+def _one(mention: Mention, places: Sequence[Place], chosen: Mapping[str, Place]) -> Place:
+    if len(places) > 1 and mention.text not in chosen:
+        raise Ambiguous(mention.text, places[:8])
+    return chosen.get(mention.text, places[0])
+
+
+def _tagged_name(tag: str) -> str:
+    return tag.rpartition("::")[2] if "::" in tag else tag.strip('@"')

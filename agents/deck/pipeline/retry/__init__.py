@@ -1,0 +1,1 @@
+"""Retry: another sample, or the next likely place."""

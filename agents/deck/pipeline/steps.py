@@ -1,0 +1,56 @@
+"""A step of a plan, and the ways in which planning and writing fail."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from agents.core.records import Record, Text
+from agents.deck.places import Place
+
+StepKind = Literal[
+    "rewrite", "add", "document", "test", "create", "delete", "rename", "move", "repair"
+]
+
+
+class Step(Record):
+    kind: StepKind
+    place: Place
+    instruction: Text
+    """The user's own words."""
+    name: Text = ""
+    """What is added, what the place is renamed to, or the file that it moves to."""
+    part: int = 0
+    """The part of the request that it serves."""
+    alternatives: tuple[Place, ...] = ()
+    """Where to go on, if the place was a guess and the model finds nothing to change there."""
+    optional: bool = False
+    """It may turn out that there is nothing to do."""
+    note: Text = ""
+    """What the runtime adds to the instruction, such as an error to mend."""
+    subject: Text = ""
+    """What is called in the lines that change, is tested, or is renamed inside the place."""
+
+
+class Unclear(Exception):
+    """The request does not show where or what to change. The message tells the user why."""
+
+
+class Ambiguous(Unclear):
+    """Several places fit, and only the user can tell which is meant."""
+
+    def __init__(self, words: str, candidates: Sequence[Place]) -> None:
+        tags = ", ".join(f"@{place}" for place in candidates)
+        super().__init__(f"Several places fit “{words}”. Tag the one that you mean: {tags}.")
+        self.words, self.candidates = words, list(candidates)
+
+
+class Rejected(Exception):
+    """The reply cannot be used. The message is for the user, and `advice` for the model."""
+
+    def __init__(self, fault: str, advice: str = "") -> None:
+        super().__init__(fault)
+        self.advice = advice or fault
+
+
+class Unchanged(Rejected):
+    def __init__(self) -> None:
+        super().__init__("It changed nothing.", "The code must change.")

@@ -1,0 +1,112 @@
+"""A reply is refused only for what is surely wrong. A doubt is a reason to try again."""
+
+import re
+
+from agents.deck.obligations.dropped import dropped_code
+from agents.deck.pipeline.steps import Rejected, Unchanged
+from agents.deck.pipeline.view import (
+    FUNCTIONS,
+    VALUES,
+    CodeView,
+    identifiers,
+    is_code,
+    is_python,
+    outline_of,
+    span,
+)
+from agents.deck.pipeline.write.imports import undefined_names
+from agents.deck.pipeline.write.jobs import Job
+from agents.deck.pipeline.write.shapes import bare_code, call_shape, is_hollow
+from agents.workspace.vetting import elision, find_problem
+from context_loom import Symbol
+
+LONG_GAP = 10
+"""Lines. A reply that skips more without a reason has only quoted the function."""
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)*")
+
+
+def refuse_faults(job: Job, after: str) -> None:
+    """Raises Rejected."""
+    if after == job.text:
+        raise Unchanged
+    if (problem := find_problem(job.path, job.text, after)) and problem.certain:
+        # The model does not see its last reply, and would take "that" for the code shown.
+        raise Rejected(problem.message.partition("\n")[0], "Write all of the code, and no more.")
+    if reason := elision(job.path, job.lines, after.split("\n")):
+        raise Rejected("It left code out.", reason)
+    old = {symbol.qualified: job.lines[span(symbol)] for symbol in job.symbols}
+    new = after.split("\n")
+    for symbol in outline_of(job.path, after).symbols:
+        lines, was = new[span(symbol)], old.get(symbol.qualified, [])
+        is_due = symbol.name in job.asked_names or (job.symbol and symbol.name == job.symbol.name)
+        if symbol.kind in FUNCTIONS and is_due and lines != was:
+            _refuse_stub(job, symbol.name, was, lines)
+    # In a fragment that lacks names already, one more proves nothing.
+    is_complete = is_python(job.path) and not undefined_names(job.text)
+    if is_complete and (made_up := sorted(undefined_names(after) - job.asked_names)):
+        raise Rejected(f"`{made_up[0]}` is not defined.", f"There is no `{made_up[0]}`.")
+
+
+def _refuse_stub(job: Job, name: str, old: list[str], new: list[str]) -> None:
+    if is_hollow(job.path, new) and not new[0].lstrip().startswith("@"):
+        raise Rejected("It had no body.", f"Write the body of `{name}` out.")
+    lost, come = [line for line in old if line not in new], set(new) - set(old)
+    is_excerpt = len(lost) > LONG_GAP + 5 * len(come) and len(come) < len(new) - 1
+    is_only_a_guard = re.search(r"\b(?:raise|throw)\b", "".join(new[-3:])) and (
+        "return" in identifiers("\n".join(old)) - identifiers("\n".join(new))
+    )
+    if is_only_a_guard or (is_excerpt and not job.relates_to("\n".join(lost))):
+        raise Rejected("It left code out.", f"Write all of `{name}`.")
+
+
+def doubts(view: CodeView, job: Job, after: str) -> list[str]:
+    """Each is worded as advice for the next try."""
+    step, found = job.step, []
+    if problem := find_problem(job.path, job.text, after):
+        found.append(problem.message)
+    if is_code(job.path) and step.kind == "rewrite":
+        dropped = dropped_code(job.path, job.text, after, step.instruction)
+        found += [f"Keep `{lost.lines}` and the rest." for lost in dropped if lost.sure][:1]
+    if job.symbol and step.kind == "rewrite" and len(view.files_mentioning(job.symbol.name)) > 1:
+        found += _unasked_parameters(job, job.symbol, after)
+    if step.subject and job.symbol and step.kind == "rewrite":
+        call = re.compile(rf"(?<![\w.]){re.escape(step.subject)}\(")
+        left = len(call.findall(after)) - len(call.findall(job.text)) + len(call.findall(job.shown))
+        if 0 < left < len(call.findall(job.shown)):
+            found.append(f"Change every `{step.subject}`.")
+    come = "\n".join(set(after.split("\n")) - set(job.lines))
+    if step.kind == "add" and step.name and step.name not in identifiers(come):
+        found.append(f"Write `{step.name}`.")
+    found += [
+        f"Mention `{flag}`."
+        for flag in re.findall(r"(?<!\S)--\w[\w-]+", step.instruction)
+        if flag not in after
+    ]
+    is_setting = job.symbol.kind in VALUES if job.symbol else not is_code(job.path)
+    numbers = _NUMBER.findall(step.instruction)
+    digits = [number.replace(".", "").strip("0") for number in numbers]
+    if is_setting and numbers and not any(d in re.sub("[._]", "", come) for d in digits):
+        found.append(f"Use {numbers[-1]}.")
+    if is_setting and job.symbol and re.search(r"[])}];?$", job.shown):
+        lost = identifiers(job.shown) - identifiers(after) - job.asked_names
+        found += [f"Keep `{item}`." for item in sorted(lost)[:1]]
+    return found
+
+
+def _unasked_parameters(job: Job, old: Symbol, after: str) -> list[str]:
+    new = [s for s in outline_of(job.path, after).symbols if s.qualified == old.qualified]
+    was = call_shape(job.path, job.lines[span(old)])
+    now = call_shape(job.path, after.split("\n")[span(new[0])]) if len(new) == 1 else None
+    if not (was and now and now.breaks_calls_to(was)) or was.is_async != now.is_async:
+        return []
+    differing = set(was.parameters) ^ set(now.parameters)
+    if not differing or differing & job.asked_names or job.relates_to(" ".join(differing)):
+        return []
+    return [f"Keep the parameters as they are: ({', '.join(was.parameters)})."]
+
+
+def is_cosmetic(job: Job, after: str) -> bool:
+    """Whether only comments, docstrings and spelling have changed."""
+    return is_code(job.path) and bare_code(job.path, job.lines) == bare_code(
+        job.path, after.split("\n")
+    )

@@ -1,9 +1,0 @@
-import pytest
-from support.guided import FILES, Bench
-
-
-@pytest.fixture
-def bench(tmp_path):
-    bench = Bench(tmp_path / "project")
-    bench.write(FILES)
-    return bench

@@ -1,0 +1,243 @@
+"""Requests with several parts or files, and the edits that need no code from the model."""
+
+import re
+
+import pytest
+from support.deck import Project
+from support.pipeline import GARDEN, GEOMETRY, README, SMALL, fenced
+
+from agents.testing import ScriptedProvider
+
+PATH = "plots/geometry.py"
+ROUNDED = fenced("def area(w, h):\n    return round(w * h)")
+ACRES = fenced("def old_acres(metres):\n    return round(metres / 4047)")
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "area() should round. old_acres should round too.",
+        "Make area and old_acres round",
+        "- area() rundet\n- old_acres rundet auch",
+    ],
+)
+async def test_each_part_is_a_step_and_all_are_one_diff(bench, request_):
+    end = await bench.run(request_, ROUNDED, ACRES)
+    assert (end.status, len(bench.approver.actions)) == ("completed", 1)
+    assert bench[PATH].count("return round(") == 2
+
+
+async def test_a_part_that_fails_is_named_and_the_run_is_incomplete(bench):
+    end = await bench.run("area() should round. old_acres should round too.", ROUNDED)
+    assert end.status == "incomplete"
+    assert "old_acres" in end.reason
+
+
+async def test_a_setting_and_a_function_change_in_one_request(bench):
+    bench.write({"app.toml": '[app]\nname = "plots"\nrelease = "1.0"\n'})
+    script = (fenced('release = "1.1"', "toml"), ROUNDED)
+    await bench.run("Set the release to 1.1. Also area() should round.", *script)
+    assert 'release = "1.1"' in bench["app.toml"]
+    assert "1.1" not in bench.prompts[1]
+    assert "round(w * h)" in bench[PATH]
+
+
+async def test_a_helper_is_written_and_then_shown_to_its_user(bench):
+    helper = "def snap(x):\n    return round(x, 1)"
+    user = fenced("def old_acres(metres):\n    return snap(metres / 4047)")
+    end = await bench.run(
+        "Add snap(x) to geometry.py and use it in old_acres", fenced(helper), user
+    )
+    assert helper in bench.prompts[1]
+    assert (end.status, helper in bench[PATH], "snap(metres" in bench[PATH]) == (
+        "completed",
+        True,
+        True,
+    )
+
+
+async def test_a_function_that_a_new_one_builds_on_stays(bench):
+    code = "def two_acres(m):\n    return 2 * old_acres(m)"
+    await bench.run(
+        "Write two_acres(m) that doubles old_acres", fenced(code), reads="add(two_acres)"
+    )
+    assert (bench[PATH], len(bench.prompts)) == (f"{GEOMETRY}\n\n{code}\n", 1)
+
+
+WITH_SCALE = fenced("def area(w, h, scale):\n    return w * h * scale")
+SCALE = "area() should take a required scale. Callers pass 1."
+
+
+async def test_a_changed_signature_reaches_the_callers_and_nothing_else(bench):
+    line = fenced("return sum(area(w, h, 1) for w, h in self.beds)")
+    end = await bench.run(SCALE, WITH_SCALE, line)
+    assert end.status == "completed"
+    assert bench["plots/garden.py"] == GARDEN.replace("area(w, h)", "area(w, h, 1)")
+
+
+async def test_a_signature_is_not_changed_if_a_caller_cannot_follow(bench):
+    end = await bench.run(SCALE, WITH_SCALE)
+    assert (end.status, end.changed) == ("incomplete", ())
+
+
+async def test_a_definition_moves_with_its_imports(bench):
+    bench.write(
+        {"use.py": "from plots.geometry import area, fence_length\n\nfence_length(area(1, 1), 1)\n"}
+    )
+    end = await bench.run("Put fence_length in plots/fences.py", reads="move(fence_length, x)")
+    assert (end.status, bench.prompts) == ("completed", [])
+    assert bench["plots/fences.py"].startswith("from plots import limits\n\n\ndef fence_length")
+    assert "limits" not in bench[PATH]
+    assert bench["use.py"].startswith(
+        "from plots.geometry import area\nfrom plots.fences import fence_length\n"
+    )
+
+
+async def test_a_script_function_moves_with_its_export(bench):
+    half = "export function halfOf(n) {\n  return n / 2;\n}\n"
+    bench.write(
+        {
+            "a.js": f"{half}\nexport const x = halfOf(2);\n",
+            "b.js": 'import { halfOf } from "./a.js";\n\nhalfOf(1);\n',
+        }
+    )
+    await bench.run("Move halfOf to lib/half.js", reads="move(halfOf, lib/half.js)")
+    assert bench["lib/half.js"] == half
+    assert all(
+        bench[p].startswith('import { halfOf } from "./lib/half.js";') for p in ("a.js", "b.js")
+    )
+
+
+async def test_a_new_constant_replaces_the_repeated_literal(bench):
+    bench.write({"tags.py": 'def a():\n    return "bed-%d"\n\n\ndef b():\n    return ["bed-%d"]\n'})
+    await bench.run("Pull the label in tags.py out into BED_LABEL", fenced("BED_LABEL = 'bed-%d'"))
+    assert (bench["tags.py"].count("BED_LABEL"), bench["tags.py"].count("bed-%d")) == (3, 1)
+
+
+async def test_all_functions_but_one_are_documented(bench):
+    def document(request):
+        return f'{request.prefill}Text."""\n```'
+
+    request = f"Add docstrings to everything in @{PATH} except old_acres"
+    end = await bench.run(request, always=document, reads="document(everything)")
+    assert end.status == "completed"
+    assert bench[PATH] == GEOMETRY.replace("area(w, h):\n", 'area(w, h):\n    """Text."""\n')
+
+
+async def test_a_file_that_is_cited_is_not_the_target(bench):
+    await bench.run("area() must round, like the README describes", ROUNDED)
+    assert (bench["README.md"], "round(w * h)" in bench[PATH]) == (README, True)
+
+
+async def test_a_function_can_be_described_in_the_readme(bench):
+    reply = fenced("`old_acres` converts to acres.", "markdown")
+    end = await bench.run("Document old_acres in the README", reply, reads="document(old_acres)")
+    assert end.changed == ("README.md",)
+    assert bench["README.md"].startswith(README.rstrip())
+
+
+async def test_a_rewrite_that_drops_a_branch_is_asked_for_again(bench):
+    head, guard = "def seed_fee(kind, n):\n", "    if n is None:\n        raise TypeError\n"
+    branch, end = '    if kind == "bulb":\n        return 0\n', "    return n\n"
+    bench.write({"fees.py": head + branch + end})
+    script = (fenced(head + guard + end), fenced(head + guard + branch + end))
+    await bench.run("seed_fee should raise TypeError when n is None", *script)
+    assert bench["fees.py"] == head + guard + branch + end
+
+
+@pytest.mark.parametrize(
+    "request_",
+    ["Get rid of old_acres", "Lösche old_acres", "nobody has needed old_acres for years"],
+)
+async def test_a_function_is_deleted_in_any_wording(bench, request_):
+    await bench.run(request_, reads="delete(old_acres)")
+    assert bench[PATH] == GEOMETRY.partition("\n\ndef old_acres")[0]
+
+
+@pytest.mark.parametrize(
+    ("request_", "reads"),
+    [
+        ("Remove the 4047 from old_acres", "delete(old_acres)"),
+        ("old_acres should ignore negative metres", "delete(old_acres)"),
+        ("old_acres should call round", "rename(old_acres, rounded_acres)"),
+        (f"@{PATH} remove the typo", "delete(typo)"),
+        ("Delete the area function", "delete(area)"),
+        ("Delete plots/limits.py", "delete(plots/limits.py)"),
+    ],
+)
+async def test_a_reading_that_the_request_or_the_code_belies_changes_nothing(
+    bench, request_, reads
+):
+    end = await bench.run(request_, reads=reads)
+    assert (end.status, end.changed) == ("incomplete", ())
+
+
+@pytest.mark.parametrize("reads", ["rename(area, bed_area)", "rename(bed_area, area)"])
+async def test_a_rename_reaches_every_file(bench, reads):
+    await bench.run("Renomme area() en bed_area", reads=reads)
+    assert bench["plots/garden.py"] == GARDEN.replace("area", "bed_area")
+
+
+async def test_a_rename_can_come_with_a_change(bench):
+    reply = ACRES.replace("old_acres", "to_acres")
+    request = "Rename old_acres to to_acres and have it round its result"
+    await bench.run(request, reply, reads="rename(old_acres, to_acres)")
+    assert bench[PATH].endswith("def to_acres(metres):\n    return round(metres / 4047)\n")
+
+
+async def test_a_parameter_is_renamed_without_asking_for_code(bench):
+    await bench.run("Rename metres to square_m in old_acres", reads="rename(metres, square_m)")
+    assert bench[PATH] == re.sub(r"(?<=[( ])metres(?=[) ])", "square_m", GEOMETRY)
+
+
+async def test_a_file_is_moved_and_deleted_whole(bench):
+    await bench.run("Rename README.md to GUIDE.md", reads="rename(README.md, GUIDE.md)")
+    assert bench["GUIDE.md"] == README
+    await bench.run("Delete @GUIDE.md", reads="delete(GUIDE.md)")
+    assert not list(bench.root.glob("*.md"))
+
+
+async def test_a_named_call_goes_even_if_the_model_keeps_copying_it(bench):
+    copy = fenced(GEOMETRY.split("\n\n\n")[2])
+    await bench.run("Remove the print from widest", always=copy, reads="delete(print)")
+    assert bench[PATH] == GEOMETRY.replace('    print("widest", beds)\n', "")
+
+
+async def test_describing_a_change_does_not_pass_for_making_it(bench):
+    reply = fenced('def area(w, h):\n    """Zero for a negative width."""\n    return w * h')
+    end = await bench.run("area should return 0 when the width is negative", always=reply)
+    assert (end.status, bench[PATH]) == ("incomplete", GEOMETRY)
+
+
+async def test_a_request_in_another_language_is_located_through_its_translation(bench):
+    reply = fenced("def fence_length(w, h):\n    return 2 * (w + h)")
+    await bench.run("Die Zaunlänge soll ohne Tor sein", reply, reads="The fence length has no gate")
+    assert "GATE_WIDTH" not in bench[PATH]
+
+
+@pytest.mark.parametrize(
+    ("answer", "changed"), [("2", "other.py"), ("calc", "calc.py"), ("", None)]
+)
+async def test_the_user_is_asked_one_question_with_the_candidates(tmp_path, answer, changed):
+    async def ask_user(question):
+        questions.append(question)
+        return answer
+
+    project, questions = Project(tmp_path), []
+    project.write("other.py", "def double(a):\n    return a\n")
+    model = ScriptedProvider.always(fenced("def double(a):\n    return a * 2"), **SMALL)
+    report = await project.run(model, "Make double() multiply by two", ask_user=ask_user)
+    assert [question.split("\n")[1:] for question in questions] == [
+        ["1. calc.py::double", "2. other.py::double"]
+    ]
+    assert [path for path in ("calc.py", "other.py") if "* 2" in project.read(path)] == [
+        changed
+    ] * bool(changed)
+    assert (report.status == "completed") == bool(changed)
+
+
+async def test_a_required_parameter_loses_the_default_that_the_model_gave_it(bench):
+    line = fenced("return sum(area(w, h, 1) for w, h in self.beds)")
+    await bench.run(SCALE, WITH_SCALE.replace("scale)", "scale=1)"), line, reads="required")
+    assert "def area(w, h, scale):" in bench[PATH]
+    assert "area(w, h, 1)" in bench["plots/garden.py"]
