@@ -20,7 +20,7 @@ from agents.deck.contract import ContractGate, RunContract
 from agents.deck.contract.review import Reviewer
 from agents.deck.conventions import files_in_view
 from agents.deck.delegation import delegation_tool, prose_for_edits
-from agents.deck.drivers import driver_for
+from agents.deck.drivers import LazyPipeline, driver_for
 from agents.deck.evidence import EvidenceFinder
 from agents.deck.extensions import Extensions
 from agents.deck.gate import ChangeGate
@@ -88,8 +88,8 @@ class Deck:
             for role in helpers
         }
         # The runtime's own steps call Coder's tools.
-        guided_solo = lead is SOLO and self.profile_of(lead) is Profile.SMALL
-        own = [tools[name] for name in (CODER if guided_solo else lead).tools]
+        is_led_solo = lead is SOLO and self.profile_of(lead) is Profile.SMALL
+        own = [tools[name] for name in ((*CODER.tools, "shell") if is_led_solo else lead.tools)]
         if lead is ARCHITECT:
             own += [
                 delegation_tool(role.card, self.model_for(role).info.window, evidence)
@@ -126,14 +126,11 @@ class Deck:
             talk.append(REPORT_BLOCKER)
         conventions = extra.conventions.for_prompt(model.info.window)
         overrides = render(extra.prompts.get(role.card.name, {}), workspace.root)
-        driver = driver_for(
-            role,
-            profile,
-            auto=self.profile is None,
-            workspace=workspace,
-            loom=self.loom,
-            instructions="\n\n".join(filter(None, [overrides, conventions])),
+        instructions = "\n\n".join(filter(None, [overrides, conventions]))
+        pipeline = LazyPipeline(
+            workspace, self.loom, self.verifier, instructions, extra.conventions
         )
+        driver = driver_for(role, profile, pipeline, auto=self.profile is None)
 
         def tell_folder_conventions(context: FrameContext) -> None:
             # They go at the end of the messages, so that the cached prefix stays as it is.

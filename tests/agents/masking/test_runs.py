@@ -3,7 +3,7 @@ import random
 import pytest
 from support.canaries import PLACEHOLDER, noise, token
 from support.deck import Project
-from support.guided import Bench, fenced
+from support.pipeline import Bench, fenced
 
 from agents.api import Agent, Arguments, Tool, run_agent
 from agents.core.compaction import compact_conversation

@@ -85,6 +85,8 @@ class Job:
         if step.kind in ("add", "test") and is_python(self.path) and step.name:
             if step.name.isupper():
                 return f"{self.fence}{step.name} ="
-            if step.kind == "test" or f"{step.name}(" in step.instruction:
+            if step.kind == "test":
+                return f"{self.fence}def {step.name}():\n    assert"
+            if f"{step.name}(" in step.instruction:
                 return self.fence + (f"def {step.name}(" if step.name.islower() else "")
         return self.fence

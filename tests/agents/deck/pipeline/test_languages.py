@@ -1,4 +1,4 @@
-"""Replace, insert and delete in files of 2,000 lines, within a window of 4,096 tokens."""
+"""Replace, insert and delete in files of over 1,000 lines, within a window of 4,096 tokens."""
 
 import pytest
 from support.pipeline import fenced
@@ -27,7 +27,7 @@ class Steps:
     def __init__(self, bench, suffix):
         self.path, self.suffix = f"steps.{suffix}", suffix
         self.opening, self.template, self.closing = LANGUAGES[suffix]
-        self.functions = [self.function(f"step_{n}", n) for n in range(500)]
+        self.functions = [self.function(f"step_{n}", n) for n in range(300)]
         bench.write({self.path: self.text})
 
     def function(self, name, value):

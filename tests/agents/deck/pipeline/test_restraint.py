@@ -69,7 +69,7 @@ REWRITES = {
         "a.js",
         "function half_of(n) {\n  return n;\n}",
         "const seen = [];\n\nfunction half_of(n) {\n  return seen[n];\n}",
-        "const seen = [];\n\nfunction half_of(n) {\n  return seen[n];\n}",
+        "const seen = [];\nfunction half_of(n) {\n  return seen[n];\n}",
     ),
 }
 
