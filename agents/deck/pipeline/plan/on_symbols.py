@@ -67,7 +67,7 @@ def _may_need_no_rewrite(planning: Planning, place: Place) -> bool:
     """Whether the question about the operation is worth its seconds before any code."""
     topic = planning.topic
     is_going = any(mention.role == "remove" for mention in topic.mentions)
-    is_terse = len(topic.other_words) < TERSE and not topic.values
+    is_terse = len(topic.words.split()) - len(topic.mentions) <= TERSE and not topic.values
     is_terse = is_terse and not speaks_of_inside(planning.view, place, topic.words)
     return is_going or is_terse or topic.speaks_of_tests
 

@@ -12,6 +12,7 @@ from agents.deck.pipeline.view import (
     VALUES,
     CodeView,
     identifiers,
+    is_code,
     is_test,
     name_of,
     stems,
@@ -122,7 +123,10 @@ def _continues(view: CodeView, topic: Topic, last: Topic) -> bool:
         return bool(last.symbols) and not topic.new_names and not last.new_files
     if topic.files:
         own = {place.path for place in (*last.symbols, *last.files)}
-        return {file.path for file in topic.files} <= own
+        paths, part = {file.path for file in topic.files}, topic.parts[0]
+        # Unless the clause is plainly an order, a document in it may only be cited.
+        is_aside = not part.firm and part.sentence == last.parts[-1].sentence and bool(last.symbols)
+        return paths <= own or (is_aside and not any(map(is_code, paths)))
     if topic.new_names:
         return not any(f"{name}(" in topic.words for name in topic.new_names) or bool(last.files)
     own = (

@@ -134,6 +134,6 @@ def _likeness(old: str, new: str) -> float:
     keys: Sequence[re.Match[str] | None] = KEY.match(old), KEY.match(new)
     if keys[0] and keys[1]:
         return float(keys[0][1] == keys[1][1])
-    if not stems(old) & stems(new) and len(stems(old)) > 1:
+    if not old.strip() or (len(stems(old)) > 1 and not stems(old) & stems(new)):
         return 0
     return SequenceMatcher(None, old.strip()[:500], new.strip()[:500], autojunk=False).ratio()
