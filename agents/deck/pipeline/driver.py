@@ -196,7 +196,7 @@ class PipelineDriver:
             problem = added or (back.problem if back else "")
             steps = await revision_steps(work, shared.done, problem, from_user=from_user)
         stage.has_begun, stage.has_repeated, shared.steps = True, False, []
-        await (walk := Walk(work)).through(steps)
+        await (walk := Walk(work, is_revision=not (is_first or from_user))).through(steps)
         calls = tuple(staging_calls(frame, self.view, work.view))
         if is_first and walk.failed and (self.otherwise or not calls):
             raise Unclear(_why(*walk.failed[0]))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from agents.core.events import Progress
 from agents.deck.pipeline.follow.consequences import consequences
 from agents.deck.pipeline.locate.spans import job_for
-from agents.deck.pipeline.retry.attempts import Misread, Writer
+from agents.deck.pipeline.retry.attempts import TEMPERATURES, Misread, Writer
 from agents.deck.pipeline.retry.search import passing_test, repair
 from agents.deck.pipeline.steps import Ambiguous, Rejected, Step, Unchanged, Unclear
 from agents.deck.pipeline.view import identifiers, name_of
@@ -18,13 +18,14 @@ from agents.deck.pipeline.write.testing import test_step
 from agents.deck.places import Place
 from agents.workspace.suspects import diagnose
 
-TRIES_ON_A_GUESS = 2
+FEW_TRIES = 2
 MOST_DEPTH = 2
 
 
 @dataclass
 class Walk:
     work: Work
+    is_revision: bool = False
     done: list[Step] = field(default_factory=list)
     """Each with the place where its code now stands."""
     failed: list[tuple[Step, Exception]] = field(default_factory=list)
@@ -72,16 +73,13 @@ class Walk:
     async def _write(self, step: Step, is_last: bool) -> Job:
         """Pressed for long, a model will change something even in the wrong place."""
         view, window = self.work.view, self.work.context.agent.model.info.window
-        is_guess = len(step.alternatives) > 1
-        tries = 1 if step.optional and not step.name else TRIES_ON_A_GUESS if is_guess else 4
+        is_guess, tries = len(step.alternatives) > 1, self._tries(step)
         for place in step.alternatives or (step.place,):
             job = await asyncio.to_thread(
                 job_for, view, step.model_copy(update={"place": place}), window
             )
             try:
-                after = await Writer(self.work, job, is_last).best(
-                    max(tries, 3 * self._is_due(step))
-                )
+                after = await Writer(self.work, job, is_last).best(tries)
             except Rejected:
                 if is_guess:
                     continue
@@ -91,9 +89,11 @@ class Walk:
             return job
         raise Ambiguous(step.instruction, step.alternatives)
 
-    def _is_due(self, step: Step) -> bool:
-        """Whether an optional step follows one that has prepared for it."""
-        return step.optional and any(done.kind in ("add", "rename") for done in self.done)
+    def _tries(self, step: Step) -> int:
+        is_prepared = any(done.kind in ("add", "rename") for done in self.done)
+        if step.optional and not is_prepared:
+            return 1
+        return FEW_TRIES if self.is_revision or len(step.alternatives) > 1 else len(TEMPERATURES)
 
     def _serves_new_code(self, place: Place) -> bool:
         """A definition that the new one is built on was named as a source, and stays."""

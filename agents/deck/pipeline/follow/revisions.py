@@ -32,7 +32,8 @@ async def revision_steps(
     named = identifiers(problem)
     blamed = [s for s in written if name_of(s.place) in named]
     blamed = blamed or [s for s in written if s.place.path in problem]
-    blamed = blamed or [s for s in written if from_user or is_code(s.place.path)] or written
+    code = [step for step in written if is_code(step.place.path)]
+    blamed = blamed or (written if from_user else (code or written)[-1:])
     update = {"kind": "rewrite", "note": clip(problem, FEEDBACK_TOKENS), "optional": False}
     update |= {"subject": "", "name": ""}
     return list({step.place: step.model_copy(update=update) for step in blamed}.values())

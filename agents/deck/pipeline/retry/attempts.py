@@ -41,7 +41,7 @@ class Writer:
     is_last: bool = False
     """No planned step follows, so the tests should pass with this one."""
 
-    async def best(self, tries: int = len(TEMPERATURES)) -> str:
+    async def best(self, tries: int) -> str:
         """The file's new text: the first free of doubt, or the least doubtful. Raises Rejected."""
         doubtful: dict[str, int] = {}
         refusal: Rejected = Unchanged()

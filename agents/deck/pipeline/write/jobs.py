@@ -1,5 +1,6 @@
 """One step as the model meets it: the lines that it sees, and how its reply is started."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -89,4 +90,7 @@ class Job:
                 return f"{self.fence}def {step.name}():\n    assert"
             if f"{step.name}(" in step.instruction:
                 return self.fence + (f"def {step.name}(" if step.name.islower() else "")
-        return self.fence
+        # Left to itself, a model starts by copying the definitions that it was given to read.
+        is_pinned = self.background and step.kind == "rewrite"
+        header = re.match(r"def \w+\(", self.shown) if is_pinned else None
+        return self.fence + (header[0] if header else "")

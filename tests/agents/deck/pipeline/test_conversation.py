@@ -169,7 +169,7 @@ async def test_a_medium_model_is_given_the_evidence_that_the_screen_shows(bench)
 
 
 @pytest.mark.parametrize(
-    "request_", ["Make the beds' sizes whole numbers", "area() muss runden, wie im README"]
+    "request_", ["Make the beds' sizes whole numbers", "Let area() call old_acres()"]
 )
 async def test_a_medium_model_leads_with_tools_where_the_target_is_not_certain(bench, request_):
     edit = call("edit_file", path=PATH, old="return w * h", new="return round(w * h)")
