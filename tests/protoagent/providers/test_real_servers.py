@@ -36,7 +36,7 @@ ADAPTERS = {
 }
 WINDOW = 2_048
 MODELFILE = """PARAMETER num_thread 1
-TEMPLATE "{{ range $i, $_ := .AnthropicMessages }}{{ $last := eq (len (slice $.Messages $i)) 1 -}}
+TEMPLATE "{{ range $i, $_ := .Messages }}{{ $last := eq (len (slice $.Messages $i)) 1 -}}
 <|im_start|>{{ .Role }}
 {{ .Content }}{{ if not $last }}<|im_end|>
 {{ else if ne .Role `assistant` }}<|im_end|>
