@@ -16,7 +16,7 @@ from agents.core.messages import (
     ToolCall,
     ToolResultMessage,
     UserMessage,
-    without_refused_turns,
+    remembered,
 )
 from agents.core.model import ModelRequest
 from agents.core.protocols import Conversation, Ports
@@ -65,7 +65,7 @@ async def compact_conversation(
     agent: AgentSetup, conversation: Conversation, masker: Masker | None = None
 ) -> Compaction | None:
     """Summarise all that the lead remembers, between runs. None if there is nothing to do."""
-    if len(history := without_refused_turns(conversation.history())) < 2:
+    if len(history := remembered(conversation.history())) < 2:
         return None
     frame = Frame(agent=agent.name, task=UserMessage.of(SUMMARY_PROMPT), messages=history)
     run = LiveRun(RunState(request=SUMMARY_PROMPT, lead=agent.name), Ports(masker=masker))

@@ -7,7 +7,7 @@ from agents.core.errors import ModelRefused, ProtoAgentError
 from agents.core.events import RunFinished, RunStarted
 from agents.core.guards import final_reply
 from agents.core.loop import BudgetSpent, CannotGoOn, Loop
-from agents.core.messages import AssistantMessage, TextBlock, UserMessage, without_refused_turns
+from agents.core.messages import AssistantMessage, TextBlock, UserMessage, remembered
 from agents.core.outcome import Receipt, Status, Stop, Verdict
 from agents.core.relay import ask_in_frame
 from agents.core.report import RunReport
@@ -73,7 +73,7 @@ async def _open(loop: Loop, lead: Frame) -> None:
         if isinstance(message, AssistantMessage) and message.token_scale:
             state.token_scale[f"{message.provider}/{message.model}"] = message.token_scale
     lead.task = lead.task.model_copy(update={"evidence": evidence})
-    lead.messages = [*without_refused_turns(history), lead.task]
+    lead.messages = remembered([*history, lead.task])
     state.frames.append(lead)
     context.save()
 

@@ -104,6 +104,10 @@ class UserMessage(_Message):
     source: Literal["user", "runtime", "summary"] = "user"
     evidence: Text = ""
     """The pack or files that came with the text. It is joined to `content` on the way out."""
+    quoted: dict[Text, str] = Field(default_factory=dict, exclude_if=lambda files: not files)
+    """The files that the evidence is from, each with a digest of its text."""
+    replaces_evidence: bool = Field(default=False, exclude_if=lambda flag: not flag)
+    """The evidence of all earlier messages is no longer sent."""
     refused_id: str | None = Field(default=None, exclude_if=lambda id: id is None)
     """The message that began the turn before this one, if the provider refused that turn."""
 
@@ -166,6 +170,27 @@ def without_refused_turns(messages: Sequence[Message]) -> list[Message]:
             del kept[next((n for n, m in enumerate(kept) if m.id == message.refused_id), 0) :]
         kept.append(message)
     return kept
+
+
+def without_replaced_evidence(messages: Sequence[Message]) -> list[Message]:
+    """Signed reasoning is bound to the history before it, so it goes with the evidence."""
+    marks = (
+        n for n, m in enumerate(messages) if isinstance(m, UserMessage) and m.replaces_evidence
+    )
+    start = max(marks, default=0)
+
+    def bare(message: Message) -> Message:
+        if isinstance(message, UserMessage):
+            return message.model_copy(update={"evidence": ""})
+        content = tuple(block for block in message.content if not isinstance(block, ThinkingBlock))
+        return message.model_copy(update={"content": content})
+
+    return [*map(bare, messages[:start]), *messages[start:]]
+
+
+def remembered(history: Sequence[Message]) -> list[Message]:
+    """A stored history as the model gets it."""
+    return without_replaced_evidence(without_refused_turns(history))
 
 
 class Compaction(_Part):

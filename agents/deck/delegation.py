@@ -9,9 +9,13 @@ from agents.core.context import ToolContext
 from agents.core.guards import Objection, final_reply
 from agents.core.messages import AssistantMessage, Message, ToolResultMessage
 from agents.core.relay import Relay
+from agents.core.state import Frame
 from agents.core.tools import Arguments, Delegation, Tool
-from agents.deck.evidence import Brief, EvidenceFinder
+from agents.deck.evidence import MODEL_LEADS, Brief, EvidenceFinder
+from agents.deck.places import Place
 from agents.deck.roles import EXPLORER, AgentCard
+
+_EFFECTS = (Capability.WRITE, Capability.RUN)
 
 
 class Task(Arguments):
@@ -28,13 +32,32 @@ def delegation_tool(card: AgentCard, window: int, evidence: EvidenceFinder) -> T
 
     async def delegate(arguments: Task, context: ToolContext) -> Delegation:
         files = list(arguments.files) if isinstance(arguments, TaskOnFiles) else []
+        remembers = context.state.profile in MODEL_LEADS
+        history = _to_go_on_from(context.frame, card, files) if remembers else []
         brief = Brief()
         if Capability.READ in card.capabilities:
-            brief = await evidence.for_worker(context, window, arguments.task, files)
-        return Delegation(card.name, arguments.task, brief.text, files, brief.files)
+            brief = await evidence.for_worker(context, window, arguments.task, files, history)
+        return Delegation(card.name, arguments.task, brief.text, files, brief.files, history)
 
-    arguments = TaskOnFiles if Capability.WRITE in card.capabilities else Task
-    return Tool(card.name, arguments, delegate, {Capability.DELEGATE}, description=card.purpose)
+    return Tool(
+        card.name,
+        TaskOnFiles if Capability.WRITE in card.capabilities else Task,
+        delegate,
+        {Capability.DELEGATE},
+        description=card.purpose,
+        independent=card.capabilities.isdisjoint(_EFFECTS),
+    )
+
+
+def _to_go_on_from(lead: Frame, card: AgentCard, files: Sequence[str]) -> list[Message]:
+    """The last writer's messages, if the task is about its work and that landed as it made it."""
+    earlier = lead.last_writer
+    if earlier is None or earlier.agent != card.name:
+        return []
+    result, named = earlier.result, {Place.parse(entry).path for entry in files}
+    written = {stat.path for stat in result.written}
+    intact = written and not (result.blocker or result.users_changes)
+    return list(earlier.messages) if intact and (named & written or not named) else []
 
 
 class Delegating:
@@ -61,7 +84,7 @@ def _closing_account(context: AgentContext) -> str:
         return ""
     worker = frame.worker_results[-1]
     owed = any(each.status in ("open", "unmet") for each in receipt.obligations)
-    doubts = receipt.partial or worker.blocker or worker.steering or owed
+    doubts = receipt.partial or worker.blocker or worker.steering or worker.edited or owed
     passed = all(check.outcome == "passed" for check in receipt.checks)
     return worker.summary if receipt.files and passed and not doubts else ""
 

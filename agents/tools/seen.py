@@ -77,6 +77,13 @@ def check_nothing_is_lost(workspace: Workspace, frame: Frame, path: str, after: 
         )
 
 
+def shown_lines(workspace: Workspace, messages: Sequence[Message], path: str) -> dict[int, str]:
+    """By number, the file's lines as these messages have them. The file may have changed since."""
+    view = _View(workspace, path)
+    view.learn(messages)
+    return {n + 1: line for n, line in view.known.items()}
+
+
 def was_refused(frame: Frame, arguments: Arguments, reason: str) -> bool:
     """Whether the role has made this very call before, and been given this reason."""
     return any(
@@ -138,9 +145,13 @@ class _View:
                     self._take_call(given, message.text)
         self._take_loose(pages, " ".join(self._names) if self._lines or self._loose else "")
 
+    @property
+    def known(self) -> dict[int, str]:
+        return {n: line for n, line in enumerate(self._lines) if line != _UNSEEN}
+
     def compared_with(self, now: list[str]) -> tuple[set[int], set[str]]:
         """The indexes of the unseen lines, and the seen lines that are there no more."""
-        known = {n: line for n, line in enumerate(self._lines) if line != _UNSEEN}
+        known = self.known
         if all(now[n : n + 1] == [line] for n, line in known.items()):
             unseen, gone = set(range(len(now))) - known.keys(), set()
         else:

@@ -55,13 +55,27 @@ def tui(
     agent: options.Agent = None,
     latest: options.Continue = False,
     session: options.Session = None,
+    plan: options.Plan = False,
+    max_dollars: options.MaxDollars = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     """A coding assistant that never claims work that it did not do. With no command: the TUI."""
     chosen = Options(
-        cwd, model, base_url, profile, window, approve, expect, check or (), agent, latest, session
+        cwd,
+        model,
+        base_url,
+        profile,
+        window,
+        approve,
+        expect,
+        check or (),
+        agent,
+        latest,
+        session,
+        plan=plan,
+        max_dollars=max_dollars,
     )
     if command := invocation.invoked_subcommand:
         if chosen != Options(Path.cwd()):

@@ -5,6 +5,13 @@ from typing import Annotated, Literal
 
 import typer
 
+
+def _amount(dollars: float | None) -> float | None:
+    if dollars is not None and not 0 < dollars < float("inf"):
+        raise typer.BadParameter("Give an amount above 0, such as 2.50.")
+    return dollars
+
+
 Cwd = Annotated[
     Path,
     typer.Option(
@@ -46,6 +53,18 @@ Check = Annotated[
     list[str] | None,
     typer.Option(
         "--check", metavar="COMMAND", help="Must pass for a change to be complete. Repeatable."
+    ),
+]
+Plan = Annotated[
+    bool, typer.Option("--plan", help="Draft a plan first, and start only once it is approved.")
+]
+MaxDollars = Annotated[
+    float | None,
+    typer.Option(
+        "--max-dollars",
+        metavar="AMOUNT",
+        callback=_amount,
+        help="Stop a run that has cost this much.",
     ),
 ]
 Agent = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="The lead agent.")]

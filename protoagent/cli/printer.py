@@ -94,7 +94,7 @@ class JsonPrinter(Printer):
     """Events as JSON lines. What follows the outcome is plain text, so that it stays the last."""
 
     def on_event(self, event: events.RunEvent) -> None:
-        if self.finished:
+        if self.finished and not isinstance(event, events.RunStarted):
             super().on_event(event)
         else:
             self.finished = isinstance(event, events.RunFinished)

@@ -27,13 +27,27 @@ def run(
     agent: options.Agent = None,
     latest: options.Continue = False,
     session: options.Session = None,
+    plan: options.Plan = False,
+    max_dollars: options.MaxDollars = None,
     as_json: options.Json = False,
 ) -> None:
     """Do one task without the TUI."""
     from protoagent.cli.headless import drive
 
     chosen = Options(
-        cwd, model, base_url, profile, window, approve, expect, check or (), agent, latest, session
+        cwd,
+        model,
+        base_url,
+        profile,
+        window,
+        approve,
+        expect,
+        check or (),
+        agent,
+        latest,
+        session,
+        plan=plan,
+        max_dollars=max_dollars,
     )
     request = (_standard_input() if task == "-" else task).strip()
     if not request:

@@ -7,6 +7,8 @@ import termios
 from dataclasses import dataclass
 
 from agents.core.actions import DIFF, ApprovalDecision, RunAction
+from agents.core.errors import ProtoAgentError
+from agents.deck.planning import APPROVE_PLAN
 from agents.workspace.diffs import hunk_lines, parse_diff
 from protoagent.cli.styles import say, show_action, show_diff
 from protoagent.services.consent import can_always_allow, offered_prefix
@@ -24,17 +26,22 @@ class TerminalUser:
             show_action(action)
         is_diff = action.artifact.media_type == DIFF
         choices = {"r": "r: no, with a reason"}
-        if is_diff:
+        if action.capability == APPROVE_PLAN:
+            choices["e"] = "e: edit"
+        elif is_diff:
             choices["p"] = "p: pick hunks"
         if can_always_allow(action):
             choices["a"] = "a: always, in this project"
         if prefix := offered_prefix(action):
             choices["s"] = f"s: always all that start with `{prefix}`"
-        question = f"{'Apply' if is_diff else 'Allow'}? [y/n; {'; '.join(choices.values())}] "
+        verb = "Start" if "e" in choices else "Apply" if is_diff else "Allow"
+        question = f"{verb}? [y/n; {'; '.join(choices.values())}] "
         while (key := (await _read(question)).lower()) not in (*YES, "n", "no", "", *choices):
             say("Answer y or n.")
         if key == "r":
             return ApprovalDecision.deny(action, await _read("What should be different? "))
+        if key == "e":
+            return _edited_plan(action)
         if key == "p":
             return ApprovalDecision.approve(action, left_out=await self._pick(action))
         if key in (*YES, "a", "s"):
@@ -56,6 +63,18 @@ class TerminalUser:
                 if not await self.confirm("Keep this?"):
                     left_out.append((file_index, hunk_index))
         return tuple(left_out)
+
+
+def _edited_plan(action: RunAction) -> ApprovalDecision:
+    from protoagent.tui.composer.editor import edit
+
+    (draft,) = action.changes
+    plan = (draft.after or b"").decode()
+    try:
+        plan = edit(plan)
+    except ProtoAgentError as error:
+        say(str(error), "red")
+    return ApprovalDecision.edit(action, {draft.path: plan.encode()})
 
 
 async def _read(prompt: str) -> str:

@@ -70,7 +70,10 @@ def effective_settings(root: Path, config: Config) -> list[Setting]:
 
 def _configured(config: Config) -> Iterator[tuple[str, str, str]]:
     values = {key: getattr(config, key) for key in SETTINGS}
-    values["budget"] = {name: int(limit) for name, limit in Budget(**config.budget)}
+    values["budget"] = {
+        name: limit if name == "dollars" else int(limit)
+        for name, limit in Budget.model_validate(config.budget)
+    }
     for key, value in flatten(values):
         files = config.sources.get(key) or config.sources.get(".".join(key.split(".")[:2]), ())
         yield key, value, " and ".join(map(str, files)) or DEFAULT

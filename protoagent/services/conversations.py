@@ -10,6 +10,7 @@ from agents.core.outcome import Status
 from agents.core.records import new_id
 from protoagent.services.display import plural, visible
 from protoagent.services.history import find_conversation
+from protoagent.services.kept_edits import KeptStore
 from protoagent.services.reports import local_time
 from protoagent.settings.config import load_config
 from protoagent.settings.keys import redactor
@@ -142,6 +143,7 @@ def delete(root: Path, session_id: str) -> str:
     id = describe(root, session_id).id
     conversation_store().delete(id)
     timeline_store().delete(id)
+    KeptStore(root, id).clear()
     return id
 
 

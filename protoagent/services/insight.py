@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from agents.core.asking import ASSUMED_TOKEN_SCALE, estimate_request
+from agents.core.messages import remembered
 from agents.core.model import ModelRequest
 from agents.core.settings import Settings
 from agents.core.tool_selection import lean_tools
@@ -28,7 +29,7 @@ async def describe_roles(tasks: TaskRunner) -> list[RoleInfo]:
 async def window_use(tasks: TaskRunner) -> dict[str, int]:
     """The lead's window in tokens, by use. The figures add up to the window, unless it is full."""
     lead, pack = (await tasks.agents())[0], tasks.last_pack
-    window, history = lead.model.info.window, tasks.conversation.history()
+    window, history = lead.model.info.window, remembered(tasks.conversation.history())
     tools = [tool.spec for tool in lean_tools(lead, frozenset(lead.capabilities))]
     used = {
         "Prompt": _count(ModelRequest(lead.prompt, ())),

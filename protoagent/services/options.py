@@ -19,3 +19,5 @@ class Options:
     agent: str | None = None
     latest: bool = False
     session_id: str | None = None
+    plan: bool = False
+    max_dollars: float | None = None

@@ -10,11 +10,15 @@ from agents.core.errors import ConfigError, ProtoAgentError
 from agents.core.events import Listener, PackBuilt, RunEvent, RunFinished
 from agents.core.lifecycle import execute
 from agents.core.messages import Compaction, ImageBlock, TextBlock, UserMessage
-from agents.core.outcome import Status
+from agents.core.outcome import Expectation, FileChange, Revise, Status
 from agents.core.protocols import Ports
 from agents.core.report import RunReport
 from agents.core.state import Budget, RunContext, RunState
 from agents.deck.assembly import Deck, roles_for_lead
+from agents.deck.gate_state import GateState
+from agents.deck.kept_review import review_staged
+from agents.deck.planning import APPROVE_PLAN, with_plan
+from agents.deck.plans import PlanState
 from agents.deck.profiles import Profile, choose_profile
 from agents.deck.request.reading import may_want_a_change
 from agents.deck.roles import ARCHITECT, Role
@@ -24,6 +28,8 @@ from protoagent.services.checking import offer_check, offer_undo
 from protoagent.services.command_news import ended_jobs
 from protoagent.services.connections import ModelConnections
 from protoagent.services.consent import AlwaysAllowApprover, User
+from protoagent.services.file_news import outside_changes, recent_files
+from protoagent.services.kept_edits import KeptEdits, KeptStore, review_message
 from protoagent.services.options import Options
 from protoagent.services.project import Project
 from protoagent.services.resuming import Choices
@@ -31,7 +37,8 @@ from protoagent.settings import projects
 from protoagent.settings.keys import new_masker, redactor
 from protoagent.storage.formats import preview
 
-READ_ONLY = frozenset({Capability.DELEGATE, Capability.READ})
+ALL: frozenset[str] = frozenset(Capability)
+READ_ONLY: frozenset[str] = frozenset({Capability.DELEGATE, Capability.READ})
 
 
 class TaskRunner:
@@ -52,7 +59,7 @@ class TaskRunner:
             project.root, options.session_id, latest=options.latest
         )
         self.last_pack: PackBuilt | None = None
-        self._recent_files: tuple[str, ...] = ()
+        self._plans_first = options.plan
         self._lead = (options.agent or ARCHITECT.card.name).lower()
         roles_for_lead(self._lead, project.extensions)  # An unknown lead is refused at once.
         self._steering: list[UserMessage] = []
@@ -77,32 +84,23 @@ class TaskRunner:
         self, request: str, images: Sequence[ImageBlock] = (), *, read_only: bool = False
     ) -> RunReport:
         """Do one task. Wrong usage raises ConfigError; all else ends in a RunFinished event."""
-        project, options = self._project, self._options
-        expect = "answer" if read_only else options.expect
-        may_change = expect == "change" if expect else may_want_a_change(request)
-        if project.checks is None and self._user and may_change:
-            project.checks = await offer_check(self._user, project.root)
-        context = RunContext(
-            session_id=self.conversation.id,
-            workspace=str(project.root),
-            budget=Budget(**project.config.budget),
-            permissions=READ_ONLY if read_only else frozenset(Capability),
-            title=preview(redactor(project.config)(request)),
-            recent_files=self._recent_files,
-        )
-        state = RunState(
-            context=context, request=request, images=tuple(images), lead=self._lead, expect=expect
-        )
-        state.parts[Choices.key] = Choices.of(
-            options, self._models, self.policy, project.checks or ()
-        )
-        return await self._execute(state)
+        if self._plans_first and not read_only:
+            return await self.plan(request, images)
+        expect = "answer" if read_only else self._options.expect
+        permissions = READ_ONLY if read_only else ALL
+        return await self._start(self._new_state(request, images, expect, permissions))
+
+    async def plan(self, request: str, images: Sequence[ImageBlock] = ()) -> RunReport:
+        """Draft a plan with writes and commands off. If the user approves it, carry it out."""
+        state = self._new_state(request, images, "answer", READ_ONLY | {APPROVE_PLAN})
+        state.parts[PlanState.key] = PlanState(drafting=True, reviewed=self._can_ask)
+        return await self._start(state)
 
     async def resume(self, run_id: str | None) -> RunReport:
         state = history.saved_state(run_id, self._project.root)
         self.open_conversation(state.context.session_id)
         self._project.checks = state.part(Choices).checks
-        return await self._execute(state)
+        return await self._follow_up(state, await self._execute(state))
 
     def load_allow_rules(self) -> None:
         """Each run starts with this, so a rule that another process has removed is gone here."""
@@ -113,10 +111,45 @@ class TaskRunner:
         """Pass the user's words to the run, at its next step."""
         self._steering.append(UserMessage(content=(TextBlock(text=text), *images)))
 
+    def take_unread(self) -> list[UserMessage]:
+        """The steering that came too late for the run."""
+        unread, self._steering[:] = list(self._steering), []
+        return unread
+
+    @property
+    def kept_paths(self) -> list[str]:
+        return sorted({change.path for edits in self._kept.all() for change in edits.changes})
+
+    async def review_kept(self, run_id: str | None = None) -> None:
+        """Put the conversation's kept edits, or one run's, to the user. No run's status changes."""
+        if not self._can_ask:
+            raise ConfigError("Kept edits need your approval, so the mode cannot be `none`.")
+        await self._models.connect(*self.roles)
+        for edits in self._kept.all():
+            if run_id in (None, edits.run_id) and (staged := self._kept.fitted(edits, self._emit)):
+                await self._review(edits, staged)
+
+    async def _review(self, edits: KeptEdits, staged: dict[str, FileChange]) -> None:
+        state = self._new_state(edits.title, (), "change", ALL)
+        state.context, state.staged = (
+            state.context.model_copy(update={"run_id": edits.run_id}),
+            staged,
+        )
+        masker = new_masker(self._project.config)
+        ports = Ports(self.policy, self._approver, [self._emit], masker=masker)
+        settled, result = await review_staged(self._deck(), state, ports)
+        self._kept.remove(edits)
+        self._kept.add(state)
+        self.conversation.append([review_message(edits, settled, result)])
+        if isinstance(settled, Revise) and state.staged:
+            again = self._new_state(f"{edits.title}\n\n{settled.problem}", (), "change", ALL)
+            again.staged, again.parts[GateState.key] = state.staged, GateState(unfinished=True)
+            await self._start(again)
+
     def open_conversation(self, session_id: str | None) -> None:
         """Go on with a stored conversation, or start a new one."""
         self.conversation = history.open_conversation(self._project.root, session_id)
-        self.last_pack, self._recent_files = None, ()
+        self.last_pack = None
         if self._approver:
             self._approver.end_conversation()
 
@@ -130,6 +163,65 @@ class TaskRunner:
         masker, loom = new_masker(self._project.config), self._project.loom
         masker.watch(loom.root, loom.secrets)
         return await compact_conversation((await self.agents())[0], self.conversation, masker)
+
+    @property
+    def _kept(self) -> KeptStore:
+        return KeptStore(self._project.root, self.conversation.id)
+
+    @property
+    def _can_ask(self) -> bool:
+        return self._user is not None and self.policy.mode is not ApprovalMode.NONE
+
+    def _new_state(
+        self,
+        request: str,
+        images: Sequence[ImageBlock],
+        expect: Expectation | None,
+        permissions: frozenset[str],
+    ) -> RunState:
+        project, dollars = self._project, self._options.max_dollars
+        budget = Budget.model_validate(project.config.budget)
+        context = RunContext(
+            session_id=self.conversation.id,
+            workspace=str(project.root),
+            budget=budget if dollars is None else budget.model_copy(update={"dollars": dollars}),
+            permissions=permissions,
+            title=preview(redactor(project.config)(request)),
+            recent_files=recent_files(project.journal, self.conversation.id),
+        )
+        return RunState(
+            context=context, request=request, images=tuple(images), lead=self._lead, expect=expect
+        )
+
+    async def _start(self, state: RunState) -> RunReport:
+        project, expect = self._project, state.expect
+        may_change = expect == "change" if expect else may_want_a_change(state.request)
+        if project.checks is None and self._user and may_change:
+            project.checks = await offer_check(self._user, project.root)
+        state.parts[Choices.key] = Choices.of(
+            self._options, self._models, self.policy, project.checks or ()
+        )
+        return await self._follow_up(state, await self._execute(state))
+
+    async def _follow_up(self, state: RunState, report: RunReport) -> RunReport:
+        """Offer what a run has left behind, and carry out a plan that it got approved."""
+        plan, receipt = state.part(PlanState), report.receipt
+        if self._user:
+            await offer_undo(self._user, self._project.root, report, self._emit)
+        cut_short = report.status in (Status.BLOCKED, Status.INCOMPLETE)
+        # Hunks that the user has just left out wait until they ask.
+        if receipt.kept and cut_short and self._can_ask and not receipt.partial:
+            await self.review_kept(state.context.run_id)
+        elif receipt.kept:
+            self._emit(self._kept.reminder(receipt.kept))
+        if not (plan.drafting and plan.approved and report.status is Status.COMPLETED):
+            return report
+        self._plans_first = False
+        request = f"{state.request}\n\nFollow this plan, which I have approved:\n{plan.approved}"
+        work = self._new_state(request, state.images, "change", ALL)
+        work.context = work.context.model_copy(update={"title": state.context.title})
+        work.parts[PlanState.key] = PlanState(approved=plan.approved)
+        return await self._start(work)
 
     async def _execute(self, state: RunState) -> RunReport:
         self._steering.clear()
@@ -145,6 +237,7 @@ class TaskRunner:
         self.conversation.note_model(self._models.spec or "")
         journal = self._project.journal
         self.conversation.append(undo_messages(journal, self.conversation.id))
+        self.conversation.append(outside_changes(journal, self._project.root, self.conversation.id))
         self.conversation.append(ended_jobs(self._project.background, self.conversation.id))
         self.load_allow_rules()
         with history.recording(state, redactor(self._project.config)) as recorder:
@@ -157,13 +250,12 @@ class TaskRunner:
                 blobs=recorder.blobs,
                 masker=new_masker(self._project.config),
             )
-            loop = self._deck().assemble(state, ports)
+            loop = with_plan(self._deck().assemble(state, ports), self._project.loom)
             loop.run.steering = self._steering
-            report = await execute(loop)
-        self._recent_files = tuple(report.receipt.changed) or self._recent_files
-        if self._user:
-            await offer_undo(self._user, self._project.root, report, self._emit)
-        return report
+            try:
+                return await execute(loop)
+            finally:
+                self._kept.add(state)
 
     def _end_unstarted(self, state: RunState, status: Status, reason: str = "") -> RunReport:
         finished = RunFinished(

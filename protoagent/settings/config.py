@@ -38,7 +38,7 @@ class Config:
     providers: Mapping[str, ProviderConfig] = field(default_factory=dict)
     checks: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()
-    budget: Mapping[str, int] = field(default_factory=dict)
+    budget: Mapping[str, float] = field(default_factory=dict)
     theme: str | None = None
     trust: Trust = field(default_factory=Trust)
     sources: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)

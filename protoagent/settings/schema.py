@@ -181,6 +181,6 @@ SETTINGS: dict[str, Rule] = {
     "providers": named(_provider),
     "checks": list_of(text),
     "secrets": list_of(secret_pattern),
-    "budget": fields(steps=count, tool_calls=count, tokens=count, seconds=count),
+    "budget": fields(steps=count, tool_calls=count, tokens=count, seconds=count, dollars=amount),
     "theme": one_of("dark", "light"),
 }

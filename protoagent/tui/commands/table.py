@@ -12,6 +12,7 @@ from protoagent.tui.commands import (
     insight,
     memory,
     models,
+    plans,
     runs,
     shell,
 )
@@ -70,6 +71,9 @@ COMMANDS = (
     Command("/model [SPEC]", "Choose the model, or one for a role", models.choose_model,
             alone=True),
     Command("/ask QUESTION", "Ask with writes and commands off", runs.ask, "Starting", alone=True),
+    Command("/plan REQUEST", "Plan first, and start once you approve", plans.plan, "Starting",
+            alone=True),
+    Command("/kept", "Review edits that were left out or unfinished", plans.kept, alone=True),
     Command("/approvals [MODE]", "Choose what needs your approval", general.approvals),
     Command("/allow [ACTION]", "List allowed commands; add or remove COMMAND", shell.allow),
     Command("/jobs [ACTION]", "List background commands; N shows one, stop N ends it", shell.jobs),
