@@ -92,8 +92,7 @@ class Deck:
         own = [tools[name] for name in ((*CODER.tools, "shell") if is_led_solo else lead.tools)]
         if lead is ARCHITECT:
             own += [
-                delegation_tool(role.card, self.model_for(role).info.window, evidence)
-                for role in helpers
+                delegation_tool(role.card, self.model_for(role).info, evidence) for role in helpers
             ]
             if VERIFIER.capabilities <= permissions:
                 own.append(self._commands.for_architect(VERIFIER.name, VERIFIER.purpose))

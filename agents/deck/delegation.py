@@ -8,6 +8,7 @@ from agents.core.agent_context import AgentContext
 from agents.core.context import ToolContext
 from agents.core.guards import Objection, final_reply
 from agents.core.messages import AssistantMessage, Message, ToolResultMessage
+from agents.core.model import ModelInfo
 from agents.core.relay import Relay
 from agents.core.state import Frame
 from agents.core.tools import Arguments, Delegation, Tool
@@ -27,8 +28,8 @@ class TaskOnFiles(Task):
     last: bool = False
 
 
-def delegation_tool(card: AgentCard, window: int, evidence: EvidenceFinder) -> Tool[Any]:
-    """`window` is that of the worker's model."""
+def delegation_tool(card: AgentCard, model: ModelInfo, evidence: EvidenceFinder) -> Tool[Any]:
+    """`model` is the worker's."""
 
     async def delegate(arguments: Task, context: ToolContext) -> Delegation:
         files = list(arguments.files) if isinstance(arguments, TaskOnFiles) else []
@@ -36,7 +37,7 @@ def delegation_tool(card: AgentCard, window: int, evidence: EvidenceFinder) -> T
         history = _to_go_on_from(context.frame, card, files) if remembers else []
         brief = Brief()
         if Capability.READ in card.capabilities:
-            brief = await evidence.for_worker(context, window, arguments.task, files, history)
+            brief = await evidence.for_worker(context, model.window, arguments.task, files, history)
         return Delegation(card.name, arguments.task, brief.text, files, brief.files, history)
 
     return Tool(
@@ -45,7 +46,7 @@ def delegation_tool(card: AgentCard, window: int, evidence: EvidenceFinder) -> T
         delegate,
         {Capability.DELEGATE},
         description=card.purpose,
-        independent=card.capabilities.isdisjoint(_EFFECTS),
+        independent=not model.local and card.capabilities.isdisjoint(_EFFECTS),
     )
 
 
