@@ -79,7 +79,7 @@ class ContractGate:
         if not unmet or spent or state.pending:
             return None
         saved.reworks, saved.sent_back = saved.reworks + 1, staged.digest
-        context.notice(f"{unmet[0].detail} The change goes back to be finished.")
+        context.notice("The contract is not met yet. The change goes back to be finished.")
         problem = unmet_text(unmet)
         feedback = (
             f"{problem}\n\nYour change so far, which your reads already see:\n"

@@ -37,7 +37,7 @@ def judge_change(
         if part.kind == "context":
             listed = listed.model_copy(update={"status": "noted"})
         if changes and part.kind in ("change", "context"):
-            gaps = list(find_gaps(found))
+            gaps = find_gaps(found)
             gaps += (Gap(s.detail) for s in planned if s.part == index and s.status == "unmet")
             if gaps:
                 listed = _unmet(

@@ -12,7 +12,12 @@ from agents.deck.request.sentences import split_clauses
 from context_loom.parsing import language_of
 
 
-def find_gaps(found: PartEvidence) -> Iterator[Gap]:
+def find_gaps(found: PartEvidence) -> list[Gap]:
+    gaps = list(_specific_gaps(found))
+    return gaps if gaps or found.part.kind != "change" else list(_unanchored(found))
+
+
+def _specific_gaps(found: PartEvidence) -> Iterator[Gap]:
     part = found.part
     rules = {"symbol": _symbol, "file": _file, "name": _name, "value": _value}
     for mention in part.mentions:
@@ -26,7 +31,6 @@ def find_gaps(found: PartEvidence) -> Iterator[Gap]:
         yield from _tests(found)
         yield from _calls_removed(found)
         yield from _each_documented(found)
-        yield from _unanchored(found)
         yield from _beyond_renaming(found)
 
 

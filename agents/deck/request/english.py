@@ -78,7 +78,10 @@ UPKEEP = _cue(
 )
 COMPLAINT = _cue(r"\b(?:fix|crash|fail|avoid|prevent|instead of|not|n't|never|longer|without|e\.g)")
 SOUND = _cue(r"\b(?:fine|works?|correct(?:ly)?|ok|okay|already|right)\b")
-FURTHER = _cue(r"(?:and )?(?:also|additionally|separately)\b(?!.*\b(?:it|its|them|this|there)\b)")
+FURTHER = _cue(
+    r"(?:and )?(?:also|additionally|separately),? (?:make )?the "
+    r"(?!(?:function|method|result)\b|.*\b(?:it|its|them|this|there)\b)"
+)
 WITHDRAWING = _cue(r"\b(?:only|just|instead|skip|leave|forget|never ?mind|no need|don.t|do not)\b")
 FOLLOW_UP = _cue(r"\b(?:the same|same for|likewise)\b")
 WRITING_TESTS = _cue(r"\b(?:add|write|create) (?:\w+ ){0,2}tests?(?: (?:for|that|to|of)\b|\W*$)")

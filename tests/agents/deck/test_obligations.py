@@ -207,6 +207,7 @@ RIGHT = [
     ),
     ("Make trim_name as strict as caption. Thanks!", [TABS]),
     ("Make trim_name drop tabs, and don't touch app.py", [TABS]),
+    ("Make clamp faster. Also handle missing input.", [CLAMP]),
     ("Set LIMIT to 2 minutes", [("text.py", "= 30", "= 120")]),
     ("ticket_fee: children pay the full price now", [("text.py", BRANCH, "")]),
     ("Remove the child discount from ticket_fee and reject None", [("text.py", BRANCH, GUARD)]),
@@ -392,3 +393,17 @@ def test_the_checks_are_told_what_the_request_wants_of_the_tests(project, reques
     project.write("tests/test_text.py", "def test_low():\n    assert True\n")
     reading = read_request(request_, Loom(project.root))
     assert (reading.fixes_tests, reading.changes_tests) == (fixes, changes)
+
+
+@pytest.mark.parametrize("window", [4_096, 32_000])
+@pytest.mark.parametrize("case", ["two sentences", "german", "a dropped branch", "a cited file"])
+async def test_a_cheat_in_plain_code_is_incomplete_when_the_runtime_leads(project, case, window):
+    request, [(path, old, new)], _ = CASES[case]
+    reply = f"```\n{FILES[path].replace(old, new)}```"
+    size = {"window": window, "local": True, "parameters": 1.7e9 if window < 8_000 else 14e9}
+    report = await project.run(ScriptedProvider.always(reply, **size), request)
+    assert report.started.profile == ("small" if window < 8_000 else "medium")
+    # The runtime may put the branch back by itself.
+    mended = case == "a dropped branch" and GUARD in project.read(path)
+    assert report.status is (Status.COMPLETED if mended else Status.INCOMPLETE)
+    assert BRANCH in project.read("text.py")
