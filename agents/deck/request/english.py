@@ -25,7 +25,9 @@ _OPENINGS: dict[PartKind, str] = {
     r"|(?:explain|describe|summari[sz]e|review"
     r"|compare|analy[sz]e|suggest|understand|(?:tell|show|give|walk) me|list (?:the|all))\b"
     r"(?!.* (?:in|to) (?:an?|the|its) (?:readme|comment|doc))",
-    "run": r"(?:(?:re-?)?run|execute|install|commit)(?: |\W*$)"
+    "run": r"(?:(?:re)?start|stop|kill) (?:the )?(?:\w+ )?(?:server|watcher)"
+    r"(?: in the background| again)?\W*$"
+    r"|(?:(?:re-?)?run|execute|install|commit)(?: |\W*$)"
     r"(?!(?:\w+ )?(?:should|must|is|are|fails|crashes)\b)",
     "change": rf"(?:{_ORDER.pattern})\b(?![(.]\w| (?:me|sense|is|of|fails|crashes"
     r"|(?:type|value) of|an? (?:summary|overview) of [^.]*$)\b)"
@@ -56,6 +58,7 @@ SMALL_WORDS = frozenset(
         "make add return use function method all but too please can you new def self"
     )
 )
+JOINING_WORDS = frozenset({"and", "but", "then", "not", "the", "with", "from", "into"})
 CURIOSITY = _cue(
     r"[?？؟]|\b(?:(?:how|what|why|where|whether|about)\b|wonder|curious|underst|know|confus|expla"
     r"|overview|summar|purpose|meaning|help|opinion|thought"
@@ -89,13 +92,13 @@ SHARED_PLACE = _cue(r"(?!.*\b(?:it|this|them|mention|document)\b)and .* (?:in|at
 EVERY = _cue(r"\b(?:all|every|each) (?:of )?(?:the )?(?:functions?|methods?)\b")
 # "Run the jobs in parallel" and "commit the transaction" are changes to the code.
 SHELL_OBJECT = _cue(
-    r"`|\b(?:tests?|py\w+|checks?|lint\w*|dep\w+|this|it|changes?|everything)\b|^\W*\w+\W*$"
+    r"`|\b(?:tests?|py\w+|checks?|lint\w*|dep\w+|this|it|changes?|everything|server|watcher)\b|^\W*\w+\W*$"
 )
 WISH = _cue(r"\b(?:should|must|needs)\b")
 # These end where a mention starts.
 PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")
 LISTING = _cue(r"(?:\b(?:in|into|from|and|both)|,)(?: the)? [@`]?(?:\w+\.)?$")
-SETTING = _cue(r"\b(?:to|be|say|with|of) [`'\"v$]?$")
+SETTING = _cue(r"\b(?:to|be|say|of) [`'\"v$]?$")
 
 
 def is_english(words: str) -> bool:
@@ -157,7 +160,8 @@ def removed_words(words: str) -> list[str]:
 def is_statement(words: str) -> bool:
     """English that reports something, as far as its small words show."""
     bare = _bare(words)
-    subject = re.match(r"(?:i|we|it|this|that|the|there|when|my|our|\S+ (?:is|was|\w+s))\b", bare)
+    openings = "i|we|it|this|that|the|an?|there|when|which|because|since|my|our"
+    subject = re.match(rf"(?:{openings}|\S+ (?:is|was|\w+s))\b", bare)
     return bool(subject and _STATEMENT.search(bare))
 
 

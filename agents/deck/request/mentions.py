@@ -112,6 +112,7 @@ class MentionFinder:
             # README and Makefile are files without their suffix, but "script" is only a word.
             fits = [f for f in fits if PurePosixPath(f).name[0].isupper() and "/" not in f]
             fits = [f for f in fits if PurePosixPath(f).stem.isupper() or f == path]
+            fits = fits if not path.islower() or path in ("readme", "changelog") else []
         if fits:
             places = tuple(Site(path=file) for file in ([path] if path in fits else fits))
             return Mention(text=token, kind="file", places=places)

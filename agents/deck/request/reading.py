@@ -96,10 +96,10 @@ def _clauses(sentence: str, finder: MentionFinder) -> list[str]:
 
 
 def _mentions(words: str, finder: MentionFinder) -> tuple[Mention, ...]:
-    def is_the_verb(mention: Mention) -> bool:
+    def is_only_a_word(mention: Mention) -> bool:
         once = len(re.findall(rf"\b{re.escape(mention.text)}\b", words, re.IGNORECASE)) == 1
-        opens = mention.text == "then" or english.opens_with_order(words, mention.text)
-        return mention.plain and once and opens
+        opens = once and english.opens_with_order(words, mention.text)
+        return mention.plain and (opens or mention.text in english.JOINING_WORDS)
 
     def settled(mention: Mention) -> Mention:
         role = english.role_of(mention.text, words) if mention.kind != "value" else None
@@ -112,7 +112,7 @@ def _mentions(words: str, finder: MentionFinder) -> tuple[Mention, ...]:
             role = None
         return mention.model_copy(update={"role": role, "plain": plain})
 
-    return tuple(settled(m) for m in finder.find(words) if not is_the_verb(m))
+    return tuple(settled(m) for m in finder.find(words) if not is_only_a_word(m))
 
 
 def _is_pointed_at(word: str, words: str) -> bool:
