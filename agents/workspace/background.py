@@ -12,6 +12,7 @@ from agents.workspace.commands import Ending, Finished, RunningCommand, command_
 
 MOST_RUNNING = 8
 KEPT_CHARACTERS = 100_000
+_NAME_LENGTH = 80
 _POLL_SECONDS = 0.1
 _QUIET_SECONDS = 0.7
 
@@ -45,7 +46,8 @@ class BackgroundCommand:
         return f"has ended with status {self.finished.code}{left}"
 
     def __str__(self) -> str:
-        return f"Background job {self.id} (`{self.command}`) {self.status}."
+        name = self.command[:_NAME_LENGTH] + "…" * (len(self.command) > _NAME_LENGTH)
+        return f"Background job {self.id} (`{name}`) {self.status}."
 
     async def read(self, seconds: float) -> str:
         """What the model has not read. It waits this long at most, for output and then a pause."""

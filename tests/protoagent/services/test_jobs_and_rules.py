@@ -18,6 +18,7 @@ SERVE = python(
 )
 START = call("verifier", command=SERVE, background=True)
 READ = call("job", id=1, timeout_seconds=0.1)
+REQUEST = "Run `python serve.py` in the background"
 
 
 @pytest.fixture
@@ -50,9 +51,9 @@ def results(project):
 async def test_a_job_outlasts_its_run_and_the_model_can_read_and_stop_it(project):
     with ModelServer(START, "Started.", READ, call("job", id=1, stop=True), "Stopped.") as server:
         async with opened(project, server) as session:
-            started = await session.tasks.run("Run the server")
+            started = await session.tasks.run(REQUEST)
             assert is_alive(project)
-            stopped = await session.tasks.run("Can it be stopped?")
+            stopped = await session.tasks.run("Is it still needed?")
             assert not is_alive(project)
     first, second, third = results(project)
     assert first.startswith("load 2\nready\n") and second.startswith("No new output.")
@@ -72,7 +73,7 @@ async def test_a_job_that_fails_at_once_is_a_failed_command(project):
 async def test_the_model_hears_once_of_a_job_that_the_user_stopped(project):
     with ModelServer(START, "Started.", "No.", "No.") as server:
         async with opened(project, server) as session:
-            await session.tasks.run("Run the server")
+            await session.tasks.run(REQUEST)
             background = session.project.background
             await background.stop(background.find(1), "by the user")
             for _ in range(2):
@@ -83,7 +84,7 @@ async def test_the_model_hears_once_of_a_job_that_the_user_stopped(project):
 def test_a_job_ends_with_protoagent_which_says_so_and_keeps_its_json_whole(project):
     with ModelServer(START, "Started.") as server:
         options = ("--approve", "all", "--json", *on(server))
-        done = protoagent("run", "Run the server", *options, cwd=project.root)
+        done = protoagent("run", REQUEST, *options, cwd=project.root)
     assert json.loads(done.stdout.splitlines()[-1])["type"] == "run_finished"
     assert "was stopped because ProtoAgent is closing" in done.stderr
     assert not (project.root / "pid").exists() or not is_alive(project)
