@@ -1,4 +1,4 @@
-"""`protoagent models` and `protoagent models pull`."""
+"""`protoagent models`, with `pull` and `probe`."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -72,6 +72,40 @@ def pull(
     with DownloadBar() as bar:
         asyncio.run(service.pull(spec, load_config(None), bar.on_event, base_url))
     say(f"{spec} is ready.", to=sys.stdout)
+
+
+@app.command()
+def probe(
+    spec: Annotated[str, typer.Argument(metavar="SPEC", help="The model, as PROVIDER/NAME.")],
+    base_url: BaseUrl = None,
+    as_json: Json = False,
+) -> None:
+    """Measure a model's speed and tool calls, and save the profile that suits it."""
+    import asyncio
+    import json
+    import sys
+    from dataclasses import asdict
+
+    from protoagent.cli.download_bar import DownloadBar
+    from protoagent.cli.styles import say
+    from protoagent.services import probe as service
+    from protoagent.settings.config import load_config
+
+    def show(task: service.TaskResult) -> None:
+        outcome = "passed" if task.passed else "failed"
+        calls = f"{task.calls - task.failed_calls} of {task.calls} tool calls worked"
+        line = f"{task.name}: {outcome} in {task.seconds:g} s; {calls}"
+        say(line, to=sys.stderr if as_json else sys.stdout)
+
+    with DownloadBar() as bar:
+        result = asyncio.run(service.probe(spec, load_config(None), base_url, bar.on_event, show))
+    if as_json:
+        print(json.dumps(asdict(result)))
+        return
+    if result.tokens_per_second:
+        first = f"the first after {result.first_token_seconds:g} s"
+        say(f"Speed: {result.tokens_per_second:g} tokens a second, {first}.", to=sys.stdout)
+    say(f"Saved: `auto` now gives {result.spec} the {result.profile} profile.", to=sys.stdout)
 
 
 def offer_lines(offers: "list[Offer]") -> list[str]:
