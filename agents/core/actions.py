@@ -48,6 +48,8 @@ class RunAction(Record):
     """Why only a person may approve this, whatever the approval mode."""
     reason: Text = ""
     """Why a command cannot stay in the sandbox."""
+    background: bool = False
+    """The command is to go on after its call."""
 
     @property
     def fingerprint(self) -> str:

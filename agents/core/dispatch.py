@@ -12,7 +12,7 @@ from agents.core.approval import ApprovalContext
 from agents.core.arguments import UnknownArgumentsError, only_known, own_arguments
 from agents.core.context import ToolContext
 from agents.core.errors import ToolError
-from agents.core.events import ToolFinished
+from agents.core.events import CommandStarted, ToolFinished
 from agents.core.messages import ToolCall, ToolResultMessage
 from agents.core.protocols import Hook
 from agents.core.tool_selection import find_tool, may_use, offered_tools
@@ -89,6 +89,10 @@ async def approve_call(
     if not decision.approved:
         refusal = f"The user did not approve this, so it was not run. {decision.reason}"
         raise ToolError("\n".join(filter(None, [refusal, need.seen])))
+    if action.capability == Capability.RUN:
+        # Told before the call counts as begun, so that a kill here leaves it safe to repeat.
+        command, aside = action.artifact.content, action.background
+        context.emit(CommandStarted(command=command, place="background" if aside else "project"))
     context.state.in_flight.add(prepared.call.id)
     context.save()
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from agents.core.context import ToolContext
 from agents.core.errors import ToolError
-from agents.core.events import CommandOutput, CommandStarted
+from agents.core.events import CommandOutput
 from agents.core.tools import Tool, ToolOutcome
 from agents.tools.shell_arguments import Job
 from agents.workspace.background import BackgroundCommand
@@ -21,7 +21,6 @@ def job_tool(verifier: Verifier, capabilities: Collection[str]) -> Tool[Any]:
 
 
 async def start_job(verifier: Verifier, command: str, context: ToolContext) -> ToolOutcome:
-    context.emit(CommandStarted(command=command, place="background"))
     environment, session_id = verifier.runner.environment, context.state.context.session_id
     job = await verifier.background.start(command, verifier.root, environment, session_id)
     context.state.receipt.background[command] = "running"

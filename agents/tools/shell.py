@@ -69,6 +69,7 @@ class CommandTools:
             artifact=Artifact(media_type="text/x-shellscript", content=command),
             argv=plain_argv(command),
             named=set(commands) <= {check.command for check in self.verifier.checks},
+            background=arguments.background,
             reason="It goes on in the background, outside the sandbox." * arguments.background,
         )
 
@@ -135,7 +136,6 @@ class CommandTools:
             for command in commands:
                 receipt.interrupted.append(command)
                 context.save()
-                context.emit(CommandStarted(command=command, place="project"))
                 finished = await verifier.runner.command(command, seconds, shown_by(context.emit))
                 receipt.note_command(receipt.interrupted.pop(), finished.code)
                 results.append(finished)
