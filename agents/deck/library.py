@@ -3,9 +3,11 @@
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from agents.core.agent import Agent
+from agents.core.events import Listener, RunEvent
 from agents.core.lifecycle import execute
 from agents.core.loop import Loop
 from agents.core.protocols import Contract, Ports, Provider
@@ -15,6 +17,7 @@ from agents.core.settings import Settings
 from agents.core.state import RunContext, RunState
 from agents.deck.assembly import Deck
 from agents.deck.roles import ARCHITECT
+from agents.workspace.background import BackgroundCommands
 from agents.workspace.checks import Check, Verifier
 from agents.workspace.journal import Journal
 from context_loom import Loom
@@ -43,11 +46,18 @@ async def run_task(
     verifier = Verifier(
         root, keyless_environment(), Settings().command_seconds, strict, detects=True
     )
+    ports = ports or Ports()
+    verifier.background = BackgroundCommands(partial(_tell, ports.listeners))
     context = RunContext(workspace=str(root))
     state = RunState(context=context, request=request, lead=ARCHITECT.card.name)
     with tempfile.TemporaryDirectory() as journal, closing(Loom(root)) as loom:
         deck = Deck(loom, Journal(Path(journal), root), verifier, lambda role: model)
         try:
-            return await execute(deck.assemble(state, ports or Ports()))
+            return await execute(deck.assemble(state, ports))
         finally:
             await verifier.stop()
+
+
+def _tell(listeners: Sequence[Listener], event: RunEvent) -> None:
+    for listener in listeners:
+        listener(event)

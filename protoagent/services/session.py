@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack
 from typing import Self
 
 from agents.core.events import Listener, Notice
-from protoagent.services.command_news import shared_command
+from protoagent.services.command_news import ended_jobs, shared_command
 from protoagent.services.connections import ModelConnections
 from protoagent.services.consent import User
 from protoagent.services.options import Options
@@ -29,6 +29,7 @@ class Session:
             self.tasks = TaskRunner(
                 self.project, self.models, self.options, self._listener, self._user
             )
+            stack.push_async_callback(self._end_jobs)
             self._stack = stack.pop_all()
         return self
 
@@ -38,6 +39,13 @@ class Session:
         if share:
             self.tasks.conversation.append([shared_command(command, finished)])
         return finished.code
+
+    async def _end_jobs(self) -> None:
+        """A model that goes on with the conversation later must not count on them."""
+        background, conversation = self.project.background, self.tasks.conversation
+        await background.close()
+        if news := ended_jobs(background, conversation.id):
+            conversation.append(news)
 
     async def __aexit__(self, *error: object) -> None:
         await self._stack.aclose()

@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -19,7 +20,8 @@ _LONGEST_PATH = 1_000
 _READ_ONLY = re.compile(r": Read-only file system(?: \(os error 30\))?$|EROFS: read-only", re.M)
 """As programs word it, and not as a file that is only being printed would."""
 _WALLS = {
-    "writes to what the sandbox keeps read-only": r"read-only file system|EROFS|not permitted",
+    "writes to what the sandbox keeps read-only": r"read-only file system|EROFS"
+    r"|operation not permitted",
     # Package managers are set to work offline, so they leave no trace in the counters.
     "needs the network": r"ENOTCACHED|No matching distribution|GOPROXY=off|--offline|offline mode"
     r"|connectivity is disabled|network was disabled|could(?:n't| not) resolve host",
@@ -61,9 +63,9 @@ def need_of(command: str, result: SandboxResult, start: Path, variables: Mapping
             return f"uses {name}, which the sandbox hides"
     named = _named_paths(command, start, variables)
     missed = _missed_paths(output, start) if failed else ()
-    if unseen := next((p for p in (*named, *missed) if not result.shows(p)), None):
-        shown = unseen.relative_to(start) if start in unseen.parents else unseen
-        return f"uses {shown}, which the sandbox does not have"
+    # In the command's own words: a model must not learn the names that a pattern matches.
+    if unseen := next((word for word, path in (*named, *missed) if not result.shows(path)), None):
+        return f"uses {unseen}, which the sandbox does not have"
     for what, programs in _STOOD_IN_FOR.items():
         starts = re.search(rf"(?:^|[;&|(`])\s*(?:{programs})(?![\w./-])", command, re.M)
         if starts and not re.search(r"\$!|%\d", command):  # Those name a job of its own.
@@ -76,7 +78,9 @@ def some(paths: Sequence[str], limit: int = 5) -> str:
     return ", ".join(paths[:limit]) + f" and {more:,} more" * (more > 0)
 
 
-def _named_paths(command: str, start: Path, variables: Mapping[str, str]) -> Iterator[Path]:
+def _named_paths(
+    command: str, start: Path, variables: Mapping[str, str]
+) -> Iterator[tuple[str, Path]]:
     """What the command's words name on the real machine: a file, or the folder of a new one."""
     for word in _words(command):
         text = word.strip("'\"")
@@ -87,11 +91,13 @@ def _named_paths(command: str, start: Path, variables: Mapping[str, str]) -> Ite
             continue
         path = Path(os.path.normpath(start / text))
         if os.path.lexists(path):
-            yield path
-        elif "*" in path.name and word[0] not in "'\"" and "**" not in path.name:
-            yield from islice(path.parent.glob(path.name), _MOST_MATCHES)
-        elif "/" in text and (folder := next(filter(os.path.lexists, path.parents))).name:
-            yield folder / "*"
+            yield word, path
+            continue
+        if "/" in text and (folder := next(filter(os.path.lexists, path.parents))).name:
+            yield word, folder / "*"
+        if "*" in path.name and word[0] not in "'\"" and "**" not in path.name:
+            with suppress(OSError):
+                yield from ((word, p) for p in islice(path.parent.glob(path.name), _MOST_MATCHES))
 
 
 def _words(command: str) -> list[str]:
@@ -99,19 +105,17 @@ def _words(command: str) -> list[str]:
     lexer = shlex.shlex(command, punctuation_chars=True)
     lexer.whitespace_split = True
     words = []
-    try:
+    with suppress(ValueError):
         while word := lexer.get_token():
             words.append(word)
-    except ValueError:
-        pass
     return words
 
 
-def _missed_paths(output: str, start: Path) -> Iterator[Path]:
+def _missed_paths(output: str, start: Path) -> Iterator[tuple[str, Path]]:
     """What a failed command did not find, though it is there on the real machine."""
     for line in filter(_NOT_FOUND.search, output.splitlines()):
         for name in _NAME.findall(line.replace("\0", " ")):
             name = re.sub("^/+", "/", name).rstrip(".")
             is_path = name.strip("/") and ("/" in name or "." in name)
             if is_path and os.path.lexists(path := Path(os.path.normpath(start / name))):
-                yield path
+                yield name, path

@@ -82,9 +82,11 @@ async def test_the_model_hears_once_of_a_job_that_the_user_stopped(project):
 
 
 def test_a_job_ends_with_protoagent_which_says_so_and_keeps_its_json_whole(project):
-    with ModelServer(START, "Started.") as server:
+    with ModelServer(START, "Started.", "No.") as server:
         options = ("--approve", "all", "--json", *on(server))
         done = protoagent("run", REQUEST, *options, cwd=project.root)
+        protoagent("run", "Is it up?", "--continue", *options, cwd=project.root)
+    assert "was stopped because" in json.dumps(server.requests[-1])
     assert json.loads(done.stdout.splitlines()[-1])["type"] == "run_finished"
     assert "was stopped because ProtoAgent is closing" in done.stderr
     assert not (project.root / "pid").exists() or not is_alive(project)
