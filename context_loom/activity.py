@@ -13,7 +13,7 @@ _T = TypeVar("_T")
 _COMMITS = 100
 
 
-class Commit(NamedTuple):
+class CommitSummary(NamedTuple):
     """The words of a commit's subject, and its files."""
 
     words: frozenset[str]
@@ -21,26 +21,38 @@ class Commit(NamedTuple):
 
 
 class Activity:
-    """Reads a project's status each time, and its history only after HEAD has moved."""
+    """Asks git again only after the files, git's index or HEAD have changed."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._history: tuple[int, list[Commit]] = UNSETTLED, []
+        self._status: tuple[object, tuple[int, int], list[git.Change]] = None, (0, 0), []
+        self._history: tuple[int, list[CommitSummary]] = UNSETTLED, []
 
-    def start(self) -> Callable[[], tuple[list[git.Change], list[Commit]]]:
-        """Set git to work. Call the result for the uncommitted files and the newest commits."""
-        top = git.repository_root(self._root)
-        if top is None:
+    def start(self, files: object) -> Callable[[], tuple[list[git.Change], list[CommitSummary]]]:
+        """Set git to work. Call the result for the uncommitted files and the newest commits.
+
+        `files` is the same object for as long as no file changes, or None if that is not known.
+        """
+        folder = git.git_folder(self._root)
+        if folder is None:
             return lambda: ([], [])
-        changes = _meanwhile(lambda: git.status(self._root))
-        commits = _meanwhile(lambda: self._commits(top))
+        stamps = stamp_of(f"{folder}/logs/HEAD"), stamp_of(f"{folder}/index")
+        changes = _meanwhile(lambda: self._changes(files, stamps))
+        commits = _meanwhile(lambda: self._commits(stamps[0]))
         return lambda: (changes(), commits())
 
-    def _commits(self, top: Path) -> list[Commit]:
-        stamp = stamp_of(f"{top}/.git/logs/HEAD")
+    def _changes(self, files: object, stamps: tuple[int, int]) -> list[git.Change]:
+        earlier_files, earlier_stamps, changes = self._status
+        if not (files and files is earlier_files and stamps == earlier_stamps and all(stamps)):
+            changes = git.status(self._root)
+            self._status = files, stamps, changes
+        return changes
+
+    def _commits(self, stamp: int) -> list[CommitSummary]:
         if stamp == UNSETTLED or stamp != self._history[0]:
             log = git.history(self._root, _COMMITS)
-            self._history = stamp, [Commit(frozenset(split_words(s)), paths) for s, paths in log]
+            commits = [CommitSummary(frozenset(split_words(s)), paths) for s, paths in log]
+            self._history = stamp, commits
         return self._history[1]
 
 

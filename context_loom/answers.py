@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from context_loom.activity import Activity
-from context_loom.listing import Lister
 from context_loom.live_index import LiveIndex
 from context_loom.packing.packer import Packer
 from context_loom.packing.tags import TagReader, without_tags
+from context_loom.project_files import ProjectFiles, Snapshot
 from context_loom.ranking.corpus import Corpus
 from context_loom.ranking.files import Hints
 from context_loom.ranking.query import parse_query
@@ -15,12 +15,17 @@ from context_loom.ranking.ranker import Candidate, rank, rank_targets
 from context_loom.results import Definition, Pack, Progress
 from context_loom.secrets import SecretsRule
 
+UNFINISHED = "The project is still being indexed. Only the tagged files' folders were searched."
+
 
 class Answers:
     """What a Loom does with its index."""
 
-    def __init__(self, root: Path, file: Path | None, lister: Lister, secrets: SecretsRule) -> None:
-        self.index = LiveIndex(root, file, lister)
+    def __init__(
+        self, root: Path, file: Path | None, files: ProjectFiles, secrets: SecretsRule
+    ) -> None:
+        self.index = LiveIndex(root, file, files)
+        self._files = files
         self._root = root
         self._secrets = secrets
         self._activity = Activity(root)
@@ -29,11 +34,20 @@ class Answers:
         self, request: str, budget: int, recent: Sequence[str], progress: Progress | None
     ) -> Pack:
         """What `Loom.pack` gives."""
-        # Git runs in its own processes, so it can work while the files are being checked.
-        activity = self._activity.start()
+        pack = self._pack(request, budget, recent, progress)
+        if not self._files.confirm(file.path for file in pack.files):
+            pack = self._pack(request, budget, recent, progress)
+        return pack
 
-        def answer(corpus: Corpus, paths: list[str]) -> Pack:
-            tags, notes = TagReader(self._root, paths, self._secrets).read(request)
+    def _pack(
+        self, request: str, budget: int, recent: Sequence[str], progress: Progress | None
+    ) -> Pack:
+        # Git runs in its own processes, so it can work while the files are being checked.
+        activity = self._activity.start(self._files.watched_snapshot())
+
+        def answer(corpus: Corpus, snapshot: Snapshot) -> Pack:
+            tags, notes = TagReader(self._root, snapshot.paths, self._secrets).read(request)
+            notes += [UNFINISHED] if self.index.only is not None else []
             query = parse_query(without_tags(request, tags))
             status, commits = activity()
             changes = [change for change in status if not self._secrets.matches(change.path)]
@@ -44,7 +58,7 @@ class Answers:
                 commits=commits,
             )
             packer = Packer(self._root, corpus, query, rank(corpus, query, hints), budget)
-            return packer.pack(tags, notes, paths, changes)
+            return packer.pack(tags, notes, snapshot, changes)
 
         return self.index.ask(answer, progress)
 

@@ -84,6 +84,16 @@ def repository_root(folder: Path) -> Path | None:
     return next((top for top in (folder, *folder.parents) if os.path.lexists(top / ".git")), None)
 
 
+def git_folder(root: Path) -> Path | None:
+    """Where git keeps the index and HEAD of the repository around `root`."""
+    if (top := repository_root(root)) is None:
+        return None
+    try:  # In a worktree or a submodule, `.git` is a file that names the real folder.
+        return top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
+    except OSError:
+        return top / ".git"
+
+
 def status(root: Path) -> list[Change]:
     """The uncommitted files under `root`, secrets included; none outside a repository."""
     return parse_status(_answer(root, "status", *STATUS_ARGUMENTS, "--", "."), root)

@@ -2,13 +2,13 @@
 
 import hashlib
 import os
-from contextlib import suppress
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from context_loom.errors import LoomError
-from context_loom.git import repository_root, tracked
+from context_loom.git import git_folder, repository_root, tracked
 from context_loom.ignore import parse_ignore_file
 from context_loom.secrets import SecretsRule
 from context_loom.stamps import UNSETTLED, stamp_of
@@ -67,7 +67,9 @@ def list_files(root: Path, secrets: SecretsRule) -> list[str]:
 class Lister:
     """Lists one project time after time, reading only the folders that differ from `known`."""
 
-    def __init__(self, root: Path, secrets: SecretsRule) -> None:
+    def __init__(
+        self, root: Path, secrets: SecretsRule, stamp: Callable[[str], int] | None = None
+    ) -> None:
         self.known: dict[str, Folder] = {}
         self.links: list[str] = []
         """The links in the folders that the last listing had to read."""
@@ -75,21 +77,25 @@ class Lister:
         """What was passed over in those folders, secrets aside. A folder ends in a slash."""
         self._root = root.resolve()
         self._secrets = secrets
+        self._stamp = stamp or (lambda path: stamp_of(f"{self._root}/{path}"))
         self._holds_home = Path.home().resolve().is_relative_to(self._root)
+
+    def outside_state(self) -> object:
+        """What decides a listing besides the project's own folders: outer rules and git's index."""
+        return _rules_above(self._root, b"")[1].digest, _tracked(self._root)
 
     def files(self) -> list[str]:
         """What `list_files` gives."""
         limit = MAX_FILES_AT_HOME if self._holds_home else MAX_FILES
         settings = ascii((self._secrets.patterns, self._holds_home)).encode()
         way, rules = _rules_above(self._root, settings)
-        top, known = f"{self._root}/", self.known
         files: list[str] = []
         seen = {}
         self.links, self.ignored = [], []
         pending = [("", rules)]
         while pending:
             prefix, rules = pending.pop()
-            stamp, folder = stamp_of(top + prefix), known.get(prefix)
+            stamp, folder = self._stamp(prefix), self.known.get(prefix)
             if not (folder and folder.stamp == stamp != UNSETTLED):
                 folder, rules = self._read(prefix, stamp, way, rules)
             else:
@@ -116,9 +122,13 @@ class Lister:
             for path in _tracked(self._root).difference(files)
             if {_PACKAGES, *_NEVER_LISTED}.isdisjoint(path.split("/"))
             and not self._secrets.matches(path)
-            and (self._root / path).is_file()
+            and self._is_file(path)
             and os.path.realpath(self._root / path) == str(self._root / path)
         ]
+
+    def _is_file(self, path: str) -> bool:
+        self._stamp(path)  # Whoever gives the stamps may want to watch it from now on.
+        return (self._root / path).is_file()
 
     def _read(self, prefix: str, stamp: int, way: str, above: _Rules) -> tuple[Folder, _Rules]:
         """A folder as it is now, and the rules that hold inside it."""
@@ -150,12 +160,8 @@ class Lister:
 
 def _tracked(root: Path) -> frozenset[str]:
     """Git is asked again only when its index has changed."""
-    if (top := repository_root(root)) is None:
+    if (folder := git_folder(root)) is None:
         return frozenset()
-    folder = top / ".git"
-    if folder.is_file():  # In a worktree or a submodule, it names the real folder.
-        with suppress(OSError):
-            folder = top / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
     stamp = stamp_of(str(folder / "index"))
     return frozenset(tracked(root)) if stamp == UNSETTLED else _tracked_at(root, stamp)
 

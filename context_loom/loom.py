@@ -1,7 +1,9 @@
 """The Loom: one project's index, and the questions it answers."""
 
+import copy
 import hashlib
 import os
+import posixpath
 import re
 import threading
 from collections.abc import Sequence
@@ -9,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from context_loom.errors import LoomError
-from context_loom.listing import Lister
 from context_loom.parsing import is_named
+from context_loom.project_files import ProjectFiles
 from context_loom.results import Definition, Pack, Progress
 from context_loom.secrets import SecretsRule
 from context_loom.sources import mentions
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from context_loom.answers import Answers
 
 _BUILT_IN_SECRETS = SecretsRule()
+# The first index of fewer files takes less time than a model does to answer.
+LARGE_PROJECT_FILES = 1_000
+_MOST_NEIGHBOURS = 100
 
 
 class Loom:
@@ -36,13 +41,42 @@ class Loom:
             raise LoomError(f"{root} is not a folder. Name the folder of a project.")
         name = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
         self._file = Path(index_dir, f"{name}.sqlite") if index_dir else None
-        self._lister = Lister(self.root, self.secrets)
+        self._files = ProjectFiles(self.root, self.secrets)
         self._loaded: Answers | None = None
+        self._focused: tuple[set[str], Loom] | None = None
         self._loading = threading.Lock()
 
     def refresh(self, progress: Progress | None = None) -> None:
         """Index what has changed. Queries do this themselves; call it to be ready early."""
-        self._answers().index.ask(lambda corpus, paths: None, progress)
+        self._answers().index.ask(lambda corpus, _: None, progress)
+
+    def ready_for(self, request: str, progress: Progress | None = None) -> "Loom":
+        """A Loom that can answer at once: this one, once its first index has been built.
+
+        If that would take long and the request tags files, it is built in another thread, and the
+        Loom that is returned searches only the tagged files and their neighbours. Its `files`,
+        `files_mentioning` and `definitions` still cover everything.
+        """
+        index = self._answers().index
+        if index.was_built():
+            return self
+        from context_loom.packing.tags import TagReader
+
+        paths = self.files()
+        tags, _ = TagReader(self.root, paths, self.secrets).read(_encodable(request))
+        tagged = {tag.path for tag in tags if not tag.is_folder}
+        if not tagged or len(paths) < LARGE_PROJECT_FILES:
+            self.refresh(progress)
+            return self
+        index.build_meanwhile()
+        if not self._focused or self._focused[0] != tagged:
+            folders = set(map(posixpath.dirname, tagged))
+            neighbours = [path for path in paths if posixpath.dirname(path) in folders]
+            focused = copy.copy(self)
+            focused._file = focused._loaded = focused._focused = None
+            focused._answers().index.only = tagged.union(neighbours[:_MOST_NEIGHBOURS])
+            self._focused = tagged, focused
+        return self._focused[1]
 
     def pack(
         self,
@@ -66,15 +100,16 @@ class Loom:
 
     def files(self) -> list[str]:
         """The sorted paths of all files that are neither ignored nor secret. Needs no index."""
-        return self._lister.files()
+        return list(self._files.paths())
 
     def definitions(self, name: str) -> list[Definition]:
         """Where `name` or `Class.name` is defined."""
         name = _encodable(name)
         names = dict.fromkeys((name, re.split(r"\.|::", name)[-1]))
-        found = self._answers().index.ask(
-            lambda corpus, _: [d for n in names for d in corpus.store.definitions(n)]
-        )
+        index = self._answers().index
+        if index.only is not None:
+            index.only |= set(self.files_mentioning(list(names)[-1]))
+        found = index.ask(lambda corpus, _: [d for n in names for d in corpus.store.definitions(n)])
         return [definition for definition in found if is_named(definition.symbol, name)]
 
     def all_definitions(self) -> list[Definition]:
@@ -91,15 +126,14 @@ class Loom:
             loaded = self._loaded
         if loaded:
             loaded.index.close()
+        self._files.close()
 
     def _answers(self) -> "Answers":
         # Most of the package loads here, so that a process that asks nothing does not wait for it.
         with self._loading:
             from context_loom.answers import Answers
 
-            self._loaded = self._loaded or Answers(
-                self.root, self._file, self._lister, self.secrets
-            )
+            self._loaded = self._loaded or Answers(self.root, self._file, self._files, self.secrets)
             return self._loaded
 
 

@@ -9,10 +9,11 @@ from agents.core.actions import Capability
 from agents.core.agent_context import AgentContext
 from agents.core.context import FrameContext
 from agents.core.errors import ToolError
-from agents.core.events import PackBuilt, PackItem, Progress
+from agents.core.events import PackBuilt, PackItem
 from agents.core.messages import Message, ToolResultMessage, remembered
 from agents.deck.earlier_evidence import EarlierEvidence, digests, out_of_date_note
 from agents.deck.failure_evidence import FailureEvidence, failure_evidence
+from agents.deck.indexing import index_progress, ready_loom
 from agents.deck.places import Place
 from agents.deck.profiles import Profile
 from agents.workspace.checks import Verifier
@@ -124,16 +125,11 @@ class EvidenceFinder:
         return Brief("\n\n".join(parts), sorted({place.path for place in shown}))
 
     async def _pack(self, context: FrameContext, query: str, budget: int) -> Pack:
-        loop, recent = asyncio.get_running_loop(), context.state.context.recent_files
-
-        def progress(done: int, total: int) -> None:
-            loop.call_soon_threadsafe(
-                context.emit, Progress(phase="indexing", done=done, total=total)
-            )
-
+        recent, progress = context.state.context.recent_files, index_progress(context)
         try:
+            loom = await ready_loom(self.loom, context)
             return await asyncio.to_thread(
-                self.loom.pack, query, budget, recent=recent, progress=progress
+                loom.pack, query, budget, recent=recent, progress=progress
             )
         except LoomError as error:
             raise ToolError(str(error)) from error

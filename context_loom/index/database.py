@@ -3,16 +3,17 @@
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 # Raise this with any change to the schema, or to what listings, words or outlines come out as.
-VERSION = 5
+VERSION = 6
 # SQLite keeps no checksums, so damage inside a page surfaces as a value that makes no sense.
 DAMAGE = (sqlite3.DatabaseError, LookupError, TypeError, ValueError, zlib.error)
 
 _SCHEMA = (
     "CREATE TABLE listing (id INTEGER PRIMARY KEY, folders BLOB)",
+    "CREATE TABLE built (id INTEGER PRIMARY KEY)",
     "CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp INTEGER, length INTEGER)",
     "CREATE TABLE details (file INTEGER PRIMARY KEY, lengths BLOB, imports TEXT, terms TEXT)",
     """CREATE TABLE symbols (
@@ -51,6 +52,16 @@ def connect(file: Path | None) -> sqlite3.Connection:
         db.close()
         raise
     return db
+
+
+def is_built(file: Path) -> bool:
+    """Whether a build has ever been completed in the file. This changes nothing in it."""
+    try:
+        with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=rw", 0, uri=True)) as db:
+            query = "SELECT 1 FROM built, pragma_user_version WHERE user_version = ?"
+            return bool(db.execute(query, (VERSION,)).fetchone())
+    except sqlite3.Error:
+        return False
 
 
 def discard(file: Path) -> None:

@@ -1,6 +1,6 @@
 """Bring an index up to date with the files on disk."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -8,17 +8,16 @@ from context_loom.index.database import transaction
 from context_loom.index.document import Document
 from context_loom.index.store import Store
 from context_loom.results import Progress
-from context_loom.stamps import UNSETTLED, stamp_of
+from context_loom.stamps import UNSETTLED
 
-_FILES_PER_COMMIT = 10_000
+# A process that ends during a build loses at most this many files' work.
+_FILES_PER_COMMIT = 2_500
 
 
-def refresh(store: Store, root: Path, paths: Sequence[str], progress: Progress) -> None:
-    """Make the store hold exactly the files of `paths`, as they are now."""
-    top = f"{root}/"
-    stamps = {path: stamp_of(top + path) for path in paths}
+def refresh(store: Store, root: Path, stamps: Mapping[str, int], progress: Progress) -> None:
+    """Make the store hold exactly the files of `stamps`, as they are now."""
 
-    def outdated(among: Sequence[str]) -> list[str]:
+    def outdated(among: Iterable[str]) -> list[str]:
         stored = store.files()
         return [
             p for p in among if p not in stored or not stored[p].stamp == stamps[p] != UNSETTLED
@@ -40,7 +39,7 @@ def refresh(store: Store, root: Path, paths: Sequence[str], progress: Progress) 
         if len(wanted) < len(batch):
             progress(before + len(batch), len(changed))
 
-    changed = outdated(paths)
+    changed = outdated(stamps)
     if store.files().keys() - stamps.keys():
         with transaction(store.db, "IMMEDIATE"):
             for path, file in store.files().items():
@@ -50,3 +49,5 @@ def refresh(store: Store, root: Path, paths: Sequence[str], progress: Progress) 
         batch = documents(changed[first : first + _FILES_PER_COMMIT], first)
         with transaction(store.db, "IMMEDIATE"), closing(batch):
             store.add(batch)
+            if first + _FILES_PER_COMMIT >= len(changed):
+                store.db.execute("REPLACE INTO built VALUES (1)")

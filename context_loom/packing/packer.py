@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from context_loom.git import Change
+from context_loom.packing.builder import PackBuilder
 from context_loom.packing.excerpts import Excerpt, excerpts, widened
 from context_loom.packing.overview import outline_entries, project_map
 from context_loom.packing.reasons import TAGGED, file_reason
-from context_loom.packing.sheet import Sheet
 from context_loom.parsing import outline
+from context_loom.project_files import Snapshot
 from context_loom.ranking.corpus import Corpus
 from context_loom.ranking.files import paths_within
 from context_loom.ranking.query import Query
@@ -36,32 +37,32 @@ class Packer:
         self._query = query
         self._candidates = candidates
         self._budget = budget
-        self._sheet = Sheet(root, budget)
+        self._builder = PackBuilder(root, budget)
 
     def pack(
         self,
         tags: Sequence[Tag],
         notes: Sequence[str],
-        paths: Sequence[str],
+        snapshot: Snapshot,
         changes: Sequence[Change],
     ) -> Pack:
-        """`paths` are all the project's files, and `changes` its uncommitted ones."""
-        sheet, small = self._sheet, self._budget // 50
+        """`changes` are the project's uncommitted files."""
+        builder, small = self._builder, self._budget // 50
         files = self._ranked(tags)
         wanted = excerpts([c for c in self._candidates if c.file.path in files])
         for done, tag in enumerate(sorted(tags, key=self._size)):
-            self._show_tag(tag, sheet.room // (len(tags) - done), wanted, paths)
+            self._show_tag(tag, builder.room // (len(tags) - done), wanted, snapshot.paths)
         for note in notes:
-            sheet.note(f"Note: {note}")
+            builder.note(f"Note: {note}")
         self._show_matches(wanted, reserve=2 * small)
         changed = (f"{change.code.strip()} {change.path}" for change in changes)
-        sheet.close_with("Uncommitted", changed, max(small, sheet.room // 16))
-        overview = project_map(tuple(self._corpus.listing))
-        sheet.close_with("Project", overview, max(small, sheet.room // 8))
+        builder.close_with("Uncommitted", changed, max(small, builder.room // 16))
+        overview = project_map(tuple(snapshot.stamps))
+        builder.close_with("Project", overview, max(small, builder.room // 8))
         for candidate in self._candidates[:_FILES_WITH_REMARKS]:
-            self._describe(candidate, max(small, sheet.room // 8))
-        text = sheet.render(files)
-        ranked = (replace(file, snippets=sheet.snippets(path)) for path, file in files.items())
+            self._describe(candidate, max(small, builder.room // 8))
+        text = builder.render(files)
+        ranked = (replace(file, snippets=builder.snippets(path)) for path, file in files.items())
         return Pack(tuple(ranked), tuple(tags), tuple(notes), text, estimate_tokens(text))
 
     def _ranked(self, tags: Sequence[Tag]) -> dict[str, RankedFile]:
@@ -75,50 +76,50 @@ class Packer:
         return files
 
     def _size(self, tag: Tag) -> int:
-        return 0 if tag.is_folder else self._sheet.size(self._tagged(tag))
+        return 0 if tag.is_folder else self._builder.size(self._tagged(tag))
 
     def _tagged(self, tag: Tag) -> Excerpt:
-        end = tag.end or len(self._sheet.lines(tag.path))
+        end = tag.end or len(self._builder.lines(tag.path))
         return Excerpt(tag.path, tag.start or 1, end, TAGGED, tag.symbol)
 
     def _show_tag(
         self, tag: Tag, limit: int, wanted: Sequence[Excerpt], paths: Sequence[str]
     ) -> None:
         """All of what is tagged, or else its outline and its best parts."""
-        sheet = self._sheet
+        builder = self._builder
         if tag.is_folder:
             inside = (p.removeprefix(f"{tag.path}/") for p in paths_within(paths, [tag.path]))
-            sheet.remark(f"{tag.path}/", "Tagged folder", project_map(tuple(inside)), limit // 4)
+            builder.remark(f"{tag.path}/", "Tagged folder", project_map(tuple(inside)), limit // 4)
             return
         whole = self._tagged(tag)
-        if sheet.show(whole, limit):
+        if builder.show(whole, limit):
             return
-        floor = sheet.room - limit
-        symbols = outline(tag.path, "\n".join(sheet.lines(tag.path))).symbols
+        floor = builder.room - limit
+        symbols = outline(tag.path, "\n".join(builder.lines(tag.path))).symbols
         inner = [s for s in symbols if whole.start <= s.start <= whole.end and s != tag.symbol]
-        sheet.remark(
+        builder.remark(
             tag.path, "Too long to show whole. Outline", outline_entries(inner), limit // 3
         )
         if tag.start is None:
             parts = [part for part in wanted if part.path == tag.path]
             self._show_matches(parts, floor)
-        if not sheet.snippets(tag.path) or tag.start:
-            self._show_part(whole, whole.start, sheet.room - floor)
+        if not builder.snippets(tag.path) or tag.start:
+            self._show_part(whole, whole.start, builder.room - floor)
 
     def _show_matches(self, wanted: Sequence[Excerpt], reserve: int) -> None:
         """The best match whatever its size, then the others by their worth per token."""
         if not wanted:
             return
-        sheet, best = self._sheet, wanted[0]
-        limit = sheet.room - reserve
-        if not (sheet.show(widened(best), limit // 3) or sheet.show(best, limit)):
+        builder, best = self._builder, wanted[0]
+        limit = builder.room - reserve
+        if not (builder.show(widened(best), limit // 3) or builder.show(best, limit)):
             self._show_part(best, self._best_line(best), limit)
         bar = best.worth * (_STRICTEST_BUDGET / max(self._budget, _STRICTEST_BUDGET)) ** 2
         strong = [excerpt for excerpt in wanted if excerpt.worth >= bar]
-        for excerpt in sorted(strong, key=lambda e: -e.worth / sheet.size(e)):
-            sheet.show(excerpt, sheet.room - reserve)
+        for excerpt in sorted(strong, key=lambda e: -e.worth / builder.size(e)):
+            builder.show(excerpt, builder.room - reserve)
         for excerpt in strong:
-            sheet.show(widened(excerpt), (sheet.room - reserve) // 3)
+            builder.show(widened(excerpt), (builder.room - reserve) // 3)
 
     def _show_part(self, excerpt: Excerpt, centre: int, limit: int) -> None:
         """As many of the excerpt's lines around `centre` as fit."""
@@ -128,24 +129,26 @@ class Packer:
             return excerpt._replace(start=start, end=end, reason=f"{excerpt.reason}, cut short")
 
         reaches = range(min(excerpt.end - excerpt.start + 1, limit))
-        if fitting := bisect_right(reaches, limit, key=lambda reach: self._sheet.cost(part(reach))):
-            self._sheet.show(part(fitting - 1), limit)
+        if fitting := bisect_right(
+            reaches, limit, key=lambda reach: self._builder.cost(part(reach))
+        ):
+            self._builder.show(part(fitting - 1), limit)
 
     def _best_line(self, excerpt: Excerpt) -> int:
-        lines = self._sheet.lines(excerpt.path)[excerpt.start - 1 : excerpt.end]
+        lines = self._builder.lines(excerpt.path)[excerpt.start - 1 : excerpt.end]
         matches = [len(self._query.terms.keys() & split_words(line)) for line in lines]
         return excerpt.start + (matches.index(max(matches)) if matches else 0)
 
     def _describe(self, candidate: Candidate, limit: int) -> None:
         """For a file shown in part: what it imports, and what else it defines."""
-        file, shown = candidate.file, self._sheet.snippets(candidate.file.path)
+        file, shown = candidate.file, self._builder.snippets(candidate.file.path)
         if not shown or shown[0].reason.startswith(TAGGED):
             return
         imports = dict.fromkeys(found.module for found in self._corpus.store.imports(file))
-        self._sheet.remark(file.path, "Imports", imports, limit // 2)
+        self._builder.remark(file.path, "Imports", imports, limit // 2)
         hidden = [
             symbol
             for symbol in self._corpus.store.symbols(file)
             if not any(snippet.start <= symbol.start <= snippet.end for snippet in shown)
         ]
-        self._sheet.remark(file.path, "Also defines", outline_entries(hidden), limit)
+        self._builder.remark(file.path, "Also defines", outline_entries(hidden), limit)

@@ -45,11 +45,19 @@ def syntax_tree(path: str, text: str) -> Tree | None:
     return _parse(*_code(language, text)) if language in GRAMMARS else None
 
 
+def syntax_trees(path: str, text: str) -> Iterator[tuple[range, Tree]]:
+    """Like `syntax_tree` in bounded memory: a very long text comes as several trees.
+
+    Each comes with the lines that are its own. Its others repeat the blocks around those.
+    """
+    language = language_of(path)
+    return _trees(*_code(language, text)) if language in GRAMMARS else iter(())
+
+
 def syntax_errors(path: str, text: str) -> list[int]:
     """The lines that the grammar cannot read. A compiler may refuse more than it does."""
-    language = language_of(path)
-    lines = set()
-    for _, tree in _trees(*_code(language, text)) if language in GRAMMARS else ():
+    lines: set[int] = set()
+    for _, tree in syntax_trees(path, text):
         lines.update(_error_lines(tree))
         del tree
     return sorted(lines)
@@ -71,11 +79,11 @@ def code_outline(language: str, text: str) -> Outline:
     symbols: list[Symbol] = []
     imports: list[Import] = []
     references: set[str] = set()
-    for first_line, tree in _trees(language, text):
+    for lines, tree in _trees(language, text):
         found = _outline_of(language, tree)
         del tree
         for symbol in found.symbols:
-            if symbol.start < first_line:
+            if symbol.start < lines.start:
                 _extend_earlier(symbols, symbol)
             elif len(symbols) < MAX_DEFINITIONS:
                 symbols.append(symbol)
@@ -101,8 +109,8 @@ def _code(language: str, text: str) -> tuple[str, str]:
     return language, text
 
 
-def _trees(language: str, text: str) -> Iterator[tuple[int, Tree]]:
-    """The tree of each slice, with the slice's first line. Let each go before the next."""
+def _trees(language: str, text: str) -> Iterator[tuple[range, Tree]]:
+    """The tree of each slice, with the slice's lines. Let each go before the next."""
     start = 0
     while start < len(text):
         longest = None
@@ -115,7 +123,8 @@ def _trees(language: str, text: str) -> Iterator[tuple[int, Tree]]:
         else:
             assert longest
             piece, tree = longest, _parse(language, longest.text)
-        yield piece.first_line, tree
+        last_line = piece.first_line + text.count("\n", start, piece.end - 1)
+        yield range(piece.first_line, last_line + 1), tree
         del tree
         start = piece.end
 

@@ -34,7 +34,7 @@ _OTHER_CODE_SUFFIXES = (".dart", ".ex", ".erl", ".hs", ".clj", ".zig", ".m", ".p
 _PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 
 
-class Role(StrEnum):
+class FileRole(StrEnum):
     """What a file is for, judged by its path."""
 
     CODE = "code"
@@ -44,20 +44,20 @@ class Role(StrEnum):
     DATA = "data"
 
 
-def role_of(path: str) -> Role:
+def role_of(path: str) -> FileRole:
     """ASIDE is code kept beside the product, such as examples; DATA is whatever is left over."""
     *folders, name = path.split("/")
     # Deeper down, a folder called `test` or `docs` is often part of the product.
     in_tests = path.startswith(("test/", "src/test/")) or "/src/test/" in path
     if in_tests or not _TEST_FOLDERS.isdisjoint(folders) or _TEST_NAME.fullmatch(name):
-        return Role.TEST
+        return FileRole.TEST
     if name.lower().endswith(_PROSE_SUFFIXES) or name.isupper():
-        return Role.PROSE
+        return FileRole.PROSE
     kept_beside = path.startswith(("doc/", "docs/", "build/")) or _COPIED.search(name)
     if kept_beside or not _ASIDE_FOLDERS.isdisjoint(folders):
-        return Role.ASIDE
+        return FileRole.ASIDE
     is_code = language_of(name) in GRAMMARS or name.endswith(_OTHER_CODE_SUFFIXES)
-    return Role.CODE if is_code else Role.DATA
+    return FileRole.CODE if is_code else FileRole.DATA
 
 
 class Corpus:
@@ -148,7 +148,7 @@ class Corpus:
     def subjects_of(self, test: File) -> list[File]:
         """The files that a test is named after."""
         found = self.files_at(_TEST_AFFIX.sub("", self.modules[test.id]))[0]
-        return [file for file in found if self.roles[file.id] is Role.CODE]
+        return [file for file in found if self.roles[file.id] is FileRole.CODE]
 
     def _imported_modules(self, file: File) -> Iterator[str]:
         """Each import as a path. The file's folder leads, so that the nearest namesake wins."""

@@ -7,18 +7,18 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from context_loom.activity import Commit
+from context_loom.activity import CommitSummary
 from context_loom.index.document import Field, module_path
 from context_loom.index.store import File
-from context_loom.ranking.corpus import Corpus, Role, Scores, normalised
+from context_loom.ranking.corpus import Corpus, FileRole, Scores, normalised
 from context_loom.ranking.query import Query
 from context_loom.words import compounds, split_words, words_of_name
 
 _ASKED_FOR_BY = {
-    Role.TEST: split_words("test spec fixture"),
-    Role.PROSE: split_words("readme docs documentation changelog guide tutorial typo"),
-    Role.ASIDE: split_words("example sample benchmark vendored"),
-    Role.DATA: split_words("config configuration css style html template sql script version"),
+    FileRole.TEST: split_words("test spec fixture"),
+    FileRole.PROSE: split_words("readme docs documentation changelog guide tutorial typo"),
+    FileRole.ASIDE: split_words("example sample benchmark vendored"),
+    FileRole.DATA: split_words("config configuration css style html template sql script version"),
 }
 _SHORTEST_NAME_PART = 4
 _IN_TITLE = 2.0
@@ -32,7 +32,7 @@ class Hints(NamedTuple):
     tagged: Sequence[str] = ()
     last_turn: Sequence[str] = ()
     uncommitted: Sequence[str] = ()
-    commits: Sequence[Commit] = ()
+    commits: Sequence[CommitSummary] = ()
 
 
 def finding_signals(corpus: Corpus, query: Query, hints: Hints) -> dict[str, Scores]:
@@ -131,7 +131,7 @@ def _named(corpus: Corpus, query: Query) -> Scores:
     scores: Scores = {
         file.id: _IN_TITLE
         for file in corpus.at_top
-        if corpus.roles[file.id] is not Role.CODE and corpus.modules[file.id].lower() in words
+        if corpus.roles[file.id] is not FileRole.CODE and corpus.modules[file.id].lower() in words
     }
     for place in query.places:
         files, weight = files_called(corpus, place), _IN_TITLE if place in query.title else 1.0

@@ -10,7 +10,7 @@ from context_loom.index.store import Passage
 from context_loom.parsing import Symbol
 from context_loom.ranking.corpus import Corpus, Scores, normalised
 from context_loom.ranking.files import files_called
-from context_loom.ranking.query import FILLER, Frame, Query, phrases
+from context_loom.ranking.query import FILLER, Query, TraceFrame, phrases
 from context_loom.words import neighbours, split_words, words_of_name
 
 Signals = dict[str, float]
@@ -136,7 +136,7 @@ def _share_of(terms: Mapping[str, float], passage: Passage) -> float:
     return held and held / sum(terms.values())
 
 
-def _frame_depth(passage: Passage, frames: Sequence[Frame]) -> float:
+def _frame_depth(passage: Passage, frames: Sequence[TraceFrame]) -> float:
     """Lines drift between versions, so a frame's function counts where it names one."""
     name = passage.symbol.name if passage.symbol else None
     for depth, frame in enumerate(frames, 1):

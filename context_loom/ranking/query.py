@@ -43,7 +43,7 @@ _PYTHON_FRAME = re.compile(r'File "([^"\n]+)", line (\d{1,9})(?:, in (\w+))?')
 _OTHER_FRAME = re.compile(r"(?<![\w./\\-])([\w./\\-]+\.\w+)(?::(\d{1,9})| in (\w+)\()")
 
 
-class Frame(NamedTuple):
+class TraceFrame(NamedTuple):
     """A place in a stack trace or a compiler's message."""
 
     path: str
@@ -64,7 +64,7 @@ class Query(NamedTuple):
     names: dict[str, float]
     title_names: dict[str, float]
     places: tuple[str, ...]
-    frames: tuple[Frame, ...]
+    frames: tuple[TraceFrame, ...]
     """Innermost first."""
     phrases: frozenset[tuple[str, ...]]
     title_phrases: frozenset[tuple[str, str]]
@@ -123,10 +123,10 @@ def _names(text: str) -> dict[str, float]:
     return dict(Counter(names).most_common(MAX_TERMS))
 
 
-def _frames(text: str) -> Iterator[Frame]:
+def _frames(text: str) -> Iterator[TraceFrame]:
     others = _OTHER_FRAME.findall(text)
     # Python prints the innermost call last; most other languages print it first.
     python = _PYTHON_FRAME.findall(text) + [frame for frame in others if frame[0].endswith(".py")]
     rest = [frame for frame in others if not frame[0].endswith(".py")]
     for path, line, function in (*reversed(python), *rest):
-        yield Frame(path.replace("\\", "/"), int(line or 0), function)
+        yield TraceFrame(path.replace("\\", "/"), int(line or 0), function)

@@ -10,6 +10,7 @@ from agents.core.messages import UserMessage
 from agents.core.outcome import Obligation, Status, Verdict
 from agents.core.state import RunState
 from agents.deck.contract.review import Reviewer, is_weak
+from agents.deck.indexing import ready_loom
 from agents.deck.request import ContractState, Reading, english, read_request
 from agents.deck.request.questions import settle_kinds
 from agents.deck.request.reading import may_want_a_change
@@ -33,7 +34,8 @@ class RunContract:
         """Read the request, once, and show what it obliges the run to do."""
         state, saved = context.state, context.state.part(ContractState)
         if not saved.reading.parts:  # An approved plan supplies its own.
-            saved.reading = await asyncio.to_thread(read_request, state.request, self.loom)
+            loom = await ready_loom(self.loom, context)
+            saved.reading = await asyncio.to_thread(read_request, state.request, loom)
         reason = "from the wording"
         if state.expect in ("change", "answer"):
             saved.reading, reason = _as_set(saved.reading, state.expect), "as you set it"

@@ -1,15 +1,20 @@
 """Definitions and branches that a change drops, though the request does not speak of them."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import TYPE_CHECKING
 
 from agents.deck.obligations.edits import EditedFile, Source, holds, short_name
 from agents.deck.request import english
-from context_loom.parsing import Symbol, syntax_tree
+from context_loom.parsing import Symbol, syntax_trees
 from context_loom.sources import decode
 from context_loom.words import split_words
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _BRANCH = re.compile(r"(?:if|elif)_(?:statement|clause|expression)|\w*_case|case_\w+|match_arm")
 _LITERAL = re.compile(r"""["'`].+|\d[\d._]*""", re.S)
@@ -41,8 +46,10 @@ def dropped_code(
 
 
 def _definitions(file: EditedFile, now: str, request: str, asked: set[str]) -> Iterator[Dropped]:
-    kept = {line.strip() for line in now.split("\n")}
     gone = [s for s in file.before.symbols if s.qualified not in file.after.definitions]
+    if not gone:
+        return
+    kept = {line.strip() for line in now.split("\n")}
     names = {symbol.qualified for symbol in gone}
     rest = [name for name in file.before.definitions if name not in names]
     survivors = "".join(file.before.definitions[n] for n in rest if n in file.touched)
@@ -76,7 +83,6 @@ class _Branch:
 
 def _branches(file: EditedFile, now: str, request: str, asked: set[str]) -> Iterator[Dropped]:
     added = [line.strip() for line in file.added.split("\n") if line.strip()]
-    present = {line.strip() for line in now.split("\n")}
     lost: list[tuple[_Branch, bool]] = []
     for branch in _changed_branches(file):
         tokens = {token for line, token in file.before.tokens if line in branch.lines}
@@ -92,7 +98,7 @@ def _branches(file: EditedFile, now: str, request: str, asked: set[str]) -> Iter
         if moved or (body and all(holds(new_text, line) for line in body)):
             continue
         alike = any(SequenceMatcher(None, branch.head, a).ratio() > _ALIKE for a in added[:200])
-        if alike and (not tested or present.issuperset(body)):
+        if alike and (not tested or set(body).issubset(map(str.strip, now.split("\n")))):
             continue
         names = {token for token in tokens if len(token) > 2} - {"return", "elif", "else", "case"}
         names -= set(re.findall(r"\w+", branch.owner.signature))
@@ -106,19 +112,10 @@ def _branches(file: EditedFile, now: str, request: str, asked: set[str]) -> Iter
 
 def _changed_branches(file: EditedFile) -> Iterator[_Branch]:
     """Those whose first line is gone, in definitions that are still there."""
-    tree = syntax_tree(file.path, file.before.text)
-    removed = {line.strip() for line in file.removed.split("\n")}
-    pending = [tree.root_node] if tree else []
-    while pending:
-        node = pending.pop()
-        pending += reversed(node.children)
+    for node in _branch_nodes(file):
         first = node.start_point[0] + 1
-        if not _BRANCH.fullmatch(node.type):
-            continue
-        head = "".join(file.before.lines[first - 1 : first]).strip()
-        owners = (
-            [s for s in file.before.symbols if s.start <= first <= s.end] if head in removed else []
-        )
+        head = file.before.lines[first - 1].strip()
+        owners = [s for s in file.before.symbols if s.start <= first <= s.end]
         if owners and owners[-1].qualified in file.after.definitions:
             condition = node.child_by_field_name("condition")
             last = (node.child_by_field_name("consequence") or node).end_point[0] + 1
@@ -126,6 +123,23 @@ def _changed_branches(file: EditedFile) -> Iterator[_Branch]:
             yield _Branch(
                 owners[-1], head, decode(condition.text or b"") if condition else head, lines
             )
+
+
+def _branch_nodes(file: EditedFile) -> Iterator["Node"]:
+    """The branches that start at a removed line. Only the nodes around those lines are visited."""
+    removed = {line.strip() for line in file.removed.split("\n")} - {""}
+    rows = [row for row, line in enumerate(file.before.lines) if line.strip() in removed]
+    for own_lines, tree in syntax_trees(file.path, file.before.text) if rows else ():
+        pending = [tree.root_node]
+        while pending:
+            node = pending.pop()
+            first, last = node.start_point[0], node.end_point[0]
+            following = bisect_left(rows, first)
+            if following < len(rows) and rows[following] <= last:
+                pending += reversed(node.children)
+                starts_there = rows[following] == first and first + 1 in own_lines
+                if starts_there and _BRANCH.fullmatch(node.type):
+                    yield node
 
 
 def _rest_is_kept(file: EditedFile, symbol: Symbol, lost: set[int]) -> bool:

@@ -1,7 +1,9 @@
 """What a change did to each file and definition: the evidence that obligations are held to."""
 
 import re
-from collections.abc import Iterator
+import sys
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -9,7 +11,7 @@ from itertools import pairwise
 from agents.core.outcome import FileChange
 from agents.deck.request import Site
 from agents.workspace.alignment import differences
-from context_loom.parsing import Symbol, language_of, outline, syntax_tree
+from context_loom.parsing import GRAMMARS, Symbol, language_of, outline, syntax_trees
 from context_loom.sources import decode, split_lines
 
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
@@ -24,6 +26,36 @@ def holds(text: str, name: str) -> bool:
     return name in text and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.ASCII))
 
 
+class _DefinitionTexts(Mapping[str, str]):
+    """The text under each qualified name, with the comment above it, cut out when asked for."""
+
+    def __init__(self, symbols: Sequence[Symbol], lines: Sequence[str]) -> None:
+        self._lines = lines
+        self._first: dict[str, Symbol] = {}
+        self._further: dict[str, list[Symbol]] = {}
+        for symbol in symbols:
+            if self._first.setdefault(symbol.qualified, symbol) is not symbol:
+                self._further.setdefault(symbol.qualified, []).append(symbol)
+
+    def __getitem__(self, name: str) -> str:
+        return "".join(map(self._text, (self._first[name], *self._further.get(name, ()))))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._first
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._first)
+
+    def __len__(self) -> int:
+        return len(self._first)
+
+    def _text(self, symbol: Symbol) -> str:
+        start = symbol.start - 1
+        while start and _COMMENT.match(self._lines[start - 1]):
+            start -= 1
+        return "\n".join(self._lines[start : symbol.end]) + "\n"
+
+
 class Source:
     """One version of a file."""
 
@@ -36,38 +68,41 @@ class Source:
         return [symbol for symbol in symbols if symbol.kind not in ("heading", "table")]
 
     @cached_property
-    def definitions(self) -> dict[str, str]:
-        """The text under each qualified name, with the comment above it."""
-        texts: dict[str, str] = {}
-        for symbol in self.symbols:
-            start = symbol.start - 1
-            while start and _COMMENT.match(self.lines[start - 1]):
-                start -= 1
-            text = "\n".join(self.lines[start : symbol.end])
-            texts[symbol.qualified] = f"{texts.get(symbol.qualified, '')}{text}\n"
-        return texts
+    def definitions(self) -> Mapping[str, str]:
+        return _DefinitionTexts(self.symbols, self.lines)
 
-    @cached_property
-    def tokens(self) -> list[tuple[int, str]]:
+    @property
+    def tokens(self) -> Iterator[tuple[int, str]]:
         """The code's tokens with their lines, without comments and docstrings."""
-        tree = syntax_tree(self.path, self.text)
-        if tree is None:
-            return [(n, word) for n, line in enumerate(self.lines, 1) for word in line.split()]
-        tokens, pending = [], [tree.root_node]
-        while pending:
-            node = pending.pop()
-            lone = node.type == "expression_statement" and node.child_count == 1
-            if "comment" in node.type or (lone and node.children[0].type == "string"):
-                continue
-            if node.child_count and not node.type.endswith(("string", "string_literal")):
-                pending += reversed(node.children)
-            else:
-                tokens.append((node.start_point[0] + 1, decode(node.text or b"")))
-        return tokens
+        return zip(*self._token_columns, strict=True)
+
+    @property
+    def all_code(self) -> list[str]:
+        return self._token_columns[1]
 
     @cached_property
-    def all_code(self) -> list[str]:
-        return [text for _, text in self.tokens]
+    def _token_columns(self) -> tuple[Sequence[int], list[str]]:
+        # A generated module has a million tokens, too many for a tuple and a string each.
+        lines, texts = array("I"), []
+        for line, text in self._read_tokens():
+            lines.append(line)
+            texts.append(sys.intern(text))
+        return lines, texts
+
+    def _read_tokens(self) -> Iterator[tuple[int, str]]:
+        if language_of(self.path) not in GRAMMARS:
+            yield from ((n, word) for n, line in enumerate(self.lines, 1) for word in line.split())
+        for own_lines, tree in syntax_trees(self.path, self.text):
+            pending = [tree.root_node]
+            while pending:
+                node = pending.pop()
+                lone = node.type == "expression_statement" and node.child_count == 1
+                if "comment" in node.type or (lone and node.children[0].type == "string"):
+                    continue
+                if node.child_count and not node.type.endswith(("string", "string_literal")):
+                    pending += reversed(node.children)
+                elif node.start_point[0] + 1 in own_lines:
+                    yield node.start_point[0] + 1, decode(node.text or b"")
 
     def count_calls(self, name: str, within: str = "") -> int:
         code = self.code(within) if within else self.all_code
@@ -109,7 +144,8 @@ class EditedFile:
     def touched(self) -> list[str]:
         """The definitions that were changed, added or removed, with those around them."""
         old, new = self.before.definitions, self.after.definitions
-        return [name for name in {**old, **new} if old.get(name) != new.get(name)]
+        changed = [name for name in old if old[name] != new.get(name)]
+        return changed + [name for name in new if name not in old]
 
     @property
     def innermost(self) -> list[str]:

@@ -16,9 +16,9 @@ LARGEST_SOURCE_BYTES = 2_000_000
 
 
 def is_test(path: str) -> bool:
-    from context_loom.ranking.corpus import Role, role_of
+    from context_loom.ranking.corpus import FileRole, role_of
 
-    return role_of(path) is Role.TEST
+    return role_of(path) is FileRole.TEST
 
 
 def text_of(data: bytes | None) -> str:

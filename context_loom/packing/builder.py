@@ -1,4 +1,4 @@
-"""The page that a pack is written on. It refuses whatever would take it over its budget."""
+"""Builds the text of a pack, and refuses whatever would take it over its budget."""
 
 from bisect import insort
 from collections.abc import Iterable, Iterator
@@ -23,7 +23,7 @@ class _Section(NamedTuple):
     """In line order."""
 
 
-class Sheet:
+class PackBuilder:
     """Notes come first, then a section for each file, then the closing lines."""
 
     def __init__(self, root: Path, budget: int) -> None:
@@ -43,7 +43,7 @@ class Sheet:
         return self._lines[path]
 
     def size(self, excerpt: Excerpt) -> int:
-        """Roughly the tokens that the excerpt takes on an empty page."""
+        """Roughly the tokens that the excerpt takes in an empty pack."""
         lines = self.lines(excerpt.path)[excerpt.start - 1 : excerpt.end]
         return estimate_tokens(excerpt.path + "".join(lines)) + len(lines)
 
@@ -52,8 +52,8 @@ class Sheet:
         return self._cost(excerpt.path, self._blocks(excerpt))
 
     def show(self, excerpt: Excerpt, limit: int) -> bool:
-        """Add the lines that are not on the page yet, if they take at most `limit` tokens."""
-        # Most excerpts come when the page is nearly full, and need not be rendered to be refused.
+        """Add the lines that are not in the pack yet, if they take at most `limit` tokens."""
+        # Most excerpts come when the pack is nearly full, and need not be rendered to be refused.
         lines = self.lines(excerpt.path)
         if sum(len("".join(lines[a - 1 : b])) for a, b in self._unshown(excerpt)) > 4 * limit:
             return False
@@ -90,7 +90,7 @@ class Sheet:
         return tuple([snippet for snippet, _ in blocks])
 
     def render(self, order: Iterable[str]) -> str:
-        """The page, with the paths of `order` first."""
+        """The text, with the paths of `order` first."""
         parts = list(self._notes)
         for path in dict.fromkeys((*order, *self._sections)):
             if section := self._sections.get(path):
@@ -131,7 +131,7 @@ class Sheet:
         ]
 
     def _unshown(self, excerpt: Excerpt) -> Iterator[tuple[int, int]]:
-        """The first and last line of each stretch of the excerpt that is not on the page yet."""
+        """The first and last line of each stretch of the excerpt that is not in the pack yet."""
         lines = self.lines(excerpt.path)
         start, last = excerpt.start, min(excerpt.end, len(lines))
         shown = self._spans.get(excerpt.path, [])

@@ -1,0 +1,77 @@
+"""A project's files as they are now, looked at again only after something has changed."""
+
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from context_loom.listing import Lister
+from context_loom.secrets import SecretsRule
+from context_loom.sources import may_be_source
+from context_loom.watcher import Watcher
+
+# Below this, looking at every file takes a few milliseconds.
+FEWEST_TO_WATCH = 500
+
+
+class Snapshot(NamedTuple):
+    """All paths, and the stamps of those worth indexing. The same object means the same files."""
+
+    paths: list[str]
+    stamps: dict[str, int]
+
+
+class ProjectFiles:
+    """Any thread may call any method."""
+
+    def __init__(self, root: Path, secrets: SecretsRule) -> None:
+        self._watcher = Watcher(root)
+        self.lister = Lister(root, secrets, self._watcher.stamp)
+        self._lock = threading.RLock()
+        self._outside: object = None
+        self._paths: list[str] = []
+        self._sources: list[str] | None = None
+        self._snapshot: Snapshot | None = None
+
+    def paths(self) -> list[str]:
+        """The sorted paths of all files that are neither ignored nor secret."""
+        with self._lock:
+            changed, outside = self._watcher.poll(), self.lister.outside_state()
+            if changed or outside != self._outside:
+                # If the listing fails or is interrupted, the next call must make it again.
+                self._outside = self._snapshot = None
+                if (paths := self.lister.files()) != self._paths:
+                    self._paths, self._sources = paths, None
+                self._outside = outside
+            return self._paths
+
+    def snapshot(self) -> Snapshot:
+        """The files with their stamps."""
+        with self._lock:
+            paths = self.paths()
+            if self._sources is None:
+                self._sources = list(filter(may_be_source, paths))
+            if self._snapshot is None:
+                stamps = zip(self._sources, map(self._watcher.stamp, self._sources), strict=True)
+                self._snapshot = Snapshot(paths, dict(stamps))
+            return self._snapshot
+
+    def watched_snapshot(self) -> Snapshot | None:
+        """The snapshot, if it can be had without looking at every file."""
+        return self.snapshot() if self._watcher.is_watching else None
+
+    def watch(self) -> None:
+        """Call this once further questions are likely: setting the watches costs two scans."""
+        with self._lock:
+            if len(self._paths) >= FEWEST_TO_WATCH:
+                self._watcher.start()
+
+    def confirm(self, paths: Iterable[str]) -> bool:
+        """Whether these files are as the last snapshot has them. If not, the next one is right."""
+        with self._lock:
+            return not [path for path in paths if not self._watcher.confirm(path)]
+
+    def close(self) -> None:
+        """Stop watching."""
+        with self._lock:
+            self._watcher.stop()
