@@ -117,10 +117,9 @@ class Frame(_WithParts):
 
     def send_back(self, revise: Revise) -> None:
         self.sent_back = revise
-        whole = revise.cause == "user" or len(revise.problem) <= PROBLEM_LENGTH
-        self.result.returns.append(
-            revise.problem if whole else f"{revise.problem[:PROBLEM_LENGTH]}…"
-        )
+        problem, half = revise.problem, PROBLEM_LENGTH // 2
+        whole = revise.cause == "user" or len(problem) <= PROBLEM_LENGTH
+        self.result.returns.append(problem if whole else f"{problem[:half]} … {problem[-half:]}")
         self.tell(revise.feedback)
 
 

@@ -18,6 +18,8 @@ LATER_REQUESTS = 8
 """How many more requests a conversation is expected to carry its evidence through."""
 CACHED_SHARE = 0.1
 """What a cached token costs beside a new one, where no price says."""
+CLEAR_SAVING = 0.75
+"""Dropped evidence may be wanted again, so a near tie keeps it."""
 WINDOW_SHARE = 0.5
 """Past this, compaction may soon shed the old evidence, so new evidence must not rest on it."""
 MOST_NAMED = 20
@@ -69,8 +71,6 @@ class EarlierEvidence:
         sizes = list(map(estimate_message, self.messages))
         if sum(sizes) + fresh.tokens > model.window * WINDOW_SHARE:
             return True
-        if model.local:
-            return False  # Its cache is free, and reading a prompt is what takes the time.
         old = sum(map(estimate_tokens, self._evidence()))
         first = next((n for n, m in enumerate(self.messages) if _evidence_of(m)), len(sizes))
         price = model.price
@@ -78,21 +78,23 @@ class EarlierEvidence:
         carrying = cached * LATER_REQUESTS
         keeping = old * (cached + carrying) + fresh.tokens * (1 + carrying)
         replacing = (sum(sizes[first:]) - old) * (1 - cached) + whole.tokens * (1 + carrying)
-        return replacing < keeping
+        return replacing < keeping * CLEAR_SAVING
 
     def _evidence(self) -> list[str]:
         return list(filter(None, map(_evidence_of, self.messages)))
 
     def _without_shown(self, file: RankedFile, sections: list[str]) -> RankedFile:
-        heading, fresh = f"## {file.path}\n", list(file.snippets)
+        heading = f"## {file.path}\n"
+        shown = [part for part in file.snippets if self.has(file.path, part.start, part.end)]
+        if not shown:
+            return file
         for index in (n for n, section in enumerate(sections) if section.startswith(heading)):
-            for part in file.snippets:
-                if self.has(file.path, part.start, part.end):
-                    rows = "|".join(map(str, range(part.start, part.end + 1)))
-                    reference = f"\n(lines {part.start}-{part.end}: unchanged, as shown above)"
-                    sections[index] = re.sub(rf"(\n({rows})\|.*)+", reference, sections[index])
-                    fresh.remove(part)
-        return replace(file, snippets=tuple(fresh))
+            for part in shown:
+                rows = "|".join(map(str, range(part.start, part.end + 1)))
+                sections[index] = re.sub(rf"\n\[.*\](\n({rows})\|.*)+", "", sections[index])
+            spans = ", ".join(f"{part.start}-{part.end}" for part in shown)
+            sections[index] = f"{sections[index].rstrip()}\n[as shown above: lines {spans}]"
+        return replace(file, snippets=tuple(part for part in file.snippets if part not in shown))
 
 
 def digests(workspace: Workspace, paths: Iterable[str]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from agents.core.compaction import clip
 from agents.core.outcome import CheckResult, Revise
 from agents.deck.gate_state import GateState, hunks
 from agents.workspace.changes import ChangeSet
+from agents.workspace.diffs import hunk_lines, parse_diff
 
 FEEDBACK_DIFF_TOKENS = 1_500
 QUOTED_HUNK_TOKENS = 300
@@ -92,6 +93,12 @@ def users_words(changes: ChangeSet, decision: ApprovalDecision) -> str:
 
 
 def brief_diff(changes: ChangeSet) -> str:
-    """For a model that has to know the change and not to apply it: few headers, and clipped."""
-    parts = (f"{path}\n{lines}\n" for _, (path, lines) in hunks(changes))
-    return clip("".join(parts), RECEIPT_DIFF_TOKENS)
+    """For a model that has to know the change and not to apply it: little context, and clipped."""
+    rows = []
+    for file in parse_diff(changes.diff):
+        for hunk in file.hunks:
+            lines = hunk_lines(hunk)
+            changed = [n for n, line in enumerate(lines) if line.startswith(("+", "-"))]
+            first, end = max(changed[0] - 1, 0), changed[-1] + 2
+            rows += [f"@@ {file.path} line {hunk.target_start + first}", *lines[first:end]]
+    return clip("".join(f"{row}\n" for row in rows), RECEIPT_DIFF_TOKENS)

@@ -52,10 +52,9 @@ async def test_a_second_task_on_the_same_file_goes_on_in_coders_context(project)
     assert project.read() == FIXED.replace("a + 2", "a * 2")
 
 
-@pytest.mark.parametrize("local", [False, True])
-async def test_lines_are_sent_once_and_again_when_they_have_changed(project, local):
+async def test_lines_are_sent_once_and_again_when_they_have_changed(project):
     memory = MemoryConversation()
-    model = ScriptedProvider.always(" ".join(map(str, range(400))), local=local)
+    model = ScriptedProvider.always(" ".join(map(str, range(400))))
     for _ in range(3):
         await project.run(model, "What does add return?", conversation=memory)
     assert sent(model).count("return a - b") == 1
