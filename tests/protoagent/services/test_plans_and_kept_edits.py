@@ -2,8 +2,8 @@ import asyncio
 import json
 
 import pytest
-from support.command import on, protoagent
-from support.deck import CALC, DELEGATE, FIX_ADD, FIX_DOUBLE, FIXING, Project
+from support.command import Terminal, on, protoagent
+from support.deck import CALC, DELEGATE, FIX_ADD, FIX_DOUBLE, FIXING, Project, python
 from support.server import ModelServer
 
 from agents.api import ApprovalDecision, Status
@@ -189,3 +189,15 @@ def test_without_a_terminal_the_plan_is_the_result(project):
         done = protoagent("run", "Repair the arithmetic", *options, cwd=project.root)
     assert (done.returncode, project.read()) == (0, CALC)
     assert PLAN in done.stdout
+
+
+def test_at_a_terminal_the_plan_opens_in_the_editor(project, monkeypatch):
+    strike = "import sys; f = sys.argv[1]; t = open(f).read(); open(f, 'w').write(t.split('2.')[0])"
+    monkeypatch.setenv("VISUAL", python(strike))
+    with ModelServer(PLAN, *FIXING) as server:
+        options = ["--plan", "--approve", "edits", *on(server)]
+        with Terminal("run", "Repair the arithmetic", *options, cwd=project.root) as terminal:
+            terminal.expect("e: edit] ", "e")
+            terminal.expect("e: edit] ", "y")
+            assert terminal.finish() == 0, terminal.text
+    assert project.read() == FIXED
