@@ -86,6 +86,7 @@ def probe(
     import sys
     from dataclasses import asdict
 
+    from agents.core.events import Notice, Progress, RunEvent
     from protoagent.cli.download_bar import DownloadBar
     from protoagent.cli.styles import say
     from protoagent.services import probe as service
@@ -94,11 +95,18 @@ def probe(
     def show(task: service.TaskResult) -> None:
         outcome = "passed" if task.passed else "failed"
         calls = f"{task.calls - task.failed_calls} of {task.calls} tool calls worked"
+        calls = calls if task.calls else "no tool was called"
         line = f"{task.name}: {outcome} in {task.seconds:g} s; {calls}"
         say(line, to=sys.stderr if as_json else sys.stdout)
 
+    def hear(event: RunEvent) -> None:
+        if isinstance(event, Notice):
+            say(event.text, "yellow")
+        elif isinstance(event, Progress) and event.phase == "downloading":
+            bar.on_event(event)
+
     with DownloadBar() as bar:
-        result = asyncio.run(service.probe(spec, load_config(None), base_url, bar.on_event, show))
+        result = asyncio.run(service.probe(spec, load_config(None), base_url, hear, show))
     if as_json:
         print(json.dumps(asdict(result)))
         return
