@@ -9,8 +9,8 @@ from agents.deck.obligations.edits import Edit, EditedFile, holds, is_prose, sho
 from agents.deck.obligations.project import ChangedProject
 from agents.deck.obligations.values import has_value
 from agents.deck.request import Mention, Part, Reading, Site, english
-from agents.deck.request.mentions import is_test
 from agents.deck.request.parts import MentionRole
+from agents.workspace.checks.sources import is_test
 from context_loom.words import split_words
 
 LONG_REQUEST = 6
@@ -165,7 +165,8 @@ class PartEvidence:
         """In "fix the title and the date in the README" the file is for both clauses."""
         names = [m for m in other.mentions if any(is_prose(site.path) for site in m.places)]
         shared = other.sentence == self.part.sentence and english.SHARED_PLACE.match(other.text)
-        return other is not self.part and bool(names) and not shared
+        claims = other.kind == "change" and other is not self.part and not shared
+        return claims and bool(names)
 
     def _is_target(self, mention: Mention) -> bool:
         """Beside a definition, a document may be cited as the source of what is wanted."""

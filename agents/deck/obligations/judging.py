@@ -29,7 +29,7 @@ def judge_change(
     edit = Edit({change.path: EditedFile.of(change) for change in changes.changes})
     project = ChangedProject(workspace, edit)
     evidence = [PartEvidence(part, reading, edit, project, doubts) for part in reading.parts]
-    planned = [_step(step, edit) for step in steps]
+    planned = [_step(step, edit, len(reading.parts)) for step in steps]
     obligations = []
     for index, found in enumerate(evidence):
         part = found.part
@@ -55,8 +55,9 @@ def _unmet(obligation: Obligation, detail: str, site: Site | None) -> Obligation
     return obligation.model_copy(update={"status": "unmet", "detail": detail, **place})
 
 
-def _step(step: PlannedStep, edit: Edit) -> Obligation:
-    listed = Obligation(kind="step", text=step.text, part=step.part)
+def _step(step: PlannedStep, edit: Edit, parts: int) -> Obligation:
+    # A step may come from words that were added to the request.
+    listed = Obligation(kind="step", text=step.text, part=step.part if step.part < parts else None)
     if step.failure:
         return _unmet(listed, step.failure, step.site)
     if not edit.files:

@@ -7,8 +7,8 @@ from agents.deck.obligations.edits import holds, is_prose, short_name
 from agents.deck.obligations.evidence import Gap, PartEvidence
 from agents.deck.obligations.values import has_value, sets_only_literals
 from agents.deck.request import Mention, Site, english
-from agents.deck.request.mentions import is_test
 from agents.deck.request.sentences import split_clauses
+from agents.workspace.checks.sources import is_test
 from context_loom.parsing import language_of
 
 

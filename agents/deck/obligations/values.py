@@ -15,7 +15,7 @@ _UNITS = (1, 100, 1000, 60, 3600, 86_400, 60_000, 1024, 1024**2, 10**6, 7, 24)
 def has_value(text: str, value: str) -> bool:
     if not re.fullmatch(r"\d[\d.,e-]*", value):
         return value.strip().casefold() in text.casefold()
-    if re.search(rf"(?<![\d.]){re.escape(value)}(?:\.0(?:\.\d+)?)?(?!\.?\d)", text):
+    if re.search(rf"(?<![\d.]){re.escape(value)}(?:\.0|\.\d+\.\d+)?(?!\.?\d)", text):
         return True
     wanted = _numbers(value.replace(",", "."), whole=True) + _numbers(
         value.replace(",", ""), whole=True

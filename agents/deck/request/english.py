@@ -94,6 +94,10 @@ EVERY = _cue(r"\b(?:all|every|each) (?:of )?(?:the )?(?:functions?|methods?)\b")
 SHELL_OBJECT = _cue(
     r"`|\b(?:tests?|py\w+|checks?|lint\w*|dep\w+|this|it|changes?|everything|server|watcher)\b|^\W*\w+\W*$"
 )
+BUILD = _cue(
+    r"\b(?:the|my|our) (?:build|checks?|pipeline) (?:is |are |keeps? )?(?:fail|broke|red\b)"
+)
+STAYING = _cue(r"\b(?:keeps?|stay|remain|continue)\b.* (?:pass|green)|\bstill pass|\bmake sure\b")
 WISH = _cue(r"\b(?:should|must|needs)\b")
 # These end where a mention starts.
 PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")

@@ -25,13 +25,6 @@ _TOKEN = re.compile(
 _CODE_SHAPED = re.compile(r"\w*[A-Za-z0-9]_\w*|_\w+|[a-z]{2,}[A-Z]\w+|[A-Z]\w+(?:Error|Exception)")
 _IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|::)[\w$]+)*")
 _NAMEABLE = ("function", "method", "class", "type", "constant")
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:(?:tests?|__tests__|spec)/|test_|conftest)|(?:[._](?:test|spec)|Tests?)\."
-)
-
-
-def is_test(path: str) -> bool:
-    return bool(_TEST_FILE.search(path))
 
 
 class MentionFinder:

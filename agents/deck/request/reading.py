@@ -3,9 +3,10 @@
 import re
 
 from agents.deck.request import english
-from agents.deck.request.mentions import MentionFinder, is_test
+from agents.deck.request.mentions import MentionFinder
 from agents.deck.request.parts import Mention, Part, PartKind, Reading
 from agents.deck.request.sentences import split_clauses, split_sentences
+from agents.workspace.checks.sources import is_test
 from context_loom import Loom
 
 MOST_SENTENCES = 60
@@ -44,11 +45,11 @@ def may_want_a_change(request: str) -> bool:
 
 def _is_about_tests(part: Part) -> bool:
     named = any(is_test(s.path) for m in part.mentions if not m.plain for s in m.places)
-    return named or bool(english.TESTS.search(part.text))
+    return named or bool(english.TESTS.search(part.text) or english.BUILD.search(part.text))
 
 
 def _reports_failure(part: Part) -> bool:
-    if english.WRITING_TESTS.search(part.text):
+    if english.WRITING_TESTS.search(part.text) or english.STAYING.search(part.text):
         return False
     mended = english.opens_with_order(part.text, "fix") and all(
         is_test(site.path) for m in part.mentions if not m.plain for site in m.places
