@@ -24,8 +24,12 @@ class Step(Record):
     """Where to go on, if the place was a guess and the model finds nothing to change there."""
     optional: bool = False
     """It may turn out that there is nothing to do."""
+    is_terse: bool = False
+    """The request says nothing of how to do it."""
     note: Text = ""
     """What the runtime adds to the instruction, such as an error to mend."""
+    parameters: tuple[str, ...] | None = None
+    """Where only a call's arguments change: the parameters that it was written for."""
     subject: Text = ""
     """What is called in the lines that change, is tested, or is renamed inside the place."""
 

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from agents.deck.pipeline.locate.passages import statement_around
 from agents.deck.pipeline.steps import Step
 from agents.deck.pipeline.view import FUNCTIONS, CodeView, is_code, is_python, name_of, span
+from agents.deck.pipeline.write.calls import calls_in
 from agents.deck.pipeline.write.imports import undefined_names
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.shapes import CallShape, call_shape, split_comments
 from agents.deck.places import Place
 from agents.workspace.language_servers import Diagnostic
+from agents.workspace.symbols.receivers import SELVES
 from context_loom.parsing import language_of
 
 MOST_CALLS = 40
@@ -49,21 +51,21 @@ def _call_steps(
     view: CodeView, step: Step, callee: Place, was: CallShape, now: CallShape
 ) -> Iterator[Step]:
     name = name_of(callee)
-    change = f"now takes ({', '.join(p for p in now.parameters if p != 'self')})"
-    if was.is_async != now.is_async:
-        change = "is now async" if now.is_async else "is no longer async, so call it directly"
+    old, new = (tuple(p for p in shape.parameters if p not in SELVES) for shape in (was, now))
     # Where the name has several definitions, only the language server can tell the calls apart.
-    for place in (
-        list(_calls(view, callee))[:MOST_CALLS] if len(view.definitions(name)) == 1 else ()
-    ):
-        note = f"`{name}` {change}. Rewrite this call of it."
-        yield Step(
-            kind="rewrite",
-            place=place,
-            instruction=step.instruction,
-            part=step.part,
-            note=note,
-            subject=name,
+    places = list(_calls(view, callee))[:MOST_CALLS] if len(view.definitions(name)) == 1 else []
+    for place in places:
+        note, parameters = f"`{name}` now takes ({', '.join(new)}). Rewrite this call.", None
+        if was.is_async != now.is_async:
+            change = "now async" if now.is_async else "no longer async, so call it directly"
+            note = f"`{name}` is {change}. Rewrite this line."
+        elif len(calls := calls_in(view.source(place), name)) == 1:
+            if len(old) < len(calls[0].arguments) == len(new):
+                continue
+            parameters = old
+        call = {"place": place, "note": note, "subject": name, "parameters": parameters}
+        yield step.model_copy(
+            update=call | {"kind": "rewrite", "optional": False, "alternatives": ()}
         )
 
 

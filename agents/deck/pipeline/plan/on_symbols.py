@@ -13,6 +13,7 @@ from agents.deck.pipeline.view import (
     speaks_of_inside,
     stems,
 )
+from agents.deck.pipeline.write.documenting import is_documented
 from agents.deck.pipeline.write.testing import test_step
 from agents.deck.places import Place
 from agents.deck.request.sentences import split_clauses
@@ -24,6 +25,9 @@ async def on_symbols(planning: Planning) -> list[Step]:
     elsewhere = [*topic.new_files, *(file.path for file in topic.files if file.path not in homes)]
     if texts := [file for file in topic.files if not is_code(file.path)]:
         return await _with_texts(planning, targets, texts)
+    is_short = len(topic.other_words) <= TERSE and not (elsewhere or topic.new_names)
+    if is_short and "docstring" in topic.words.lower() and not is_documented(view, first):
+        return planning.steps("document", targets)
     if not (elsewhere or topic.new_names or _may_need_no_rewrite(planning, first)):
         return planning.steps("rewrite", targets)
     verb, arguments = await planning.operation()

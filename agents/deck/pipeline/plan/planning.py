@@ -31,6 +31,7 @@ class Planning:
 
     def steps(self, kind: StepKind, places: Iterable[Place], **more: Any) -> list[Step]:
         fields = {"instruction": self.topic.instruction, "part": self.topic.number} | more
+        fields["is_terse"] = len(self.topic.other_words) <= TERSE
         return [Step(kind=kind, place=place, **fields) for place in places]
 
     async def operation(self) -> Operation:

@@ -222,7 +222,9 @@ def _is_meant(
 
 
 def _one(mention: Mention, places: Sequence[Place], chosen: Mapping[str, Place]) -> Place:
-    if len(places) > 1 and mention.text not in chosen:
+    # Of tests with one name, the check shows which is meant.
+    is_a_test = mention.kind == "symbol" and all(is_test(place.path) for place in places)
+    if len(places) > 1 and mention.text not in chosen and not is_a_test:
         raise Ambiguous(mention.text, places[:8])
     return chosen.get(mention.text, places[0])
 

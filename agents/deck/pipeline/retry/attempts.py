@@ -12,6 +12,7 @@ from agents.deck.pipeline.steps import Rejected, Unchanged
 from agents.deck.pipeline.verify.replies import doubts, is_cosmetic, refuse_faults
 from agents.deck.pipeline.view import FUNCTIONS, is_code, is_python, speaks_of_inside, stems
 from agents.deck.pipeline.work import Work
+from agents.deck.pipeline.write.documenting import summary_in
 from agents.deck.pipeline.write.fences import code_in
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.mechanical import new_default, with_constants_used, without_calls
@@ -99,6 +100,8 @@ class Writer:
         until = partial(is_complete, job, prefill=prefill)
         reply = await ask(work.context, request, quiet=True, until=until)
         text = reply.text
+        if job.step.is_terse and prefill.endswith('"""') and (summary := summary_in(text)):
+            text = f'{prefill}{summary}"""\n```'
         if not code_in(text, job.path, prefill).is_fenced:
             if reply.stop_reason == "length":
                 raise Rejected("It was cut off.", "Write less.")
@@ -133,7 +136,8 @@ class Writer:
         """A model that cannot make a change likes to describe it in a comment."""
         gone = set(self.job.lines) - set(after.split("\n"))
         changed = stems("\n".join(gone)) - stems(after)
-        if changed & stems(self.job.step.instruction):
+        instruction = self.job.step.instruction
+        if changed & stems(instruction) or "docstring" in instruction.lower():
             return True
         verb = (await self.work.asker.operation(self.job.step.instruction)).verb
         return verb == "document" or (verb == "delete" and len(after) < len(self.job.text))

@@ -24,6 +24,12 @@ def is_documented(view: CodeView, place: Place) -> bool:
     return comment_start(place.path, view.text(place.path), start) < start
 
 
+def summary_in(reply: str) -> str:
+    """A docstring's first sentence, once a blank line ends it. What follows is often made up."""
+    found = re.search(r'''\A[^"]*"""\s*([^"\n\\]+)\n[ \t]*\n''', reply)
+    return found[1].strip() if found else ""
+
+
 def documented(job: Job, code: str) -> str:
     """Only the documentation is taken, and the code stays."""
     assert job.symbol

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from agents.deck.pipeline.steps import Step
 from agents.deck.pipeline.view import identifiers, is_code, is_python, outline_of, stems
+from agents.deck.pipeline.write.calls import calls_in
 from agents.deck.pipeline.write.shapes import dedented, docstrings
 from agents.workspace.indentation import indent_of
 from context_loom import Symbol
@@ -59,6 +60,8 @@ class Job:
         lines = self.lines[self.span]
         if not is_code(self.path):
             return "\n".join(lines)
+        if self.step.parameters is not None:
+            return calls_in("\n".join(lines), self.step.subject)[0].masked(self.step.parameters)[0]
         for doc in reversed(docstrings(self.path, lines).values()) if self.is_brief else ():
             if doc.stop - doc.start > SHORT_DOCSTRING:
                 summary = next(filter(None, (line.strip(" \t\"'") for line in lines[doc])), "")
@@ -83,6 +86,8 @@ class Job:
             return self.fence + "\n".join([*lines[: doc.start], f'{indent_of(body)}"""'])
         if step.kind == "document" and not is_python(self.path):
             return self.fence + _DOC_OPENINGS.get(language_of(self.path) or "", "/**")
+        if step.parameters is not None:
+            return f"{self.fence}{step.subject}("
         if step.kind in ("add", "test") and is_python(self.path) and step.name:
             if step.name.isupper():
                 return f"{self.fence}{step.name} ="

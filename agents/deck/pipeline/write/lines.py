@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agents.deck.pipeline.steps import Rejected
 from agents.deck.pipeline.view import is_code, stems
+from agents.deck.pipeline.write.calls import with_call
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.placing import spliced
 from agents.deck.pipeline.write.shapes import reindent, split_comments
@@ -59,6 +60,9 @@ def _edits(job: Job, old: list[str], changes: list[_Change]) -> list[_Change]:
 
 def _calls_changed(job: Job, old: list[str], new: list[str]) -> str:
     """A reply about one call may hold the whole function, or the callee, around it."""
+    if job.step.parameters is not None:
+        statement = with_call("\n".join(old), "\n".join(new), job.step.subject, job.step.parameters)
+        return spliced(job.lines, [(job.span, [statement])])
     call = f"{job.step.subject}("
     versions = [line for line in new if call in line and not _DEFINITION.match(line)]
     if len(old) == 1 and versions:

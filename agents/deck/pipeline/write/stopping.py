@@ -3,7 +3,8 @@
 import re
 
 from agents.deck.pipeline.view import VALUES, is_code, is_python, outermost
-from agents.deck.pipeline.write.documenting import COMMENT_LINE
+from agents.deck.pipeline.write.calls import calls_in
+from agents.deck.pipeline.write.documenting import COMMENT_LINE, summary_in
 from agents.deck.pipeline.write.fences import code_in
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.pieces import pieces_of
@@ -23,11 +24,15 @@ def is_complete(job: Job, reply: str, prefill: str) -> bool:
     if not is_code(job.path):
         return code.is_fenced and "```" not in job.shown + code.text and "markdown" not in job.fence
     lines = code.text.split("\n")
+    if job.step.parameters is not None and calls_in(code.text, job.step.subject):
+        return True
     if code.is_fenced or job.step.kind == "create":
         return code.is_fenced
     if job.step.kind == "document":
         if not is_python(job.path):
             return bool(COMMENT_LINE.match(lines[0])) and not COMMENT_LINE.match(lines[-1])
+        if job.step.is_terse and summary_in(reply):
+            return True
         doc = next(iter(docstrings(job.path, lines).values()), None)
         return bool(doc and lines[doc]) and not syntax_errors(job.path, code.text)
     if job.step.kind == "test" and sum(map(bool, map(ASSERTION.match, lines))) >= MOST_ASSERTIONS:

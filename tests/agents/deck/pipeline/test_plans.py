@@ -241,3 +241,12 @@ async def test_a_required_parameter_loses_the_default_that_the_model_gave_it(ben
     await bench.run(SCALE, WITH_SCALE.replace("scale)", "scale=1)"), line, reads="required")
     assert "def area(w, h, scale):" in bench[PATH]
     assert "area(w, h, 1)" in bench["plots/garden.py"]
+
+
+async def test_a_call_keeps_the_nested_arguments_that_the_model_was_spared(bench):
+    bench.write(
+        {"plots/garden.py": "from plots.geometry import area\n\nprint([area(abs(-2), 3)])\n"}
+    )
+    await bench.run(SCALE, WITH_SCALE, fenced("area(w, 3, scale=1)"))
+    assert "abs" not in bench.prompts[1]
+    assert "print([area(abs(-2), 3, scale=1)])" in bench["plots/garden.py"]

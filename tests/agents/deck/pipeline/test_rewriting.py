@@ -142,6 +142,14 @@ async def test_a_docstring_is_all_that_a_request_for_one_takes(bench):
     assert bench.requests[0].prefill.endswith('def area(w, h):\n    """')
 
 
+async def test_a_plain_request_for_a_docstring_stops_at_its_summary(bench):
+    def wordy(request):
+        return f"{request.prefill}\n    Multiply.\n\n    Args:\n        w (Width): made up\n"
+
+    await bench.run("Add a docstring to area", wordy)
+    assert bench[PATH] == GEOMETRY.replace("h):\n", 'h):\n    """Multiply."""\n', 1)
+
+
 async def test_asked_for_annotations_are_kept_with_their_import(bench):
     reply = "def area(w: float, h: float) -> Optional[float]:\n    return w * h"
     await bench.run("Add type hints to area", fenced(reply))

@@ -1,0 +1,61 @@
+"""One call whose arguments change. The model sees it alone, with nested calls named away."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from agents.deck.pipeline.steps import Rejected
+
+_TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[][(){},]""")
+
+
+@dataclass(frozen=True)
+class Call:
+    start: int
+    end: int
+    name: str
+    arguments: tuple[str, ...]
+
+    def masked(self, parameters: tuple[str, ...]) -> tuple[str, dict[str, str]]:
+        """The call, and the arguments that stand in it under their parameters' names."""
+        pairs = zip(parameters, self.arguments, strict=False)
+        hidden = {p: a for p, a in pairs if "(" in a and not re.match(r"\w+\s*=|\*", a)}
+        names = {argument: parameter for parameter, argument in hidden.items()}
+        return f"{self.name}({', '.join(names.get(a, a) for a in self.arguments)})", hidden
+
+
+def calls_in(text: str, name: str) -> list[Call]:
+    """Those whose brackets close."""
+    found = []
+    for match in re.finditer(rf"(?<![\w$])(?<!def )(?<!function ){re.escape(name)}\(", text):
+        depth, cuts = 1, [match.end() - 1]
+        for token in _TOKEN.finditer(text[match.end() :]):
+            depth += (token[0] in "([{") - (token[0] in ")]}")
+            if depth == 0 or (depth == 1 and token[0] == ","):
+                cuts.append(match.end() + token.start())
+            if depth == 0:
+                arguments = (text[a + 1 : b].strip() for a, b in pairwise(cuts))
+                found.append(
+                    Call(match.start(), cuts[-1] + 1, name, tuple(filter(None, arguments)))
+                )
+                break
+    return found
+
+
+def with_call(statement: str, reply: str, name: str, parameters: tuple[str, ...]) -> str:
+    """The statement with the reply's arguments in its call."""
+    old, written = calls_in(statement, name)[0], calls_in(reply, name)
+    if not written:
+        raise Rejected("It did not hold the call.", "Reply with that one call, changed.")
+    hidden, arguments = old.masked(parameters)[1], []
+    for argument in written[0].arguments:
+        value = re.sub(r"^\w+\s*=(?![=>])\s*", "", argument)
+        key, value = argument.removesuffix(value), hidden.get(value, value)
+        # A generator needs brackets of its own once it is not the only argument.
+        is_bare = re.search(r" for \w", re.sub(r"[(\[{].*[)\]}]", "", value))
+        arguments.append(key + (f"({value})" if is_bare else value))
+    if any(part not in "".join(arguments) for part in hidden.values()) and len(arguments) >= len(
+        old.arguments
+    ):
+        raise Rejected("It lost an argument.", "Keep the arguments that it has.")
+    return f"{statement[: old.start]}{name}({', '.join(arguments)}){statement[old.end :]}"
