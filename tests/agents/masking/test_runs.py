@@ -94,6 +94,14 @@ async def test_only_a_person_can_let_a_secret_into_a_command(project):
     assert project.read("out.txt") == f"{TOKEN}\n"
 
 
+@pytest.mark.parametrize("lead", ["solo", "coder"])
+async def test_the_sandbox_never_gets_the_secret_behind_a_placeholder(project, lead):
+    command = using(lambda key: call("shell", command=f"echo {key} | tr A-Za-z a-zA-Z"))
+    await project.run(ScriptedProvider(READ, command, *["Done."] * 4), "What is it?", lead=lead)
+    assert TOKEN.swapcase() not in repr(project.events)
+    assert project.seen("tool_finished")[-1].result.tool_name == "shell"
+
+
 async def test_a_variables_secret_is_never_staged_where_a_rehearsal_could_read_it(
     project, monkeypatch
 ):

@@ -175,7 +175,7 @@ def by_position(body):
     script = (
         (FIX_ADD, call("write_file", path="log.md", content="Fixed.\n"), "Edited.")
         if is_coder
-        else (DELEGATE, call("verifier", command="echo ran >> ran.txt"), "Done.")
+        else (DELEGATE, call("verifier", command="echo ran >> ran.txt", outside=True), "Done.")
     )
     return script[sum(message["role"] == "assistant" for message in body["messages"])]
 
