@@ -101,7 +101,7 @@ def rows(release: Path, pi: str | None, programs: Sequence[str]) -> Iterator[lis
             yield [
                 program + ", with `last`" * marks_last,
                 *(f"{figure:,}" for figure in figures),
-                f"{repeated_share(requests):.0%}",
+                f"{repeated_share(requests):.1%}",
                 f"{fixed_size(requests[0]):,}",
             ]
 

@@ -12,7 +12,7 @@ from agents.core.messages import AssistantMessage
 from agents.core.outcome import FileChange, Revise, Status, Stop
 from agents.deck.plans import PlanState, plan_steps, read_plan
 from agents.deck.profiles import Profile
-from agents.deck.request import ContractState, Part, read_request
+from agents.deck.request import ContractState, Part, Reading, read_request
 from agents.deck.templates import built_in
 from agents.workspace.changes import ChangeSet
 from agents.workspace.text import plain
@@ -32,6 +32,10 @@ def with_plan(loop: Loop, loom: Loom) -> Loop:
         if plan.approved:
             reading = await asyncio.to_thread(read_plan, plan.approved, state.request, loom)
             state.part(ContractState).reading = reading
+        elif plan.drafting:
+            # The request's own parts must not be ticked off by a plan for them.
+            owed = Part(text="Draft a plan", kind="answer", firm=True)
+            state.part(ContractState).reading = Reading(parts=(owed,))
         evidence = await lead.prepare(context) if lead.prepare else ""
         return f"{evidence}\n\n{built_in('plan')['task']}".strip() if plan.drafting else evidence
 

@@ -86,17 +86,20 @@ class TaskRunner:
         """Do one task. Wrong usage raises ConfigError; all else ends in a RunFinished event."""
         if self._plans_first and not read_only:
             return await self.plan(request, images)
+        self._steering.clear()
         expect = "answer" if read_only else self._options.expect
         permissions = READ_ONLY if read_only else ALL
         return await self._start(self._new_state(request, images, expect, permissions))
 
     async def plan(self, request: str, images: Sequence[ImageBlock] = ()) -> RunReport:
         """Draft a plan with writes and commands off. If the user approves it, carry it out."""
+        self._steering.clear()
         state = self._new_state(request, images, "answer", READ_ONLY | {APPROVE_PLAN})
         state.parts[PlanState.key] = PlanState(drafting=True, reviewed=self._can_ask)
         return await self._start(state)
 
     async def resume(self, run_id: str | None) -> RunReport:
+        self._steering.clear()
         state = history.saved_state(run_id, self._project.root)
         self.open_conversation(state.context.session_id)
         self._project.checks = state.part(Choices).checks
@@ -131,13 +134,13 @@ class TaskRunner:
 
     async def _review(self, edits: KeptEdits, staged: dict[str, FileChange]) -> None:
         state = self._new_state(edits.title, (), "change", ALL)
-        state.context, state.staged = (
-            state.context.model_copy(update={"run_id": edits.run_id}),
-            staged,
-        )
+        state.context = state.context.model_copy(update={"run_id": edits.run_id})
+        state.staged = staged
         masker = new_masker(self._project.config)
         ports = Ports(self.policy, self._approver, [self._emit], masker=masker)
         settled, result = await review_staged(self._deck(), state, ports)
+        if isinstance(settled, Revise) and settled.cause == "stale":
+            return  # A save during the review conflicts with them, and they stay kept.
         self._kept.remove(edits)
         self._kept.add(state)
         self.conversation.append([review_message(edits, settled, result)])
@@ -224,7 +227,6 @@ class TaskRunner:
         return await self._start(work)
 
     async def _execute(self, state: RunState) -> RunReport:
-        self._steering.clear()
         try:
             await self._models.connect(*roles_for_lead(state.lead, self._project.extensions))
         except ConfigError:

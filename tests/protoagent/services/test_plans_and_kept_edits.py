@@ -189,6 +189,7 @@ def test_without_a_terminal_the_plan_is_the_result(project):
         done = protoagent("run", "Repair the arithmetic", *options, cwd=project.root)
     assert (done.returncode, project.read()) == (0, CALC)
     assert PLAN in done.stdout
+    assert "[x] Repair" not in done.stdout
 
 
 def test_at_a_terminal_the_plan_opens_in_the_editor(project, monkeypatch):
