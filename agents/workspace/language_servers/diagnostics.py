@@ -18,6 +18,8 @@ from context_loom.parsing import outline
 from context_loom.sources import decode, read_text
 
 MOST_FILES = 200
+# Larger files are generated, and a server takes some 300 bytes of memory for each of their bytes.
+MOST_FILE_BYTES = 500_000
 # Python runs whatever its annotations say, so only what fails at run time counts.
 _PYTHON_FAULTS = frozenset(
     {
@@ -65,7 +67,12 @@ async def new_errors(
 async def _new_errors(
     server: Server, workspace: Workspace, changes: Sequence[FileChange], sandbox: Sandbox | None
 ) -> list[Diagnostic]:
-    own = [change for change in changes if server_for(change.path) == server]
+    own = [
+        change
+        for change in changes
+        if server_for(change.path) == server
+        and max(len(change.before or b""), len(change.after or b"")) <= MOST_FILE_BYTES
+    ]
     listed = await asyncio.to_thread(list_files, workspace.root, workspace.secrets)
     users = await asyncio.to_thread(_users, workspace, own, listed)
 
@@ -144,7 +151,11 @@ def _users(
     server, changed = server_for(changes[0].path), {change.path for change in changes}
     others = (p for p in listed if server_for(p) == server and p not in changed)
     texts = ((path, read_text(workspace.root / path) or "") for path in others)
-    return {path: text for path, text in texts if not names.isdisjoint(re.findall(r"\w+", text))}
+    return {
+        path: text
+        for path, text in texts
+        if len(text) <= MOST_FILE_BYTES and not names.isdisjoint(re.findall(r"\w+", text))
+    }
 
 
 def _cancel(
