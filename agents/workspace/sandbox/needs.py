@@ -17,7 +17,7 @@ from agents.workspace.sandbox.protocol import SandboxResult
 _LAST_CHARACTERS = 20_000
 _MOST_MATCHES = 200
 _LONGEST_PATH = 1_000
-_READ_ONLY = re.compile(r": Read-only file system(?: \(os error 30\))?$|EROFS: read-only", re.M)
+_READ_ONLY = re.compile(r": Read-only file system(?: \(os error 30\))?$|EROFS: [\w -]+, ", re.M)
 """As programs word it, and not as a file that is only being printed would."""
 _WALLS = {
     "writes to what the sandbox keeps read-only": r"read-only file system|EROFS"

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from agents.core.outcome import FileChange
 from agents.workspace.sandbox.protocol import SetUpError, SideEffects
-from agents.workspace.sandbox.survey import Survey, survey, walk
+from agents.workspace.sandbox.survey import Survey, entries_of, survey, walk
 from context_loom.listing import Lister, list_files
 from context_loom.secrets import SecretsRule
 
@@ -153,7 +153,7 @@ class ProjectCopy:
             gone = touched - now.keys()
             made = (p for p in written if not _is_cargo_cache(f"{self.project}/{p}"))
             lasting += sorted(p for p in {*gone, *made} if p.rpartition("/")[0] not in gone)
-        files += (path for path in written if _is_cargo_cache(f"{self.project}/{path}"))
+        files += (path for path in written if _cargo_built_in(f"{self.project}/{path}"))
         return SideEffects(tuple(lasting), tuple(files))
 
     def _sources(self) -> set[str]:
@@ -221,6 +221,16 @@ class ProjectCopy:
             return copy.read_bytes() != before
         except OSError:
             return True
+
+
+def _cargo_built_in(folder: str) -> bool:
+    """Since the last call. Cargo makes its lock file again at each build, even an idle one."""
+    inner = entries_of(folder).values() if _is_cargo_cache(folder) else ()
+    profiles = (entry for entry in inner if entry.is_dir(follow_symlinks=False))
+    locks = [lock for entry in profiles if os.path.lexists(lock := Path(entry, ".cargo-lock"))]
+    for lock in locks:
+        remove(lock)
+    return bool(locks)
 
 
 def _is_cargo_cache(folder: str) -> bool:
