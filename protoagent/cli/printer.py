@@ -1,24 +1,21 @@
 """Events as plain text. The answer and the receipt go to standard output, the rest to stderr."""
 
 import json
-import math
 import sys
+from dataclasses import replace
+from textwrap import dedent, indent
+from weakref import WeakSet
 
 from agents.core import events
 from agents.core.actions import DIFF, Ruling
 from agents.core.outcome import Obligation, Status
 from protoagent.cli.styles import say, show_action
-from protoagent.services.display import (
-    check_line,
-    contract_line,
-    obligation_lines,
-    plural,
-    progress_lines,
-    receipt_lines,
-)
+from protoagent.services.display import obligation_lines, progress_lines, receipt_lines
+from protoagent.services.story.narrator import Narrator
+from protoagent.services.story.step import MARKS, Step
 
-LINE_WIDTH = 160
-PACK_ITEMS = 6
+SUBJECT_WIDTH = 120
+_COLOURS = {"good": "green", "warning": "yellow", "bad": "red"}
 
 
 def print_json(event: events.RunEvent) -> None:
@@ -28,43 +25,63 @@ def print_json(event: events.RunEvent) -> None:
 class Printer:
     def __init__(self) -> None:
         self.finished = False
-        self._lead = self._last_reply = ""
+        self._narrator = Narrator(self)
+        self._ended: WeakSet[Step] = WeakSet()
+        self._printing: Step | None = None
+        self._last_reply = ""
         self._mid_line = False
         self._progress: tuple[str, str, int] | None = None
         self._obligations: tuple[Obligation, ...] = ()
 
+    def show(self, step: Step) -> None:
+        """A printed line cannot change, so a step is printed once it has ended."""
+        if step.state != "running" and step not in self._ended:
+            self._ended.add(step)
+            self._line(_step_line(step), _COLOURS.get(step.state, "dim"))
+            if step.problem:
+                say(indent(dedent(step.problem), "  │ "))
+
+    def show_output(self, step: Step, text: str) -> None:
+        if not step.is_check:
+            if step is not self._printing:
+                self._printing = step
+                self._line(_step_line(step), "dim")
+            self._stream(text, "dim")
+
     def on_event(self, event: events.RunEvent) -> None:
-        if isinstance(event, events.RunStarted | events.ModelRequested | events.Retrying):
-            self._lead, self._last_reply = self._lead or event.agent, ""
+        self._narrator.on_event(event)
         match event:
-            case events.TextDelta() if event.agent == self._lead:
+            case events.RunStarted():
+                where = "local" if event.model.local else "remote"
+                self._line(f"Model: {event.model.spec} ({where}), profile {event.profile}", "dim")
+            case events.ModelRequested() | events.Retrying():
+                self._last_reply = ""
+            case events.TextDelta() if not self._narrator.is_worker(event):
                 self._last_reply += event.text
                 self._stream(event.text, None)
-            case events.TextDelta() | events.CommandOutput():
-                self._stream(event.text, "dim")
+            case events.ModelReplied() if not self._narrator.is_worker(event):
+                self._end_line()
             case events.Progress():
                 self._show_progress(event)
+            case events.ContractSet():
+                for line in obligation_lines(event.obligations):
+                    self._line(line, "dim")
             case events.ObligationsUpdated():
                 for line in progress_lines(self._obligations, event.obligations):
                     self._line(line, "dim")
                 self._obligations = event.obligations
             case events.ActionProposed():
                 self._end_line()
-                # Under `--approve none` the diff is the result, fit to pipe into `git apply`.
-                is_result = event.ruling is Ruling.DENY and event.action.artifact.media_type == DIFF
-                show_action(event.action, sys.stdout if is_result else None)
+                is_diff = event.action.artifact.media_type == DIFF
+                if is_diff or event.ruling is not Ruling.ALLOW:
+                    # Under `--approve none` the diff is the result, fit to pipe into `git apply`.
+                    is_result = is_diff and event.ruling is Ruling.DENY
+                    show_action(event.action, sys.stdout if is_result else None)
             case events.RunFinished():
                 self.finished = True
                 self._end_line()
                 on_screen = sys.stdout.isatty() and sys.stderr.isatty()
                 _show_outcome(event, on_screen and self._last_reply.strip() == event.answer)
-            case events.ModelReplied():
-                self._end_line()
-            case _:
-                if warning := _warning(event):
-                    self._line(warning, "yellow")
-                elif activity := _activity(event):
-                    self._line(activity, "dim")
 
     def _stream(self, text: str, colour: str | None) -> None:
         if text:
@@ -80,14 +97,14 @@ class Printer:
         say(text, colour)
 
     def _show_progress(self, event: events.Progress) -> None:
-        if event.phase in ("reading", "writing"):
+        if event.phase == "reading" or (event.phase == "writing" and not event.detail):
             return
         percent = 100 * (event.done or 0) // event.total if event.total else 0
         step = event.phase, event.detail, percent // (10 if event.phase == "downloading" else 101)
         if step != self._progress:
             self._progress = step
-            share = f" {percent}%" if event.phase == "downloading" and event.total else "…"
-            self._line(f"{event.phase.capitalize()} {event.detail}".strip() + share, "dim")
+            share = f" {percent}%" if event.phase == "downloading" and event.total else ""
+            self._line(f"… {event.phase.capitalize()} {event.detail}".strip() + share, "dim")
 
 
 class JsonPrinter(Printer):
@@ -101,48 +118,12 @@ class JsonPrinter(Printer):
             print_json(event)
 
 
-def _warning(event: events.RunEvent) -> str | None:
-    match event:
-        case events.Notice():
-            return event.text
-        case events.Retrying():
-            wait = f" Trying again in {math.ceil(event.seconds)} s." if event.seconds else ""
-            return event.reason + wait
-        case events.ActionDecided(by="nobody"):
-            return "Not approved: there is no terminal to ask on. See --approve."
-        case events.ToolFinished() if event.result.failed:
-            return f"  {_brief(event.result.text)}"
-    return None
-
-
-def _activity(event: events.RunEvent) -> str | None:
-    match event:
-        case events.RunStarted():
-            where = "local" if event.model.local else "remote"
-            return f"Model: {event.model.spec} ({where}), profile {event.profile}"
-        case events.ContractSet():
-            return "\n".join([contract_line(event), *obligation_lines(event.obligations)])
-        case events.PackBuilt():
-            return _pack_lines(event)
-        case events.ToolStarted():
-            shown = ", ".join(_brief(str(value), 70) for value in event.call.arguments.values())
-            return _brief(f"{event.agent}: {event.call.name}({shown})")
-        case events.CommandStarted(place="sandbox"):
-            return "  in the sandbox:"
-        case events.CheckFinished():
-            return check_line(event.check)
-    return None
-
-
-def _pack_lines(pack: events.PackBuilt) -> str:
-    lines = [f"Evidence: {plural(len(pack.items), 'span')}, {plural(pack.tokens, 'token')}"]
-    lines += (_brief(f"  {i.path}:{i.start}-{i.end}  {i.reason}") for i in pack.items[:PACK_ITEMS])
-    return "\n".join([*lines, *pack.notes])
-
-
-def _brief(text: str, width: int = LINE_WIDTH) -> str:
-    line = text.partition("\n")[0]
-    return text if line == text and len(line) <= width else f"{line[: width - 1]}…"
+def _step_line(step: Step) -> str:
+    subject = step.subject if step.wraps else " ".join(step.subject.split())
+    if len(subject) > SUBJECT_WIDTH and not step.wraps:
+        subject = f"{subject[: SUBJECT_WIDTH - 1]}…"
+    role = f"  ({step.role})" if step.role else ""
+    return f"{MARKS[step.state]} {replace(step, subject=subject).line}{role}"
 
 
 def _show_outcome(finished: events.RunFinished, answer_in_view: bool) -> None:

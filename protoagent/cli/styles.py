@@ -9,11 +9,9 @@ from typing import TextIO
 import typer
 
 from agents.core.actions import DIFF, RunAction
-from protoagent.services.display import check_line, visible
+from protoagent.services.display import visible
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_CHECK_COLOURS = {"passed": "green", "failed": "red"}
-CHECK_LINES = 15
 
 
 def say(text: str, colour: str | None = None, *, to: TextIO | None = None, end: str = "\n") -> None:
@@ -42,10 +40,6 @@ def show_action(action: RunAction, to: TextIO | None = None) -> None:
         pieces = re.split(r"(\r\n|(?<=\n[ +-])\ufeff)", content)
         pieces[::2] = map(visible, pieces[::2])
         print("".join(pieces), end="", file=to, flush=True)
-    for check in action.checks:
-        if check.outcome == "failed":
-            say("\n".join(check.output.splitlines()[-CHECK_LINES:]), "dim")
-        say(check_line(check), _CHECK_COLOURS.get(check.outcome, "yellow"))
     if action.reason:
         say(action.reason, "dim")
     if action.caution:

@@ -12,6 +12,7 @@ from agents.deck.planning import APPROVE_PLAN
 from agents.workspace.diffs import hunk_lines, parse_diff
 from protoagent.cli.styles import say, show_action, show_diff
 from protoagent.services.consent import can_always_allow, offered_prefix
+from protoagent.services.display import check_line
 
 YES = ("y", "yes")
 
@@ -24,6 +25,8 @@ class TerminalUser:
     async def decide(self, action: RunAction) -> ApprovalDecision:
         if self.shows_actions:
             show_action(action)
+            for check in action.checks:
+                say(check_line(check), "green" if check.outcome == "passed" else "yellow")
         is_diff = action.artifact.media_type == DIFF
         choices = {"r": "r: no, with a reason"}
         if action.capability == APPROVE_PLAN:

@@ -1,18 +1,17 @@
 """Undo, redo, and what a conversation changed. These block, so the TUI calls them in a thread."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from agents.core.messages import UserMessage
 from agents.workspace.commits import CommitPlan, make_commit, plan_commit
 from agents.workspace.journal import Journal, Reversal, UndoError
 from agents.workspace.ledger import JournalEntry
+from protoagent.services.display import some
 from protoagent.settings.home import using
 from protoagent.settings.projects import project_state
 from protoagent.storage.formats import preview
 
 _SUBJECT_LENGTH = 72
-_FILES_NAMED_TO_MODEL = 20
 
 
 def open_journal(root: Path) -> Journal:
@@ -30,11 +29,11 @@ def undo(root: Path, session_id: str | None = None) -> list[str]:
 
     Returns the lines that tell the user what was done.
     """
-    return _summary("undo", "Undid", open_journal(root).undo(session_id))
+    return reversal_lines("undo", "Undid", open_journal(root).undo(session_id))
 
 
 def redo(root: Path, session_id: str | None = None) -> list[str]:
-    return _summary("redo", "Redid", open_journal(root).redo(session_id))
+    return reversal_lines("redo", "Redid", open_journal(root).redo(session_id))
 
 
 def undo_messages(journal: Journal, session_id: str) -> list[UserMessage]:
@@ -70,7 +69,7 @@ def commit(root: Path, session_id: str, plan: CommitPlan, message: str) -> list[
     ]
 
 
-def _summary(verb: str, past: str, reversal: Reversal) -> list[str]:
+def reversal_lines(verb: str, past: str, reversal: Reversal) -> list[str]:
     run = f"{_subject(reversal.title)} (run {reversal.run_id})"
     lines = [
         f"  {stat.kind} {f'{stat.moved_from} -> ' if stat.moved_from else ''}{stat.path}"
@@ -90,15 +89,10 @@ def _summary(verb: str, past: str, reversal: Reversal) -> list[str]:
 
 
 def _for_model(entry: JournalEntry) -> str:
-    request, files = _subject(entry.title), _some([change.path for change in entry.changes])
+    request, files = _subject(entry.title), some([change.path for change in entry.changes])
     if entry.kind == "undo":
         return f'The user undid the edits made for "{request}". They are no longer in {files}.'
     return f'The user redid the edits made for "{request}". They are in {files} again.'
-
-
-def _some(paths: Sequence[str]) -> str:
-    more = len(paths) - _FILES_NAMED_TO_MODEL
-    return ", ".join(paths[:_FILES_NAMED_TO_MODEL]) + f" and {more} more" * (more > 0)
 
 
 def _subject(title: str) -> str:

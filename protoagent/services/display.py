@@ -52,9 +52,9 @@ def receipt_lines(finished: RunFinished) -> list[str]:
     lines += (f"Background job {state}: {c}" for c, state in receipt.background.items())
     lines += (f"Interrupted, outcome unknown: {command}" for command in receipt.interrupted)
     if undoable := sorted(set(receipt.changed_by_commands) - set(receipt.beyond_undo)):
-        lines.append(f"Changed by commands: {_some(undoable)}")
+        lines.append(f"Changed by commands: {some(undoable)}")
     if receipt.beyond_undo:
-        lines.append(f"Changed by commands, beyond undo: {_some(receipt.beyond_undo)}")
+        lines.append(f"Changed by commands, beyond undo: {some(receipt.beyond_undo)}")
     lines += obligation_lines([each for each in receipt.obligations if each.kind != "check"])
     return [visible(line) for line in (*lines, _spend_line(receipt))]
 
@@ -77,7 +77,7 @@ def check_line(check: CheckResult) -> str:
     return f"Check {outcome}: {check.command}" + (f" ({details})" if details else "")
 
 
-def _some(paths: list[str], limit: int = 20) -> str:
+def some(paths: Sequence[str], limit: int = 20) -> str:
     rest = f" and {len(paths) - limit:,} more" if len(paths) > limit else ""
     return ", ".join(paths[:limit]) + rest
 

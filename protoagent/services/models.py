@@ -6,13 +6,17 @@ from dataclasses import dataclass, field
 
 from agents.core.errors import ConfigError, ProtoAgentError
 from agents.core.events import Listener
-from protoagent.providers import discovery, embedded, ollama_models
+from agents.core.model import Price
+from protoagent.providers import discovery, embedded, ollama_models, published
 from protoagent.providers.client import Client
 from protoagent.providers.connect import download_reporter
 from protoagent.providers.embedded.catalogue import shortlist
 from protoagent.providers.endpoints import find_endpoints, split_spec
 from protoagent.providers.presets import EMBEDDED, PRESETS
 from protoagent.settings.config import Config
+from protoagent.storage.stores import conversation_store
+
+RECENT_MODELS = 3
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class Offer:
     needs_key: bool = False
     needs_download: bool = False
     note: str = ""
+    price: Price | None = None
+    recommended: bool = False
 
     @property
     def provider(self) -> str:
@@ -92,12 +98,16 @@ async def models_of(provider: str, config: Config, base_url: str | None = None) 
     if provider == EMBEDDED:
         return _embedded_offers(config)
     endpoint, listed = await discovery.list_models(find_endpoints(provider, config, base_url))
+    listed = await asyncio.to_thread(
+        lambda: [facts.completed_by(published.look_up(endpoint, facts.name)) for facts in listed]
+    )
     return [
         Offer(
             f"{provider}/{facts.name}",
             local=facts.info(endpoint).local,
             window=endpoint.settings.window or facts.window,
             size=facts.size,
+            price=facts.info(endpoint).price,
             note="Ollama forwards it to a cloud" if facts.forwarded else "",
         )
         for facts in listed
@@ -116,6 +126,12 @@ async def pull(spec: str, config: Config, emit: Listener, base_url: str | None =
         )
     async with aclosing(Client(endpoint)) as client:
         await ollama_models.pull(client, name, download_reporter(emit))
+
+
+def recent_specs() -> list[str]:
+    """The models of the latest conversations in any project, the latest first."""
+    newest = sorted(conversation_store().facts(), key=lambda facts: -facts.updated)
+    return list(dict.fromkeys(facts.model for facts in newest if facts.model))[:RECENT_MODELS]
 
 
 def configured_specs(config: Config) -> list[str]:
@@ -137,6 +153,7 @@ def _embedded_offers(config: Config) -> list[Offer]:
             local=True,
             size=None if listing.downloaded else round(listing.download_gb * 1e9),
             needs_download=not listing.downloaded,
+            recommended=position == 0,
             note=("recommended: " if position == 0 else "") + listing.summary,
         )
         for position, listing in enumerate(shortlist())

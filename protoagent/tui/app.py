@@ -10,7 +10,9 @@ from typing import ClassVar
 from textual.app import App
 from textual.binding import Binding, BindingType
 
+from protoagent.services.display import visible
 from protoagent.services.options import Options
+from protoagent.tui.attention import RESTORE_TITLE, SAVE_TITLE, send
 from protoagent.tui.screens.chat import ChatScreen
 from protoagent.tui.view.palette import DARK, LIGHT, PALETTES
 
@@ -27,6 +29,8 @@ class ProtoAgentApp(App[None]):
         self.options = options
         self.failure: Exception | None = None
         """Why the session could not be opened."""
+        self.last_words: list[str] = []
+        """Printed once the screen has closed."""
         self._serving: asyncio.Task[None] | None = None
         for palette in PALETTES.values():
             self.register_theme(palette.theme)
@@ -42,6 +46,7 @@ class ProtoAgentApp(App[None]):
         self.theme = name
 
     def on_ready(self) -> None:
+        send(self, SAVE_TITLE)
         self._serving = asyncio.create_task(self._serve())
 
     async def action_quit(self) -> None:
@@ -62,6 +67,7 @@ class ProtoAgentApp(App[None]):
     async def _stop_serving(self) -> None:
         serving, self._serving = self._serving, None
         if serving:
+            send(self, RESTORE_TITLE)
             serving.cancel()
             with suppress(asyncio.CancelledError):
                 await serving
@@ -70,6 +76,8 @@ class ProtoAgentApp(App[None]):
 def run_tui(options: Options) -> int:
     app = ProtoAgentApp(options)
     asyncio.run(_run(app))
+    for line in app.last_words:
+        print(visible(line))
     if app.failure:
         raise app.failure
     return app.return_code or 0

@@ -2,15 +2,17 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from typing import TypeVar
 
 from rich.text import Text
 
-from agents.core.events import RunEvent
+from agents.core import events
 from protoagent.services.model_selection import ModelSelector
 from protoagent.services.options import Options
 from protoagent.services.session import Session
 from protoagent.tui.app import ProtoAgentApp
+from protoagent.tui.attention import Attention
 from protoagent.tui.jobs import Jobs
 from protoagent.tui.screens.dialog import Dialog
 from protoagent.tui.status_updater import StatusUpdater
@@ -29,23 +31,58 @@ class ChatController:
     def __init__(self, app: ProtoAgentApp, options: Options) -> None:
         self.app, self.chat = app, app.chat
         self.transcript_writer = TranscriptWriter(self.chat.transcript.add)
-        self.session = Session(options, self.on_event, ScreenUser(self.interrupt))
+        self.user = ScreenUser(self.interrupt, app)
+        self.session = Session(options, self.on_event, self.user)
         self.status_updater = StatusUpdater(self.session, self.chat.progress_row, self.chat.status)
-        self.jobs = Jobs(self.chat, self.show_facts)
+        self.jobs = Jobs(self.chat, self._after_job)
         self.running = False
         """Whether a run is in progress, which what the user sends would steer."""
+        self.left_a_prompt = False
+        """Whether the run was cancelled from one of its own prompts."""
+        self.attention = Attention(app, self.session.root.name)
         self.selector = ModelSelector(self.session.config, options, self.session.models)
         self.next_project: asyncio.Queue[Options] = asyncio.Queue()
+        self.closing = False
+        self.kept_edits = False
+        """Whether the run ended with edits that were not written."""
+        self.found_check = ""
+        """What the greeting says where the user has named no check."""
+        self.starters: Sequence[str] = ()
         self._one_dialog = asyncio.Lock()
 
-    def on_event(self, event: RunEvent) -> None:
+    def on_event(self, event: events.RunEvent) -> None:
         self.transcript_writer.on_event(event)
         self.status_updater.on_event(event)
         self.chat.transcript.changed()
+        match event:
+            case events.RunStarted():
+                self.user.request = event.request
+            case events.ContractSet() | events.ObligationsUpdated():
+                self.chat.agenda.show_obligations(event.obligations)
+            case events.RunFinished():
+                self.chat.agenda.show_obligations(())
+                self.kept_edits = bool(event.receipt.kept)
+            case events.Notice() if self.closing:
+                self.app.last_words.append(event.text)
+
+    def _after_job(self) -> None:
+        self.show_facts()
+        if self.chat.agenda.queued and not self.jobs.busy:
+            self.chat.inbox.put_nowait(self.chat.agenda.take(0))
 
     def show_facts(self) -> None:
         self.status_updater.show_session()
+        checks = self.session.project.check_commands
+        check = {"Check": ", ".join(checks)} if checks else {"Check": self.found_check}
+        self.chat.greeting.facts = self.status_updater.greeting_facts() | check
+        self.chat.greeting.touch()
+        self.chat.transcript.changed()
         self.jobs.spawn(self.status_updater.show_branch())
+
+    def offer_starters(self, starters: Sequence[str]) -> None:
+        self.chat.greeting.starters = self.chat.composer.starters = starters
+        self.chat.greeting.touch()
+        self.chat.transcript.changed()
 
     def say(self, text: str | Text, tone: Tone = "muted") -> None:
         self.chat.transcript.add(Note(text, tone))
@@ -54,6 +91,10 @@ class ChatController:
         """Put text that did not go through back in the composer, unless that is in use."""
         if not self.chat.composer.text:
             self.chat.composer.put(text)
+
+    def give_back(self, texts: Sequence[str]) -> None:
+        """Put messages that were never read in the composer, above what is being written."""
+        self.chat.composer.put("\n".join(filter(None, [*texts, self.chat.composer.text])))
 
     async def ask(self, dialog: Dialog[T], *, unprompted: bool = False) -> T | None:
         """Show a dialog, once no other is open. Typing never answers an `unprompted` one."""
@@ -74,7 +115,10 @@ class ChatController:
     async def interrupt(self, dialog: Dialog[T]) -> T:
         """Ask on behalf of a run, which Esc then cancels."""
         self.chat.progress_row.show("Waiting for you")
+        self.attention.call("Waiting for you")
         if (answer := await self.ask(dialog, unprompted=True)) is None:
+            self.left_a_prompt = True
             raise asyncio.CancelledError
         self.chat.progress_row.show("Working")
+        self.attention.show("Working")
         return answer

@@ -9,7 +9,8 @@ from agents.core.errors import ProtoAgentError
 from context_loom import LoomError
 from protoagent.tui.screens.chat import ChatScreen
 from protoagent.tui.transcript.basics import Note
-from protoagent.tui.transcript.entries import ClosingCard, Output
+from protoagent.tui.transcript.entries import ClosingCard
+from protoagent.tui.transcript.steps import StepItem
 
 Work = Callable[[], Awaitable[object]]
 
@@ -20,6 +21,10 @@ class Jobs:
         self._tasks: set[asyncio.Task[None]] = set()
         self._jobs: set[asyncio.Task[None]] = set()
         self._turn = asyncio.Lock()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._jobs)
 
     def start(self, work: Work, doing: str = "", *, alone: bool = True) -> None:
         """Start work that Esc cancels. If it must be `alone`, it waits for other such work."""
@@ -34,6 +39,10 @@ class Jobs:
         task.add_done_callback(self._tasks.discard)
         task.add_done_callback(lambda _: work.close())
         return task
+
+    async def uncancellable(self, work: Coroutine[Any, Any, object]) -> None:
+        """Esc cannot stop a thread, so the user is told what it did even then."""
+        await asyncio.shield(self.spawn(work))
 
     def cancel(self) -> bool:
         """Says whether there was a job to cancel."""
@@ -56,7 +65,7 @@ class Jobs:
                 await work()
             except asyncio.CancelledError:
                 # Runs and shell commands already show that they were cancelled.
-                if alone and not isinstance(chat.transcript.entries[-1], ClosingCard | Output):
+                if alone and not isinstance(chat.transcript.entries[-1], ClosingCard | StepItem):
                     chat.transcript.add(Note("Cancelled.", "warning"))
                 raise
 

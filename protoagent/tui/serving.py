@@ -8,14 +8,17 @@ from functools import partial
 from agents.core.errors import ProtoAgentError
 from protoagent.services.prompt_history import earlier_prompts, keep_prompt
 from protoagent.services.resuming import run_to_offer
+from protoagent.services.starters import starter_requests
 from protoagent.tui.app import ProtoAgentApp
 from protoagent.tui.commands import runs
 from protoagent.tui.commands.conversations import show_conversation
+from protoagent.tui.commands.general import cycle_approvals
 from protoagent.tui.commands.models import choose_model
 from protoagent.tui.commands.table import find_command
 from protoagent.tui.completion import Completion
 from protoagent.tui.controller import ChatController
-from protoagent.tui.transcript.basics import Greeting
+from protoagent.tui.farewell import resume_hint
+from protoagent.tui.transcript.basics import Request
 
 # A path such as /etc/hosts may open a request.
 _COMMAND = re.compile(r"(/[a-zA-Z]+)(?:\s+(.*))?", re.DOTALL)
@@ -27,8 +30,12 @@ async def serve(app: ProtoAgentApp) -> None:
         controller = ChatController(app, options)
         async with controller.session, aclosing(controller.jobs):
             _set_up(controller)
-            options = await controller.next_project.get()
-        app.chat.transcript.replace([Greeting()])
+            try:
+                options = await controller.next_project.get()
+            finally:
+                controller.closing = True
+                app.last_words += [resume_hint(controller.session)] * _has_begun(controller)
+        app.chat.transcript.replace([app.chat.greeting])
 
 
 def _set_up(controller: ChatController) -> None:
@@ -36,6 +43,8 @@ def _set_up(controller: ChatController) -> None:
     if theme := session.config.theme:
         controller.app.use_palette(theme)
     chat.cancel = controller.jobs.cancel
+    chat.cycle_mode = partial(cycle_approvals, controller)
+    controller.attention.show()
     chat.composer.completer = Completion(controller).suggest
     continues = bool(session.options.latest or session.options.session_id)
     controller.show_facts()
@@ -44,6 +53,21 @@ def _set_up(controller: ChatController) -> None:
     if session.models.spec:
         controller.jobs.start(partial(_connect, controller, continues), "Connecting", alone=False)
     controller.jobs.spawn(_listen(controller))
+    controller.jobs.spawn(_greet(controller))
+
+
+async def _greet(controller: ChatController) -> None:
+    project = controller.session.project
+    checks = [check.command for check in await project.verifier().checks_for()]
+    controller.found_check = ", ".join(checks) or "none found: /check COMMAND sets one"
+    controller.starters = await asyncio.to_thread(starter_requests, project.loom, bool(checks))
+    if not _has_begun(controller):
+        controller.offer_starters(controller.starters)
+    controller.show_facts()
+
+
+def _has_begun(controller: ChatController) -> bool:
+    return any(isinstance(entry, Request) for entry in controller.chat.transcript.entries)
 
 
 async def _load_history(controller: ChatController) -> None:

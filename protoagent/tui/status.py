@@ -1,11 +1,13 @@
 """The two status rows: the current activity, and the project and model."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich.text import Text
 from textual.widget import Widget
 
+from protoagent.services.display import plural
 from protoagent.tui.view.canvas import one_line
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
@@ -82,6 +84,8 @@ class StatusFacts:
     tokens: int = 0
     window: int = 0
     cost: float | None = None
+    jobs: Sequence[str] = ()
+    """The commands that are running in the background."""
 
 
 class StatusBar(Widget):
@@ -102,11 +106,16 @@ class StatusBar(Widget):
         facts, roomy = self.facts, self.size.width >= 110
         where = {True: (" local", "good"), False: (" remote", "warning"), None: ("", "")}
         parts = [Text(*where[facts.local])]
-        if facts.profile:
-            parts.append(Text(facts.profile + " profile" * roomy, "muted"))
+        if facts.jobs:
+            named = roomy and len(facts.jobs) == 1
+            jobs = one_line(f"job: {facts.jobs[0]}" if named else plural(len(facts.jobs), "job"))
+            jobs.truncate(24, overflow="ellipsis")
+            parts.append(Text.assemble(jobs, style="accent"))
+        if facts.profile and roomy:
+            parts.append(Text(f"{facts.profile} profile", "muted"))
         if facts.mode:
             style = "muted" if facts.mode == "ask" else "warning"
-            parts.append(Text("approvals: " * roomy + facts.mode, style))
+            parts.append(Text(f"approvals: {facts.mode}", style))
         if facts.window:
             share = facts.tokens / facts.window
             bar = meter(share, METER_CELLS, "warning" if share > NEARLY_FULL else "accent")

@@ -2,12 +2,14 @@
 
 import asyncio
 import time
+from pathlib import Path
 
 from agents.core import events
 from agents.deck.profiles import Profile
 from context_loom.git import branch
 from protoagent.services.insight import window_use
 from protoagent.services.session import Session
+from protoagent.services.story.calls import USE, describe_call
 from protoagent.tui.status import ProgressRow, StatusBar, StatusFacts
 
 SHORTEST_SAMPLE = 0.5
@@ -28,6 +30,17 @@ class StatusUpdater:
         facts.local, facts.window = (info.local, info.window) if info else (None, 0)
         facts.profile = (session.tasks.profile or "") if info else ""
         self._bar.refresh()
+
+    def greeting_facts(self) -> dict[str, str]:
+        root, models = self._session.root, self._session.models
+        at_home = root.is_relative_to(Path.home())
+        model = models.spec or "none yet: /model chooses one"
+        if info := models.info:
+            model += " (on this machine)" if info.local else " (hosted: your code is sent to it)"
+        return {
+            "Project": str(Path("~", root.relative_to(Path.home())) if at_home else root),
+            "Model": model,
+        }
 
     async def show_branch(self) -> None:
         name = await asyncio.to_thread(branch, self._session.root)
@@ -69,7 +82,11 @@ class StatusUpdater:
             case events.Retrying():
                 progress_row.show(f"Waiting {event.seconds:.0f} s to try again")
             case events.ToolStarted():
-                progress_row.show(f"{agent}: {event.call.name}")
+                verb, subject = describe_call(event.call)
+                progress_row.show(f"{verb.doing} {subject}" if verb is not USE else "Working")
+            case events.BackgroundChanged():
+                facts.jobs = list(event.running.values())
+                self._bar.refresh()
             case events.RunFinished() if event.receipt.cost is not None:
                 facts.cost = (facts.cost or 0) + event.receipt.cost
                 self._bar.refresh()

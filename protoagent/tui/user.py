@@ -2,14 +2,16 @@
 
 from collections.abc import Awaitable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
+
+from textual.app import App
 
 from agents.core.actions import DIFF, ApprovalDecision, Capability, RunAction
 from protoagent.services.consent import can_always_allow, offered_prefix
 from protoagent.services.display import visible
 from protoagent.tui.screens.dialog import Dialog
 from protoagent.tui.screens.prompts import Choice, InputDialog
-from protoagent.tui.screens.review import Review
+from protoagent.tui.screens.review import HunkMarks, Review
 from protoagent.tui.transcript.entries import Answer
 from protoagent.tui.view.canvas import literal
 from protoagent.tui.view.entry import CodeItem
@@ -26,13 +28,20 @@ class Asker(Protocol):
     def __call__(self, dialog: Dialog[T]) -> Awaitable[T]: ...
 
 
-@dataclass(frozen=True)
+@dataclass
 class ScreenUser:
     ask: Asker
+    app: App[Any]
+    request: str = ""
+    """What the changes under review were asked for with."""
+    _marks: HunkMarks | None = None
 
     async def decide(self, action: RunAction) -> ApprovalDecision:
         if action.artifact.media_type == DIFF:
-            return await self.ask(Review(action))
+            review, self._marks = Review(action, self.request, self._marks), None
+            decision = await self.ask(review)
+            self._marks = review.marks if decision.edited else None
+            return decision
         key = await self.ask(_permission(action))
         if key == "r":
             reason = InputDialog("Deny, with a reason", literal("What should be done instead?"))

@@ -4,7 +4,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
-from support.server import ModelServer
+from support import wire
+from support.server import ModelServer, Raw
 from textual import events
 
 from agents.core.messages import AssistantMessage
@@ -38,6 +39,12 @@ def change(*edits, answer="Done."):
     """The replies with which Architect has Coder make these (path, old, new) edits."""
     calls = [call("edit_file", path=path, old=old, new=new) for path, old, new in edits]
     return [call("coder", task="Make the change.", files=[]), *calls, "Edited.", answer]
+
+
+def held(first, gate, rest=""):
+    """A reply that stops in the middle until the gate opens."""
+    ending = [wire.chunk(content=rest), wire.chunk("stop"), wire.DONE]
+    return Raw([wire.chunk(content=first), gate, *ending])
 
 
 class Terminal:

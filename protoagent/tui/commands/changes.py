@@ -1,7 +1,7 @@
 """Commands about the files that runs have changed."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from pathlib import Path
 
 from agents.core.errors import ProtoAgentError
@@ -50,7 +50,7 @@ async def commit(controller: ChatController, message: str) -> None:
         lines = await asyncio.to_thread(changes.commit, root, session_id, plan, message)
         controller.say("\n".join(lines), "good")
 
-    await _uncancellable(controller, make())
+    await controller.jobs.uncancellable(make())
 
 
 async def check(controller: ChatController, command: str) -> None:
@@ -72,9 +72,4 @@ async def _reverse(controller: ChatController, action: Callable[[Path, str], lis
         )
         controller.say("\n".join(lines), "good")
 
-    await _uncancellable(controller, reverse())
-
-
-async def _uncancellable(controller: ChatController, work: Coroutine[None, None, None]) -> None:
-    """Esc cannot stop a thread, so the user is told what it did even then."""
-    await asyncio.shield(controller.jobs.spawn(work))
+    await controller.jobs.uncancellable(reverse())

@@ -13,12 +13,13 @@ from protoagent.services.conversations import ConversationListing, PastTurn
 from protoagent.services.display import plural
 from protoagent.services.insight import window_use
 from protoagent.services.reports import local_time
+from protoagent.services.spending import spending_lines
 from protoagent.services.transfer import export_conversation
 from protoagent.tui.commands.general import typed_path
 from protoagent.tui.controller import ChatController
 from protoagent.tui.screens.picker import Picker, Row
 from protoagent.tui.screens.prompts import Choice, InputDialog
-from protoagent.tui.transcript.basics import Greeting, Note, Request
+from protoagent.tui.transcript.basics import Note, Request
 from protoagent.tui.transcript.entries import VERDICTS, Answer
 from protoagent.tui.view.canvas import literal
 from protoagent.tui.view.entry import TranscriptItem
@@ -32,7 +33,8 @@ async def new(controller: ChatController, _: str) -> None:
 
 async def show_conversation(controller: ChatController) -> None:
     """Add the open conversation's past turns to the transcript."""
-    turns = await _turns(controller, controller.session.tasks.conversation.id)
+    turns = await turns_of(controller, controller.session.tasks.conversation.id)
+    controller.offer_starters(() if turns else controller.starters)
     for entry in (entry for turn in turns for entry in _entries(turn)):
         controller.chat.transcript.add(entry)
     controller.transcript_writer.last_answer = turns[-1].answer if turns else ""
@@ -60,7 +62,7 @@ async def fork(controller: ChatController, turn: str) -> None:
 
 async def export(controller: ChatController, name: str) -> None:
     session_id = controller.session.tasks.conversation.id
-    if not await _turns(controller, session_id):
+    if not await turns_of(controller, session_id):
         raise ProtoAgentError("This conversation has no turn to export yet.")
     how = literal("To which file? It gets Markdown, or pi's format if its name ends in .jsonl.")
     question = InputDialog("Export", how, f"conversation-{session_id[:8]}.md")
@@ -76,6 +78,11 @@ async def export(controller: ChatController, name: str) -> None:
         controller.say(f"Wrote {file}", "good")
 
 
+async def cost(controller: ChatController, _: str) -> None:
+    lines = await asyncio.to_thread(spending_lines, controller.session.tasks.conversation.id)
+    controller.say("\n".join(lines))
+
+
 async def compact(controller: ChatController, _: str) -> None:
     if done := await controller.session.tasks.compact():
         await controller.status_updater.show_history()
@@ -87,14 +94,14 @@ async def compact(controller: ChatController, _: str) -> None:
 
 async def switch_conversation(controller: ChatController, session_id: str | None) -> None:
     controller.session.tasks.open_conversation(session_id)
-    controller.chat.transcript.replace([Greeting()])
+    controller.chat.transcript.replace([controller.chat.greeting])
     controller.status_updater.forget_conversation()
     await show_conversation(controller)
     if session_id:
         await controller.status_updater.show_history()
 
 
-async def _turns(controller: ChatController, session_id: str) -> list[PastTurn]:
+async def turns_of(controller: ChatController, session_id: str) -> list[PastTurn]:
     # A conversation is stored, and so can be found, only once it has content.
     with suppress(ConfigError):
         return await asyncio.to_thread(
@@ -104,7 +111,7 @@ async def _turns(controller: ChatController, session_id: str) -> list[PastTurn]:
 
 
 async def _fork(controller: ChatController, session_id: str, number: int | None) -> None:
-    if not (turns := await _turns(controller, session_id)):
+    if not (turns := await turns_of(controller, session_id)):
         raise ProtoAgentError("This conversation has no turn to fork from yet.")
     if number is None:
         rows = [Row(t.number, t.request, Text(f"turn {t.number}", "muted")) for t in turns[::-1]]

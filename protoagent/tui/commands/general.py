@@ -23,6 +23,8 @@ MODES = {
     ApprovalMode.ALL: "changes and commands pass without asking",
     ApprovalMode.NONE: "nothing is written or run; diffs are only shown",
 }
+# `all` runs any command unasked, so a slip of the finger must not reach it.
+NEXT_MODES = {ApprovalMode.ASK: ApprovalMode.EDITS, ApprovalMode.EDITS: ApprovalMode.NONE}
 
 
 async def approvals(controller: ChatController, mode: str) -> None:
@@ -36,6 +38,14 @@ async def approvals(controller: ChatController, mode: str) -> None:
         raise ProtoAgentError(f"There is no mode {mode}. Choose one of {', '.join(MODES)}.")
     policy.mode = ApprovalMode(mode.lower())
     controller.say(f"Approvals: {MODES[policy.mode]}.")
+
+
+def cycle_approvals(controller: ChatController) -> None:
+    policy = controller.session.tasks.policy
+    policy.mode = NEXT_MODES.get(policy.mode, ApprovalMode.ASK)
+    controller.show_facts()
+    controller.app.clear_notifications()
+    controller.chat.notify(f"Approvals: {MODES[policy.mode]}.", timeout=3)
 
 
 def typed_path(controller: ChatController, text: str) -> Path:

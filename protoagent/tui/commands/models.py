@@ -1,7 +1,8 @@
 """The command that chooses a model: its pickers and dialogs."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from rich.text import Text
@@ -9,7 +10,7 @@ from rich.text import Text
 from agents.core.errors import ProtoAgentError
 from agents.core.events import Listener
 from protoagent.services.consent import ConsentRequest
-from protoagent.services.models import Offer
+from protoagent.services.models import Offer, recent_specs
 from protoagent.tui.controller import ChatController
 from protoagent.tui.screens.picker import Picked, Picker, Row
 from protoagent.tui.screens.prompts import Choice, InputDialog
@@ -57,7 +58,21 @@ async def _browse(controller: ChatController) -> None:
         found = await controller.selector.survey()
         for problem in found.problems:
             controller.say(problem, "warning")
-        return _rows(controller, found.offers)
+        offers = {offer.spec: offer for offer in found.offers}
+        recent = []
+        for spec in await asyncio.to_thread(recent_specs):
+            with suppress(ProtoAgentError):
+                offer = offers.pop(spec, None) or await controller.selector.offer_for(spec)
+                # A local server that does not list it any more cannot serve it.
+                recent += [offer] * (offer in found.offers or not offer.local)
+        local = [offer for offer in offers.values() if offer.local]
+        # What is ready stays ahead of a download, however good that is.
+        local.sort(key=lambda offer: (offer.needs_download, not offer.recommended))
+        return [
+            *_rows(controller, recent, "Recent"),
+            *_rows(controller, local, "On this machine"),
+            *_rows(controller, [offer for offer in offers.values() if not offer.local], "Hosted"),
+        ]
 
     heading = "Models" if controller.session.models.spec else "Choose a model to start with"
     hint = "Type to search, or PROVIDER/NAME for any other"
@@ -111,27 +126,36 @@ def _typed_spec(text: str) -> Row[Offer | str] | None:
     return Row(text, text, Text("as typed", "muted")) if provider and name else None
 
 
-def _rows(controller: ChatController, offers: Sequence[Offer]) -> list[Row[Offer | str]]:
+def _rows(
+    controller: ChatController, offers: Sequence[Offer], section: str = ""
+) -> list[Row[Offer | str]]:
     in_use = controller.session.models.spec
     return [
         Row(
             offer,
             offer.spec + "…" * offer.is_vendor,
             _facts(offer, offer.spec == in_use),
-            f"{offer.spec}\n{offer.summary}",
+            f"{offer.spec}\n{offer.summary}{_price_note(offer)}",
+            section,
         )
         for offer in offers
     ]
 
 
+def _price_note(offer: Offer) -> str:
+    return ", prices for a million tokens in / out" * bool(offer.price)
+
+
 def _facts(offer: Offer, in_use: bool) -> Text:
-    window = offer.window or 0
+    window, price = offer.window or 0, offer.price
     tokens = f"{window // (1024 if window % 1000 else 1000)}k" if window else ""
     size = f"{offer.size / 1e9:.1f} GB" if offer.size else ""
+    cost = f"${price.input:.3g}/${price.output:.3g}" if price else size
     states = {"in use": in_use, "needs key": offer.needs_key, "download": offer.needs_download}
     state = next((name for name, holds in states.items() if holds), "ready")
     return Text.assemble(
-        (f"{tokens:>5} {size:>7}  ", "muted"),
-        ("local   ", "good") if offer.local else ("remote  ", "warning"),
+        ("recommended " * offer.recommended, "good"),
+        (f"{tokens:>5} {cost:>7}  ".lstrip(" " * offer.recommended), "muted"),
+        ("local   ", "muted") if offer.local else ("remote  ", "warning"),
         (f"{state:9}", "accent" if in_use else "muted"),
     )

@@ -1,9 +1,10 @@
 """Starting runs and the user's own commands."""
 
+import asyncio
+import time
 from collections.abc import Awaitable
 from functools import partial
-
-from rich.text import Text
+from typing import TypeVar
 
 from agents.core.errors import ProtoAgentError
 from agents.core.outcome import Status
@@ -15,10 +16,10 @@ from protoagent.tui.commands.models import choose_model
 from protoagent.tui.controller import ChatController
 from protoagent.tui.screens.prompts import Choice
 from protoagent.tui.transcript.basics import Request
-from protoagent.tui.transcript.entries import Output
-from protoagent.tui.view.canvas import literal, one_line
+from protoagent.tui.view.canvas import literal
 
-SHELL_ROWS = 24
+T = TypeVar("T")
+LONG_RUN_SECONDS = 10
 
 
 async def request(controller: ChatController, text: str, *, read_only: bool = False) -> None:
@@ -28,9 +29,7 @@ async def request(controller: ChatController, text: str, *, read_only: bool = Fa
         if controller.session.models.spec is None:
             await choose_model(controller, "")
         controller.chat.transcript.add(Request(text, "writes off" * read_only))
-        report = await _steerable(
-            controller, controller.session.tasks.run(text, read_only=read_only)
-        )
+        report = await attended(controller, controller.session.tasks.run(text, read_only=read_only))
     except ProtoAgentError:
         controller.keep_draft(typed)
         raise
@@ -50,17 +49,14 @@ def steer(controller: ChatController, text: str) -> None:
 async def shell(controller: ChatController, command: str) -> None:
     """A further `!` before the command shares it with the model."""
     share, command = command.startswith("!"), command.removeprefix("!").strip()
-    title = one_line(f"$ {command}" + "  (shared with the model)" * share, "bold")
-    output = controller.transcript_writer.output = Output(title, SHELL_ROWS)
-    controller.chat.transcript.add(output)
-    ending = "stopped"
+    writer, code = controller.transcript_writer, None
+    writer.begin_own_command(command)
     try:
         code = await controller.session.shell(command, share=share)
-        ending = f"exit {code}" if code else ""
     finally:
-        output.end(Text.assemble((f"✗ {ending}  " if ending else "", "bad"), title))
-        controller.transcript_writer.output = None
-        controller.chat.transcript.changed()
+        writer.narrator.end_own_command(code)
+    if share:
+        controller.say("The model will see this with your next request.")
 
 
 async def offer_resume(controller: ChatController, run: RunSummary) -> None:
@@ -79,12 +75,44 @@ async def offer_resume(controller: ChatController, run: RunSummary) -> None:
 async def _resume(controller: ChatController, run: RunSummary) -> None:
     await switch_conversation(controller, run.session_id)
     controller.chat.transcript.add(Request(run.title, "resumed"))
-    await _steerable(controller, controller.session.tasks.resume(run.run_id))
+    await attended(controller, controller.session.tasks.resume(run.run_id))
 
 
-async def _steerable(controller: ChatController, run: Awaitable[RunReport]) -> RunReport:
-    controller.running = True
+async def attended(controller: ChatController, run: Awaitable[T]) -> T:
+    """Wait for a run that the user can steer and queue behind, and lose none of their words."""
+    started, ending = time.monotonic(), Status.FAILED
+    controller.running, controller.left_a_prompt, controller.kept_edits = True, False, False
+    controller.chat.composer.offer_queueing(True)
+    controller.offer_starters(())
+    controller.attention.show("Working")
     try:
-        return await run
+        result = await run
+        ending = (result.status or ending) if isinstance(result, RunReport) else Status.COMPLETED
+        return result
+    except asyncio.CancelledError:
+        ending = Status.CANCELLED
+        raise
     finally:
         controller.running = False
+        if not controller.closing:
+            _after_run(controller, ending, time.monotonic() - started)
+
+
+def _after_run(controller: ChatController, ending: Status, seconds: float) -> None:
+    chat = controller.chat
+    chat.composer.offer_queueing(False)
+    controller.transcript_writer.narrator.end_all()
+    if seconds >= LONG_RUN_SECONDS and ending is not Status.CANCELLED:
+        controller.attention.call(ending.capitalize())
+    else:
+        controller.attention.show()
+    unread = [message.text for message in controller.session.tasks.take_unread()]
+    # What was queued may build on this run, so it waits for the user unless the run completed.
+    if ending is not Status.COMPLETED:
+        unread += [chat.agenda.take(0) for _ in list(chat.agenda.queued)]
+    if unread:
+        controller.give_back(unread)
+        chat.notify("What the model has not read is back in the composer.")
+    if ending is Status.CANCELLED and controller.kept_edits and not controller.left_a_prompt:
+        review = controller.session.tasks.review_kept
+        controller.jobs.start(lambda: attended(controller, review()), "Checking the edits")

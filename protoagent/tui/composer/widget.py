@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -13,10 +13,14 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from protoagent.services.display import visible
+from protoagent.tui.agenda import Agenda
 from protoagent.tui.composer.suggestions import Suggestion, Suggestions
 
 Completer = Callable[[str], Awaitable[list[Suggestion]]]
 """Takes the draft up to the cursor."""
+
+WHEN_IDLE = "Ask, or describe a change.  @ files   / commands   ! shell"
+DURING_A_RUN = "Enter steers this run.  Tab queues a message for after it."
 
 
 class Composer(TextArea):
@@ -29,22 +33,27 @@ class Composer(TextArea):
     class Sent(Message):
         text: str
 
-    def __init__(self, suggestions: Suggestions) -> None:
+    def __init__(self, suggestions: Suggestions, agenda: Agenda) -> None:
         super().__init__(
             compact=True,
             highlight_cursor_line=False,
-            placeholder="Ask, or describe a change.  @ files   / commands   ! shell",
+            placeholder=WHEN_IDLE,
         )
         self.cursor_blink = False
         self.completer: Completer | None = None
         self.earlier: list[str] = []
         """What was sent before, oldest first."""
         self.typed_at = 0.0
-        self._suggestions = suggestions
+        self.starters: Sequence[str] = ()
+        self._suggestions, self._agenda = suggestions, agenda
+        self._queues = False
         self._suggested_for: str | None = None
         self._dismissed_for: str | None = None
         self._steps_back = 0
         self._draft = ""
+
+    def offer_queueing(self, offered: bool) -> None:
+        self._queues, self.placeholder = offered, DURING_A_RUN if offered else WHEN_IDLE
 
     def put(self, text: str) -> None:
         """Replace the draft. Ctrl+Z brings the old one back."""
@@ -91,12 +100,20 @@ class Composer(TextArea):
                 self._enter()
             case "ctrl+j" | "shift+enter" | "alt+enter":
                 self.move_cursor(self.replace("\n", *self.selection).end_location)
+            case "tab" if self.starters and self.text in ("", *self.starters):
+                turn = self.starters.index(self.text) + 1 if self.text else 0
+                self.put(self.starters[turn % len(self.starters)])
             case "tab":
                 if self._before_cursor != self._suggested_for or not self._suggestions.offered:
                     self._dismissed_for = None
                     await self.suggest()
                 if chosen := self._suggestions.chosen:
                     self._accept(chosen)
+                elif self._queues and self.text.strip():
+                    self._agenda.queue(self.text.strip())
+                    self.put("")
+            case "up" if self._agenda.queued and not self.text:
+                self.put(self._agenda.take(-1))
             case "up" | "down" if self._suggestions.offered:
                 self._suggestions.move(-1 if key == "up" else 1)
             case "up" if self.navigator.is_first_wrapped_line(self.cursor_location):

@@ -13,10 +13,11 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from agents.core.errors import ProtoAgentError
+from protoagent.tui.agenda import Agenda
 from protoagent.tui.clipboard import copy
-from protoagent.tui.composer.editor import edit
 from protoagent.tui.composer.suggestions import Suggestions
 from protoagent.tui.composer.widget import Composer
+from protoagent.tui.editor import edit_text
 from protoagent.tui.screens.picker import Picked, Picker, Row
 from protoagent.tui.status import ProgressRow, StatusBar
 from protoagent.tui.transcript.basics import Greeting, Note
@@ -31,6 +32,8 @@ class ChatScreen(Screen[None]):
         Binding("escape", "escape", priority=True),
         Binding("ctrl+c", "interrupt", priority=True),
         Binding("ctrl+d", "end_of_input", priority=True),
+        Binding("shift+tab", "cycle_mode", priority=True),
+        Binding("ctrl+t", "browse"),
         Binding("ctrl+o", "unfold_all"),
         Binding("ctrl+r", "search_history"),
         Binding("ctrl+g", "edit"),
@@ -38,20 +41,24 @@ class ChatScreen(Screen[None]):
 
     def __init__(self, project: str) -> None:
         super().__init__()
-        self.transcript = Transcript([Greeting()])
+        self.greeting = Greeting()
+        self.transcript = Transcript([self.greeting])
+        self.agenda = Agenda()
         self.suggestions = Suggestions()
-        self.composer = Composer(self.suggestions)
+        self.composer = Composer(self.suggestions, self.agenda)
         self.progress_row = ProgressRow()
         self.status = StatusBar(project)
         self.inbox: asyncio.Queue[str] = asyncio.Queue()
         """What the user has sent. It waits here until the session is open."""
         self.cancel: Callable[[], bool] = lambda: False
         """Stops the work in progress, and says whether there was any."""
+        self.cycle_mode: Callable[[], None] = lambda: None
         self._quit_until = 0.0
 
     def compose(self) -> ComposeResult:
         yield self.transcript
         yield self.progress_row
+        yield self.agenda
         yield self.suggestions
         with Horizontal(id="prompt"):
             yield Static("❯", id="chevron")
@@ -105,6 +112,12 @@ class ChatScreen(Screen[None]):
     def action_page(self, pages: int) -> None:
         self.transcript.action_page(pages)
 
+    def action_cycle_mode(self) -> None:
+        self.cycle_mode()
+
+    def action_browse(self) -> None:
+        self.set_focus(self.transcript if self.composer.has_focus else self.composer)
+
     def action_unfold_all(self) -> None:
         self.transcript.toggle_all()
 
@@ -117,8 +130,7 @@ class ChatScreen(Screen[None]):
         self.app.push_screen(Picker("Earlier requests", rows, {"Enter": "use"}), use)
 
     def action_edit(self) -> None:
-        with self.app.suspend():
-            try:
-                self.composer.put(edit(self.composer.text))
-            except ProtoAgentError as error:
-                self.transcript.add(Note(str(error), "bad"))
+        try:
+            self.composer.put(edit_text(self.app, self.composer.text, "request.md"))
+        except ProtoAgentError as error:
+            self.transcript.add(Note(str(error), "bad"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Generic, TypeVar
 
 from rich.text import Text
@@ -26,6 +27,8 @@ class Row(TranscriptItem, Generic[T]):
     detail: Text = field(default_factory=Text)
     note: str = ""
     """Shown below the list while the row is chosen. A search looks in it too."""
+    section: str = ""
+    """The heading that it is listed under."""
     spaced = False
     chosen = False
 
@@ -120,7 +123,9 @@ class Picker(Dialog[Picked[T]]):
         if (own := self._typed(query)) and all(row.label != own.label for row in self._shown):
             self._shown.append(own)
         self._index = 0
-        self._list.replace(self._shown or [StaticItem(literal(self._if_empty, "muted"))])
+        self._list.replace(
+            _with_headings(self._shown) or [StaticItem(literal(self._if_empty, "muted"))]
+        )
         self._choose(0)
 
     def _choose(self, index: int) -> None:
@@ -128,6 +133,8 @@ class Picker(Dialog[Picked[T]]):
             self._mark(False)
             self._index = min(max(index, 0), len(self._shown) - 1)
             self._mark(True)
+            if not self._index:
+                self._list.action_start()
             self._list.point_at(self._shown[self._index])
         self._note.update(literal(self._shown[self._index].note if self._shown else ""))
 
@@ -135,3 +142,11 @@ class Picker(Dialog[Picked[T]]):
         for row in self._shown[self._index : self._index + 1]:
             row.chosen = chosen
             row.touch()
+
+
+def _with_headings(rows: Sequence[Row[T]]) -> list[TranscriptItem]:
+    entries: list[TranscriptItem] = []
+    for section, members in groupby(rows, key=lambda row: row.section):
+        entries += [StaticItem(literal(section, "agent"))] * bool(section)
+        entries += members
+    return entries

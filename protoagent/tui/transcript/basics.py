@@ -1,6 +1,7 @@
 """The entries that need no run: the greeting, the user's words, and notes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain, repeat
 from typing import Literal
 
 from rich.text import Text
@@ -13,21 +14,30 @@ from protoagent.tui.view.entry import StaticItem, TranscriptItem
 Tone = Literal["muted", "good", "warning", "bad"]
 MARKS: dict[Tone, str] = {"muted": "·", "good": "✓", "warning": "!", "bad": "✗"}
 REQUEST_ROWS = 8
-TIPS = (
-    ("@", "point at a file, folder or symbol"),
-    ("/model", "choose a local or a hosted model"),
-    ("/undo", "take back the last change"),
-    ("/help", "all commands and keys"),
-)
+HINT = "Tab takes one of these. /help lists all commands and keys."
 
 
 class Greeting(TranscriptItem):
+    """It is painted before the session opens, and filled in afterwards."""
+
+    def __init__(self) -> None:
+        self.facts: dict[str, str] = {}
+        self.starters: Sequence[str] = ()
+        """Shown until the conversation has begun."""
+
     def draw(self, canvas: Canvas) -> Iterable[Line]:
         title = Text.assemble(("◆ ProtoAgent", "heading"), (f" {__version__}", "muted"))
         yield from canvas.wrapped(Text.assemble("\n", title))
-        yield from canvas.beside(
-            Text("  "), canvas.narrowed(2).wrapped(grid(TIPS, "accent", "muted"))
-        )
+        rows = list(self.facts.items())
+        if self.starters:
+            labels = chain(["Try"], repeat(""))
+            rows += [("", ""), *zip(labels, self.starters, strict=False)]
+            rows += [("", ""), ("", HINT)]
+        styled = ((label, literal(text, self._style(text))) for label, text in rows)
+        yield from canvas.beside(Text("  "), canvas.narrowed(2).wrapped(grid(styled, "muted", "")))
+
+    def _style(self, text: str) -> str:
+        return "accent" if text in self.starters else "muted" * (text == HINT)
 
 
 class Request(Fold):
@@ -50,9 +60,3 @@ class Note(StaticItem):
     def __init__(self, text: str | Text, tone: Tone = "muted") -> None:
         content = literal(text, tone) if isinstance(text, str) else text
         super().__init__(content, Text(f"{MARKS[tone]} ", tone))
-
-
-class Remark(Note):
-    """A run's notice. They often come several at a time."""
-
-    group = "remarks"

@@ -17,20 +17,22 @@ LONGEST_BODY = 600
 
 
 class Fold(TranscriptItem):
-    """A headline that unfolds to a body."""
+    """A heading that unfolds to a body."""
 
     is_open = False
-    peek = 0
-    """Rows of the body that show while it is folded."""
 
-    def headline(self) -> Text:
+    @property
+    def mark(self) -> Text:
+        return Text("· ", "muted")
+
+    def heading(self, canvas: Canvas) -> Iterable[Line]:
         raise NotImplementedError
 
     def body(self, canvas: Canvas) -> Iterable[Line]:
         raise NotImplementedError
 
     def folded_body(self, canvas: Canvas) -> Iterable[Line]:
-        return self.at_most(self.peek, self.body(canvas), canvas) if self.peek else ()
+        return ()
 
     def unfold(self, is_open: bool) -> None:
         self.is_open = is_open
@@ -43,8 +45,7 @@ class Fold(TranscriptItem):
             body = self.at_most(LONGEST_BODY, self.body(inner), inner)
         else:
             body = self.folded_body(inner)
-        arrow = Text("▾ " if self.is_open else "▸ ", "muted")
-        return canvas.beside(arrow, [inner.row(self.headline()), *body])
+        return canvas.beside(self.mark, [*self.heading(inner), *body])
 
     def at_most(self, limit: int, rows: Iterable[Line], canvas: Canvas) -> list[Line]:
         first = list(islice(rows, limit + 2))
@@ -65,7 +66,8 @@ class Transcript(SelectableScroller):
     def add(self, entry: TranscriptItem) -> None:
         if self._all_open and isinstance(entry, Fold):
             entry.unfold(True)
-        if entry.group and self.entries[-1].group == entry.group:
+        shown = (earlier for earlier in reversed(self.entries) if not earlier.is_empty)
+        if entry.group and next(shown, entry).group == entry.group:
             entry.spaced = False
         self.entries.append(entry)
         self.changed()
@@ -98,7 +100,7 @@ class Transcript(SelectableScroller):
 
     @property
     def _folds(self) -> list[Fold]:
-        return [entry for entry in self.entries if isinstance(entry, Fold)]
+        return [entry for entry in self.entries if isinstance(entry, Fold) and not entry.is_empty]
 
     def _toggle(self, fold: Fold) -> None:
         fold.unfold(not fold.is_open)

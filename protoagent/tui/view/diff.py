@@ -1,43 +1,26 @@
 """A diff as entries. A long hunk is many of them, so only the part in sight is coloured."""
 
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from difflib import SequenceMatcher
-from itertools import accumulate, groupby
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from rich.syntax import Syntax
 from rich.text import Text
 
 from agents.workspace.diffs import DiffFile, parse_diff
 from protoagent.tui.view.canvas import Canvas, Line, literal
+from protoagent.tui.view.diff_lines import DiffLine, LinePainter, Pair, lines_of, paired
 from protoagent.tui.view.entry import TranscriptItem
 
 if TYPE_CHECKING:
     from unidiff import Hunk
 
 CHUNK_LINES = 60
-LONGEST_COMPARED_LINE = 400
-ALIKE = 0.5
-"""Lines less alike than this were replaced whole, and marking their words would be noise."""
-
-_WORD = re.compile(r"\w+|\s+|.")
-_OPENS_A_STRING = re.compile(r"(?:\A|[:=(,\[]|return)\s*[rfb]*\Z")
-_LOOKS = {"+": ("added", "good"), "-": ("removed", "bad")}
+MORE_CONTEXT = 10
+SIDE_BY_SIDE_CELLS = 135
+"""What a terminal of 140 columns leaves inside a dialog."""
 
 
 def counts(added: int, removed: int) -> Text:
     return Text.assemble((f"+{added}", "good"), " ", (f"-{removed}", "bad"))
-
-
-@dataclass
-class _Line:
-    mark: str
-    text: str
-    number: int | None
-    counterpart: str | None = None
-    """The line that this one replaces, or is replaced by."""
 
 
 class FileHead(TranscriptItem):
@@ -58,6 +41,24 @@ class FileHead(TranscriptItem):
         title = Text.assemble(literal(self.name, "bold"), (facts, "muted"), changed)
         return canvas.wrapped(title, "raised")
 
+    def add_context(self, after: bytes) -> None:
+        """Show more of the file around each hunk, and no line twice."""
+        texts = after.decode(errors="replace").removesuffix("\n").split("\n")
+        texts = [text.removesuffix("\r" * self.crlf) for text in texts]
+        shown = {line.new for part in self.parts for line in part.lines}
+
+        def beyond(edge: DiffLine, step: int) -> Iterator[DiffLine]:
+            for distance in range(step, step * (MORE_CONTEXT + 1), step):
+                old, new = (edge.old or 0) + distance, (edge.new or 0) + distance
+                if edge.mark != " " or new in shown or not 1 <= new <= len(texts):
+                    return
+                shown.add(new)
+                yield DiffLine(" ", texts[new - 1], old, new)
+
+        for part in self.parts:
+            if lines := part.lines:
+                part.show([*list(beyond(lines[0], -1))[::-1], *lines, *beyond(lines[-1], 1)])
+
 
 class DiffPart(TranscriptItem):
     """A hunk, or a file that has none: the least that can be left out."""
@@ -65,14 +66,33 @@ class DiffPart(TranscriptItem):
     spaced = False
 
     def __init__(self, file: FileHead, key: tuple[int, int], hunk: "Hunk | None") -> None:
-        self.file, self.key, self.left_out = file, key, False
-        self._title = _header(hunk) if hunk else "no lines to show"
-        lines = list(_lines(hunk, file.crlf)) if hunk else []
-        digits = len(str(max((line.number or 0 for line in lines), default=0)))
-        starts = range(0, len(lines), CHUNK_LINES)
-        self.chunks = [
-            DiffChunk(self, lines[at : at + CHUNK_LINES], max(digits, 3)) for at in starts
-        ]
+        self.file, self.key, self.left_out, self.comment = file, key, False, ""
+        self.show(lines_of(hunk, file.crlf) if hunk else [])
+
+    def show(self, lines: list[DiffLine]) -> None:
+        self.lines, pairs = lines, list(paired(lines))
+        self._digits = len(str(max((max(n.old or 0, n.new or 0) for n in lines), default=0)))
+        cuts = (slice(at, at + CHUNK_LINES) for at in range(0, len(lines), CHUNK_LINES))
+        self.chunks = [DiffChunk(self, lines[cut], pairs[cut]) for cut in cuts]
+        self.touch()
+
+    @property
+    def painter(self) -> LinePainter:
+        return LinePainter(self.file.path, max(self._digits, 3), self.left_out)
+
+    @property
+    def first_changed_line(self) -> int:
+        number = 1
+        for line in self.lines:
+            if line.mark != " ":
+                break
+            number = (line.new or 0) + 1
+        return number
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """The same for the same change, wherever other edits move it."""
+        return self.file.path, *(line.mark + line.text for line in self.lines if line.mark != " ")
 
     def leave_out(self, left_out: bool) -> None:
         self.left_out = left_out
@@ -80,99 +100,49 @@ class DiffPart(TranscriptItem):
             entry.touch()
 
     def draw(self, canvas: Canvas) -> Iterable[Line]:
+        numbers = [line.new for line in self.lines if line.new]
+        title = "all lines" if self.lines else "no lines to show"
+        title = f"lines {numbers[0]}-{numbers[-1]}" if numbers else title
         state = ("✗ left out  " * self.left_out, "warning")
-        yield canvas.row(Text.assemble(state, literal(self._title, "muted")))
+        yield canvas.row(Text.assemble(state, (title, "muted")))
+        if self.comment:
+            yield from canvas.wrapped(literal(f"Your comment: {self.comment}", "warning"))
 
 
 class DiffChunk(TranscriptItem):
     spaced = False
 
-    def __init__(self, part: DiffPart, lines: list[_Line], digits: int) -> None:
-        self.part, self._lines, self._digits = part, lines, digits
+    def __init__(self, part: DiffPart, lines: Sequence[DiffLine], pairs: Sequence[Pair]) -> None:
+        self.part, self._lines, self._pairs = part, lines, pairs
 
     def belongs_to(self, other: TranscriptItem | None) -> bool:
         return other is self.part
 
     def draw(self, canvas: Canvas) -> Iterable[Line]:
-        inner = canvas.narrowed(self._digits + 3)
-        for line, code in zip(self._lines, self._coloured(canvas), strict=True):
-            tint, ink = _LOOKS.get(line.mark, ("", "muted"))
-            if self.part.left_out or line.mark == "\\":
-                code, tint, ink = Text(code.plain, "muted"), "", "muted"
-            else:
-                code.style = tint
-                for start, end in _changed_words(code.plain, line.counterpart):
-                    code.stylize(f"{tint}.word", start, end)
-            number = f"{line.number or '':>{self._digits}} "
-            margin = Text.assemble((number, "muted"), (f"{line.mark} ", ink), style=tint)
-            onward = Text.assemble((f"{'↳':>{self._digits + 2}} ", "muted"), style=tint)
-            yield from canvas.beside(margin, inner.folded(code), onward)
-
-    def _coloured(self, canvas: Canvas) -> Iterator[Text]:
-        """Each side is coloured alone, since only each alone is valid code."""
-        language = Syntax.guess_lexer(self.part.file.path)
-        old, new = (
-            _side([line for line in self._lines if line.mark != other], language, canvas)
-            for other in "+-"
-        )
-        for line in self._lines:
-            if line.mark not in _LOOKS:
-                next(old)
-            yield next(old if line.mark == "-" else new)
+        if canvas.width >= SIDE_BY_SIDE_CELLS and self.part.file.kind in ("modified", "moved"):
+            return self.part.painter.side_by_side(self._pairs, canvas)
+        return self.part.painter.unified(self._lines, canvas)
 
 
 class DiffLayout:
     def __init__(self, diff: str) -> None:
         self.files = [FileHead(index, file) for index, file in enumerate(parse_diff(diff))]
         self.parts = [part for file in self.files for part in file.parts]
-        self.entries: list[TranscriptItem] = []
+
+    @property
+    def entries(self) -> list[TranscriptItem]:
+        entries: list[TranscriptItem] = []
         for file in self.files:
-            self.entries += [file, *(e for part in file.parts for e in (part, *part.chunks))]
+            entries += [file, *(e for part in file.parts for e in (part, *part.chunks))]
+        return entries
 
-
-def _header(hunk: "Hunk") -> str:
-    """As git writes it, without a length of one."""
-    old, new = (
-        f"{start},{length}".removesuffix(",1")
-        for start, length in (
-            (hunk.source_start, hunk.source_length),
-            (hunk.target_start, hunk.target_length),
-        )
-    )
-    return f"@@ -{old} +{new} @@"
-
-
-def _lines(hunk: "Hunk", crlf: bool) -> Iterator[_Line]:
-    removed, runs = list[_Line](), []
-    for mark, lines in groupby(hunk, key=lambda line: line.line_type):
-        text = slice(1, -1) if mark == "\\" else slice(-2 if crlf else -1)
-        run = [
-            _Line(mark, line.value[text], line.target_line_no or line.source_line_no)
-            for line in lines
-        ]
-        for before, after in zip(removed, run if mark == "+" else (), strict=False):
-            before.counterpart, after.counterpart = after.text, before.text
-        removed = run if mark == "-" else removed if mark == "\\" else []
-        runs.append(run)
-    return (line for run in runs for line in run)
-
-
-def _side(lines: list[_Line], language: str, canvas: Canvas) -> Iterator[Text]:
-    """Lines that begin inside a docstring get its opening quotes, or all would swap colours."""
-    texts = [line.text for line in lines]
-    before, quotes, after = "\n".join(texts).partition('"""')
-    closing = quotes and after[:1] in "\n" and not _OPENS_A_STRING.search(before[-200:])
-    opening = ['"""'] if closing and lines[0].number != 1 else []
-    return iter(canvas.coloured([*opening, *texts], language)[len(opening) :])
-
-
-def _changed_words(line: str, counterpart: str | None) -> list[tuple[int, int]]:
-    if counterpart is None or max(len(line), len(counterpart)) > LONGEST_COMPARED_LINE:
-        return []
-    words, others = _WORD.findall(line), _WORD.findall(literal(counterpart).plain)
-    matcher = SequenceMatcher(None, words, others, autojunk=False)
-    if matcher.ratio() < ALIKE:
-        return []
-    offsets = [0, *accumulate(map(len, words))]
-    edits = matcher.get_opcodes()
-    return [(offsets[start], offsets[end]) for kind, start, end, *_ in edits if kind != "equal"]
+    def brief(self, canvas: Canvas) -> Iterator[Line]:
+        """The changed lines with one line around them."""
+        for file in self.files:
+            if len(self.files) > 1 or file.kind != "modified":
+                yield from file.draw(canvas)
+            for part in file.parts:
+                lines = part.lines[:CHUNK_LINES]
+                changed = {at for at, line in enumerate(lines) if line.mark != " "}
+                near = [line for at, line in enumerate(lines) if changed & {at - 1, at, at + 1}]
+                yield from part.painter.unified(near, canvas)

@@ -17,6 +17,10 @@ class TranscriptItem:
     """In a transcript, neighbours of one group have no blank row between them."""
     version = 0
 
+    @property
+    def is_empty(self) -> bool:
+        return False
+
     def draw(self, canvas: Canvas) -> Iterable[Line]:
         raise NotImplementedError
 

@@ -1,10 +1,10 @@
 import sys
 
 import pytest
+from protoagent.tui.composer.editor import edit
 from support.tui import opened
 
 from agents.core.errors import ProtoAgentError
-from protoagent.tui.composer.editor import edit
 
 
 async def test_a_paste_is_one_draft_that_can_be_edited_and_is_never_sent(shop):

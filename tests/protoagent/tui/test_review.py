@@ -28,7 +28,7 @@ async def test_a_denied_change_is_not_written_and_says_so(shop):
         await tui.send("Raise the tax")
         await tui.dialog("Review")
         await tui.press("n")
-        await tui.shows("✗ Not written", "✗ Denied")
+        await tui.shows("✗ Did not write", "✗ Denied")
     assert (shop / "pricing.py").read_text() == PRICING
 
 
@@ -52,12 +52,12 @@ async def test_one_key_allows_edits_until_the_conversation_ends(shop):
         await tui.send("Raise the tax")
         await tui.dialog("Review")
         await tui.press("a")
-        await tui.shows("Completed", "· edits")
+        await tui.shows("Completed", "approvals: edits")
         await tui.send("Change the currency")
         await tui.shows("Again.")
         await tui.idle()
         await tui.send("/new")
-        await tui.shows("· ask")
+        await tui.shows("approvals: ask")
     assert "USD" in (shop / "pricing.py").read_text()
 
 
@@ -101,7 +101,7 @@ async def test_a_command_shows_its_hidden_characters(shop):
 async def test_with_approvals_off_the_diff_is_only_shown(shop):
     async with opened(shop, *change(RATE), approve="none") as tui:
         await tui.send("Raise the tax")
-        await tui.shows("Not written", "+ TAX = 0.21", "Denied")
+        await tui.shows("Did not write", "+ TAX = 0.21", "Denied")
 
 
 async def test_the_cursor_follows_a_long_diff(shop):
@@ -117,3 +117,56 @@ async def test_the_cursor_follows_a_long_diff(shop):
         await tui.shows("Completed in part")
     assert (shop / "a.py").read_text() == lines
     assert (shop / "pricing.py").read_text() == PRICING
+
+
+async def test_a_hunk_edited_by_hand_is_shown_afresh_and_marks_stay(shop, monkeypatch):
+    monkeypatch.setenv("EDITOR", "sed -i.bak s/0.21/0.25/")
+    async with opened(shop, *change(RATE, LABEL)) as tui:
+        await tui.send("Change two things")
+        await tui.dialog("❯ Change two things")
+        await tui.press("tab", "space", "tab", "e")
+        await tui.dialog("+ TAX = 0.25", "left out")
+        assert (shop / "pricing.py").read_text() == PRICING
+        await tui.press("y")
+        await tui.shows("You edited pricing.py", "Completed in part")
+        await tui.idle()
+        assert (shop / "pricing.py").read_text() == PRICING.replace("0.2", "0.25")
+        await tui.send("/kept")
+        await tui.dialog("Review", "USD")
+        await tui.press("y")
+        await tui.until(lambda: "USD" in (shop / "pricing.py").read_text())
+
+
+async def test_an_editor_that_fails_leaves_the_review_open(shop, monkeypatch):
+    monkeypatch.setenv("EDITOR", "false")
+    async with opened(shop, *change(RATE)) as tui:
+        await tui.send("Raise the tax")
+        await tui.dialog("Review")
+        await tui.press("e")
+        await tui.shows("The editor `false` failed", "+ TAX = 0.21")
+
+
+async def test_a_comment_reaches_the_coder_with_its_hunk_and_is_never_dropped(shop):
+    async with opened(shop, *change(RATE, LABEL)) as tui:
+        await tui.send("Change two things")
+        await tui.dialog("Review")
+        await tui.press("tab", "c")
+        await tui.paste("Use yen")
+        await tui.press("enter", "y")
+        await tui.shows("Your comment: Use yen", "would drop your comments")
+        await tui.press("s")
+        await tui.until(lambda: len(tui.server.requests) > 4)
+        feedback = tui.server.requests[4]["messages"][-1]["content"]
+    assert "USD" in feedback.partition("Comment: Use yen")[0]
+    assert "TAX" not in feedback.partition("Comment: Use yen")[0]
+
+
+async def test_a_wide_review_is_side_by_side_and_shows_more_lines_on_a_key(shop):
+    async with opened(shop, *change(RATE), size=(140, 30)) as tui:
+        await tui.send("Raise the tax")
+        await tui.dialog("Review")
+        assert any("- TAX = 0.2" in row and "+ TAX = 0.21" in row for row in tui.text.split("\n"))
+        assert "def fee" not in tui.text
+        await tui.press("m", "m", "m")
+        await tui.shows("lines 1-15", "def fee", "EUR")
+        assert tui.text.count("def fee") == 2

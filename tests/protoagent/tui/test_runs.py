@@ -3,26 +3,18 @@ import os
 import threading
 
 import pytest
-from support import wire
-from support.server import Raw, failure
-from support.tui import PRICING, call, change, opened
+from support.server import failure
+from support.tui import PRICING, call, change, held, opened
 
 from agents.core.errors import ConfigError
-from agents.core.events import CheckFinished, CommandOutput, ModelRequested, Progress, RunFinished
+from agents.core.events import ModelRequested, Progress, RunFinished
 from agents.core.messages import AssistantMessage, TextBlock, ThinkingBlock
-from agents.core.outcome import CheckResult, Receipt, Spend
+from agents.core.outcome import Receipt, Spend
 from protoagent.services.session import Session
 from protoagent.tui.status_updater import StatusUpdater
-from protoagent.tui.transcript.writer import TranscriptWriter
 
 RATE = ("pricing.py", "TAX = 0.2", "TAX = 0.21")
 SLEEP = "sh -c 'echo $$ > pid; echo started; exec sleep 600'"
-
-
-def held(first, gate, rest=""):
-    """A reply that stops in the middle until the gate opens."""
-    ending = [wire.chunk(content=rest), wire.chunk("stop"), wire.DONE]
-    return Raw([wire.chunk(content=first), gate, *ending])
 
 
 def is_alive(pid):
@@ -40,9 +32,10 @@ async def test_a_request_is_completed_reviewed_and_written(shop):
         await tui.dialog("Review", "- TAX = 0.2", "+ TAX = 0.21")
         assert (shop / "pricing.py").read_text() == PRICING
         await tui.press("y")
-        await tui.shows("❯ raise the tax in @pricing.py", "Evidence", "pricing.py:1-", "Coder")
-        await tui.shows("✓ Completed", "Modified pricing.py (+1 -1)", "not tested")
-        await tui.shows("shop", "compatible/model local · api · ask")
+        await tui.shows("❯ raise the tax in @pricing.py", "Showed the model pricing.py")
+        await tui.shows("Asked Coder", "Drafted an edit to pricing.py", "+ TAX = 0.21")
+        await tui.shows("✓ Completed", "Modified pricing.py (+1 -1)", "Not tested")
+        await tui.shows("shop", "compatible/model local · approvals: ask")
     assert (shop / "pricing.py").read_text() == PRICING.replace("0.2", "0.21")
 
 
@@ -70,15 +63,15 @@ async def test_reasoning_and_calls_are_folded_until_asked_for(shop):
     ]
     async with opened(shop, *script, size=(100, 70)) as tui:
         await tui.send("What is the rate?")
-        await tui.shows("Completed", "Reasoning", "1 of 2 calls failed")
+        await tui.shows("Completed", "Thought", "Could not read missing.py", "Read cart.py")
         assert "Perhaps" not in tui.text
-        await tui.press("shift+tab", "enter")
+        await tui.press("ctrl+t", "up", "enter")
         await tui.shows("Perhaps the constant.")
         await tui.press("up", "enter", "escape")
-        await tui.shows("✗ read_file missing.py", "return sum(items)")
+        await tui.shows("read_file", "return sum(items)")
         await tui.press("ctrl+o", "ctrl+o")
         await tui.lacks("Perhaps")
-        row = next(y for y, line in enumerate(tui.text.split("\n")) if "Reasoning" in line)
+        row = next(y for y, line in enumerate(tui.text.split("\n")) if "Thought" in line)
         await tui.pilot.click(offset=(5, row))
         await tui.shows("Perhaps the constant.")
 
@@ -109,7 +102,7 @@ async def test_cancelling_a_command_ends_it_and_leaves_the_history_valid(shop):
         await tui.send("Does it run?")
         await tui.dialog("Run this command?", SLEEP)
         await tui.press("y")
-        await tui.shows("\n   started")
+        await tui.shows("│ started")
         await tui.press("ctrl+c")
         await tui.shows("Cancelled")
         await tui.until(lambda: not is_alive(int((shop / "pid").read_text())))
@@ -183,9 +176,7 @@ async def test_a_command_can_be_denied_explained_or_always_allowed(shop):
         await tui.press("enter")
         await tui.dialog("Run this command?", "\n│ touch c")
         await tui.press("a")
-        await tui.shows(
-            "Over.", "$ touch c  Exit status 0.", "Not approved", "You said: Not that one"
-        )
+        await tui.shows("Over.", "✓ Ran touch c", "Did not run touch a", "You said: Not that one")
         assert "Not that one" in json.dumps(tui.server.requests[2])
     assert [path.name for path in shop.glob("?")] == ["c"]
 
@@ -200,19 +191,22 @@ async def test_a_check_is_suggested_and_an_unreviewed_change_shows_its_diff(shop
         await tui.send("Raise the tax")
         await tui.dialog("go test ./...")
         await tui.press("n")
-        await tui.shows("Completed", "Wrote  pricing.py +1 -1", "+ TAX = 0.21")
+        await tui.shows("Completed", "Wrote pricing.py · +1 -1", "+ TAX = 0.21")
 
 
 async def test_the_users_own_command_shows_its_output_and_exit_code(shop):
     async with opened(shop) as tui:
-        await tui.send("!seq 1000; exit 3")
-        await tui.shows("✗ exit 3  $ seq 1000", "earlier lines", "   1000")
+        await tui.send("!seq 1000")
+        await tui.shows("✓ Ran seq 1000", "earlier lines", "│ 1000")
+        await tui.idle()
+        await tui.send("!echo fatal: no $((1+1)); seq 1000; exit 3")
+        await tui.shows("✗ Ran echo fatal", "exit 3", "│ fatal: no 2")
         await tui.press("ctrl+o")
-        await tui.shows("   970")
+        await tui.shows("│ 975")
         await tui.send(f"!{SLEEP}")
-        await tui.shows("\n   started")
+        await tui.shows("│ started")
         await tui.press("escape")
-        await tui.shows("✗ stopped")
+        await tui.shows("· stopped")
         await tui.until(lambda: not is_alive(int((shop / "pid").read_text())))
         assert tui.server.requests == []
 
@@ -243,22 +237,10 @@ async def test_a_slow_model_shows_what_it_is_doing_and_a_priced_one_its_cost(sho
         await tui.until(lambda: status_updater.on_event(writing) or "tok/s" in tui.text)
 
 
-def test_a_failed_rehearsal_shows_its_output_once():
-    entries = []
-    transcript_writer = TranscriptWriter(entries.append)
-    for event in (
-        Progress(phase="checking", detail="make (rehearsal)"),
-        CommandOutput(text="It broke.\n"),
-        Progress(phase="checking", detail="make (without the change)"),
-        CheckFinished(check=CheckResult(command="make", outcome="failed", output="It broke.")),
-    ):
-        transcript_writer.on_event(event)
-    assert [entry.headline().plain for entry in entries] == ["✗ Check FAILED: make"]
-
-
 async def test_a_cancelled_delegation_is_no_failed_call(shop):
     async with opened(shop, *change(RATE)) as tui:
         await tui.send("Raise the tax")
         await tui.dialog("Review")
         await tui.press("escape")
-        await tui.shows("■ Cancelled", "Architect  coder")
+        await tui.shows("■ Cancelled", "Asked Coder")
+        assert "Could not" not in tui.text

@@ -1,0 +1,1 @@
+"""A run told as steps in plain words. The TUI and the printer both show these."""
