@@ -71,17 +71,20 @@ class Printer:
                     self._line(line, "dim")
                 self._obligations = event.obligations
             case events.ActionProposed():
-                self._end_line()
-                is_diff = event.action.artifact.media_type == DIFF
-                if is_diff or event.ruling is not Ruling.ALLOW:
-                    # Under `--approve none` the diff is the result, fit to pipe into `git apply`.
-                    is_result = is_diff and event.ruling is Ruling.DENY
-                    show_action(event.action, sys.stdout if is_result else None)
+                self._show_proposal(event)
             case events.RunFinished():
                 self.finished = True
                 self._end_line()
                 on_screen = sys.stdout.isatty() and sys.stderr.isatty()
                 _show_outcome(event, on_screen and self._last_reply.strip() == event.answer)
+
+    def _show_proposal(self, event: events.ActionProposed) -> None:
+        self._end_line()
+        is_diff = event.action.artifact.media_type == DIFF
+        if is_diff or event.ruling is not Ruling.ALLOW:
+            # Under `--approve none` the diff is the result, fit to pipe into `git apply`.
+            is_result = is_diff and event.ruling is Ruling.DENY
+            show_action(event.action, sys.stdout if is_result else None)
 
     def _stream(self, text: str, colour: str | None) -> None:
         if text:

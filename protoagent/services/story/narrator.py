@@ -165,14 +165,10 @@ class Narrator:
             case events.ActionProposed():
                 self._proposed[origin] = event
             case events.ActionDecided() if proposed := self._proposed.pop(origin, None):
-                if not (step := decision_step(proposed.action, event)):
-                    return
-                if not event.decision.approved and self._calls.pop(origin, None):
-                    # The refusal takes the place of the call's own line.
-                    if own := self._steps.pop(origin, None):
-                        own.verb, own.state = "Tried", "done"
-                        self._audience.show(own)
-                self._audience.show(step)
+                if not event.decision.approved:
+                    self._drop_call(origin)
+                if step := decision_step(proposed.action, event):
+                    self._audience.show(step)
             case events.ChangesApplied():
                 self._audience.show(written_step(event))
             case events.Progress(phase="checking"):
@@ -181,6 +177,12 @@ class Narrator:
                 step = self._checks.pop(event.frame_id, None) or Step("")
                 _end_check(step, event.check)
                 self._audience.show(step)
+
+    def _drop_call(self, origin: Origin) -> None:
+        """A refusal is told in place of the call's result."""
+        if self._calls.pop(origin, None) and (step := self._steps.pop(origin, None)):
+            step.verb, step.state = "Tried", "done"
+            self._audience.show(step)
 
     def _check_step(self, event: events.RunEvent) -> Step:
         frame = event.frame_id
