@@ -43,8 +43,7 @@ class Agenda(Static):
 
     def _checklist(self) -> list[Text]:
         items = [(each, line) for each in self._obligations for line in obligation_lines([each])]
-        # A list of one would only repeat the request.
-        if len(items) < 2:
+        if [each.kind for each, _ in items] == ["answer"]:
             return []
         rows = [Text(line, _STYLES[each.status]) for each, line in items]
         room = max(CHECKLIST_ROWS, self.screen.size.height // 6)

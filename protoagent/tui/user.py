@@ -4,16 +4,18 @@ from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
+from agents.deck.planning import APPROVE_PLAN
 from textual.app import App
 
 from agents.core.actions import DIFF, ApprovalDecision, Capability, RunAction
 from protoagent.services.consent import can_always_allow, offered_prefix
 from protoagent.services.display import visible
+from protoagent.tui.editor import edit
 from protoagent.tui.screens.dialog import Dialog
-from protoagent.tui.screens.prompts import Choice, InputDialog
+from protoagent.tui.screens.prompts import Choice, InputDialog, Page
 from protoagent.tui.screens.review import HunkMarks, Review
 from protoagent.tui.transcript.entries import Answer
-from protoagent.tui.view.canvas import literal
+from protoagent.tui.view.canvas import literal, one_line
 from protoagent.tui.view.entry import CodeItem
 
 T = TypeVar("T")
@@ -37,12 +39,26 @@ class ScreenUser:
     _marks: HunkMarks | None = None
 
     async def decide(self, action: RunAction) -> ApprovalDecision:
+        if action.capability == APPROVE_PLAN:
+            return await self._decide_plan(action)
         if action.artifact.media_type == DIFF:
             review, self._marks = Review(action, self.request, self._marks), None
             decision = await self.ask(review)
             self._marks = review.marks if decision.edited else None
             return decision
-        key = await self.ask(_permission(action))
+        return await self._decision(action, await self.ask(permission_prompt(action)))
+
+    async def _decide_plan(self, action: RunAction) -> ApprovalDecision:
+        (draft,) = action.changes
+        plan = draft.after or b""
+        while (
+            key := await self.ask(plan_page(self.request, plan.decode(errors="replace")))
+        ) == "e":
+            if (edited := edit(self.app, plan, draft.path)) not in (None, plan):
+                return ApprovalDecision.edit(action, {draft.path: edited or b""})
+        return await self._decision(action, key)
+
+    async def _decision(self, action: RunAction, key: str) -> ApprovalDecision:
         if key == "r":
             reason = InputDialog("Deny, with a reason", literal("What should be done instead?"))
             return ApprovalDecision.deny(action, await self.ask(reason))
@@ -58,7 +74,12 @@ class ScreenUser:
         return await self.ask(Choice("Your choice", literal(question), keys=keys)) == "y"
 
 
-def _permission(action: RunAction) -> Choice:
+def plan_page(request: str, plan: str) -> Page:
+    keys = {"y": "carry it out", "e": "edit", "r": "ask for changes", "n": "drop it"}
+    return Page("Plan", one_line(f"❯ {request}", "bold"), Answer(plan), keys=keys)
+
+
+def permission_prompt(action: RunAction) -> Choice:
     keys = {"y": "allow", "n": "deny", "r": "deny with a reason"}
     if can_always_allow(action):
         keys["a"] = "always in this project"

@@ -13,7 +13,7 @@ _SIGNS = (
     re.compile(r"^\s*(?:--- FAIL|FAIL\b|not ok\b|[✕✖×●] )|^\S+:\d+:\d+: "),
     re.compile(r"(?i)(?<!\b0 )\b(?:errors?|failed|not found|no such|denied|cannot)\b"),
 )
-_NOISE = re.compile(r"\s*(?:at .*(?:node:|node_modules).*|[-~^|\s]*)")
+_NOISE = re.compile(r"\s*(?:at .*(?:node:|node_modules).*|[-~^|\s]*|={3,} [a-zA-Z ]+ ={3,})")
 
 
 def error_excerpt(output: str) -> str:

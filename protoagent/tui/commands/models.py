@@ -58,21 +58,13 @@ async def _browse(controller: ChatController) -> None:
         found = await controller.selector.survey()
         for problem in found.problems:
             controller.say(problem, "warning")
-        offers = {offer.spec: offer for offer in found.offers}
-        recent = []
+        listed, recent = {offer.spec: offer for offer in found.offers}, []
         for spec in await asyncio.to_thread(recent_specs):
             with suppress(ProtoAgentError):
-                offer = offers.pop(spec, None) or await controller.selector.offer_for(spec)
-                # A local server that does not list it any more cannot serve it.
-                recent += [offer] * (offer in found.offers or not offer.local)
-        local = [offer for offer in offers.values() if offer.local]
-        # What is ready stays ahead of a download, however good that is.
-        local.sort(key=lambda offer: (offer.needs_download, not offer.recommended))
-        return [
-            *_rows(controller, recent, "Recent"),
-            *_rows(controller, local, "On this machine"),
-            *_rows(controller, [offer for offer in offers.values() if not offer.local], "Hosted"),
-        ]
+                offer = listed.get(spec) or await controller.selector.offer_for(spec)
+                # A server on this machine that does not list it any more cannot serve it.
+                recent += [offer] * (spec in listed or not offer.local)
+        return offer_rows(found.offers, controller.session.models.spec, recent)
 
     heading = "Models" if controller.session.models.spec else "Choose a model to start with"
     hint = "Type to search, or PROVIDER/NAME for any other"
@@ -99,7 +91,8 @@ async def _browse(controller: ChatController) -> None:
 
 async def _vendors_model(controller: ChatController, provider: str) -> Picked[Offer | str] | None:
     async def rows() -> list[Row[Offer | str]]:
-        return _rows(controller, await controller.selector.models_of(provider))
+        offers = await controller.selector.models_of(provider)
+        return offer_rows(offers, controller.session.models.spec)
 
     def typed(name: str) -> Row[Offer | str] | None:
         return _typed_spec(f"{provider}/{name.removeprefix(f'{provider}/')}")
@@ -126,10 +119,15 @@ def _typed_spec(text: str) -> Row[Offer | str] | None:
     return Row(text, text, Text("as typed", "muted")) if provider and name else None
 
 
-def _rows(
-    controller: ChatController, offers: Sequence[Offer], section: str = ""
+def offer_rows(
+    offers: Sequence[Offer], in_use: str | None, recent: Sequence[Offer] = ()
 ) -> list[Row[Offer | str]]:
-    in_use = controller.session.models.spec
+    others = [offer for offer in offers if offer not in recent]
+    sections = {
+        "Recent": recent,
+        "On this machine": [offer for offer in others if offer.local],
+        "Hosted": [offer for offer in others if not offer.local],
+    }
     return [
         Row(
             offer,
@@ -138,7 +136,8 @@ def _rows(
             f"{offer.spec}\n{offer.summary}{_price_note(offer)}",
             section,
         )
-        for offer in offers
+        for section, members in sections.items()
+        for offer in members
     ]
 
 

@@ -12,15 +12,14 @@ from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widgets import Static
 
-from agents.core.errors import ProtoAgentError
 from protoagent.tui.agenda import Agenda
 from protoagent.tui.clipboard import copy
 from protoagent.tui.composer.suggestions import Suggestions
 from protoagent.tui.composer.widget import Composer
-from protoagent.tui.editor import edit_text
+from protoagent.tui.editor import edit
 from protoagent.tui.screens.picker import Picked, Picker, Row
 from protoagent.tui.status import ProgressRow, StatusBar
-from protoagent.tui.transcript.basics import Greeting, Note
+from protoagent.tui.transcript.basics import Greeting
 from protoagent.tui.transcript.widget import Transcript
 
 SECOND_PRESS_SECONDS = 2
@@ -130,7 +129,6 @@ class ChatScreen(Screen[None]):
         self.app.push_screen(Picker("Earlier requests", rows, {"Enter": "use"}), use)
 
     def action_edit(self) -> None:
-        try:
-            self.composer.put(edit_text(self.app, self.composer.text, "request.md"))
-        except ProtoAgentError as error:
-            self.transcript.add(Note(str(error), "bad"))
+        saved = edit(self.app, self.composer.text.encode(errors="replace"), "request.md")
+        if saved is not None:
+            self.composer.put(saved.decode("utf-8-sig", errors="replace").rstrip("\r\n"))

@@ -11,11 +11,10 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from agents.core.actions import ApprovalDecision, HunkComment, RunAction
-from agents.core.errors import ProtoAgentError
 from agents.core.outcome import CheckResult
 from protoagent.services.display import check_line, plural
 from protoagent.services.story.step import CHECK_STATES, MARKS
-from protoagent.tui.editor import edit_bytes
+from protoagent.tui.editor import edit
 from protoagent.tui.screens.dialog import Dialog
 from protoagent.tui.screens.review_panes import DiffView, FileList, FileRow
 from protoagent.tui.view.canvas import literal, one_line
@@ -161,14 +160,10 @@ class Review(Dialog[ApprovalDecision]):
         if (proposed := self._proposed(part)) is None:
             self.notify("This file is being deleted, so there is nothing to edit.")
             return
-        try:
-            edited = edit_bytes(self.app, proposed, part.file.path, part.first_changed_line)
-        except ProtoAgentError as error:
-            self.notify(str(error), severity="error", markup=False)
-            return
+        edited = edit(self.app, proposed, part.file.path, part.first_changed_line)
         if edited == proposed:
             self.notify("You saved no change.")
-        else:
+        elif edited is not None:
             self.answer(ApprovalDecision.edit(self._action, {part.file.path: edited}))
 
     def _show_more(self, part: DiffPart) -> None:
