@@ -13,6 +13,7 @@ from agents.workspace.diffs import hunk_lines, parse_diff
 from protoagent.cli.styles import say, show_action, show_diff
 from protoagent.services.consent import can_always_allow, offered_prefix
 from protoagent.services.display import check_line
+from protoagent.services.editor import run_editor
 
 YES = ("y", "yes")
 
@@ -69,15 +70,13 @@ class TerminalUser:
 
 
 def _edited_plan(action: RunAction) -> ApprovalDecision:
-    from protoagent.tui.composer.editor import edit
-
     (draft,) = action.changes
-    plan = (draft.after or b"").decode()
+    plan = draft.after or b""
     try:
-        plan = edit(plan)
+        plan = run_editor(plan, draft.path)
     except ProtoAgentError as error:
         say(str(error), "red")
-    return ApprovalDecision.edit(action, {draft.path: plan.encode()})
+    return ApprovalDecision.edit(action, {draft.path: plan})
 
 
 async def _read(prompt: str) -> str:

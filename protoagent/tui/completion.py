@@ -49,5 +49,9 @@ class Completion:
 
 
 def _commands(typed: str) -> list[Suggestion]:
-    fitting = [command for command in COMMANDS if command.name.startswith(typed)]
-    return [Suggestion(f"{c.name} ", c.usage, c.purpose, not c.needs_argument) for c in fitting]
+    fitting = [(name, c) for c in COMMANDS for name in c.names if name.startswith(typed)]
+    return [
+        Suggestion(f"{name} ", c.usage.replace(c.name, name), c.purpose, not c.needs_argument)
+        for name, c in fitting
+        if name == c.name or typed != "/"
+    ]

@@ -43,11 +43,12 @@ class ChatController:
         self.selector = ModelSelector(self.session.config, options, self.session.models)
         self.next_project: asyncio.Queue[Options] = asyncio.Queue()
         self.closing = False
-        self.kept_edits = False
-        """Whether the run ended with edits that were not written."""
+        self.unfinished_run = ""
+        """The id of the run, if it ended with edits that were not written."""
         self.found_check = ""
         """What the greeting says where the user has named no check."""
         self.starters: Sequence[str] = ()
+        self._requests: dict[str, str] = {}
         self._one_dialog = asyncio.Lock()
 
     def on_event(self, event: events.RunEvent) -> None:
@@ -56,12 +57,14 @@ class ChatController:
         self.chat.transcript.changed()
         match event:
             case events.RunStarted():
-                self.user.request = event.request
+                self._requests[event.run_id] = event.request
+            case events.ActionProposed():
+                self.user.request = self._requests.get(event.run_id, "")
             case events.ContractSet() | events.ObligationsUpdated():
                 self.chat.agenda.show_obligations(event.obligations)
             case events.RunFinished():
                 self.chat.agenda.show_obligations(())
-                self.kept_edits = bool(event.receipt.kept)
+                self.unfinished_run = event.run_id if event.receipt.kept else ""
             case events.Notice() if self.closing:
                 self.app.last_words.append(event.text)
 

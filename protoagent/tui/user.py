@@ -4,10 +4,10 @@ from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-from agents.deck.planning import APPROVE_PLAN
 from textual.app import App
 
 from agents.core.actions import DIFF, ApprovalDecision, Capability, RunAction
+from agents.deck.planning import APPROVE_PLAN
 from protoagent.services.consent import can_always_allow, offered_prefix
 from protoagent.services.display import visible
 from protoagent.tui.editor import edit

@@ -1,8 +1,7 @@
 """Commands about work that is not done yet: a plan, and edits that were kept."""
 
-from collections.abc import Awaitable
-
 from protoagent.tui.commands.models import choose_model
+from protoagent.tui.commands.runs import attended
 from protoagent.tui.controller import ChatController
 from protoagent.tui.transcript.basics import Request
 
@@ -11,19 +10,11 @@ async def plan(controller: ChatController, request: str) -> None:
     if controller.session.models.spec is None:
         await choose_model(controller, "")
     controller.chat.transcript.add(Request(request, "plan first"))
-    await _running(controller, controller.session.tasks.plan(request))
+    await attended(controller, controller.session.tasks.plan(request))
 
 
 async def kept(controller: ChatController, _: str) -> None:
     if controller.session.tasks.kept_paths:
-        await _running(controller, controller.session.tasks.review_kept())
+        await attended(controller, controller.session.tasks.review_kept())
     else:
         controller.say("This conversation has no kept edits.")
-
-
-async def _running(controller: ChatController, work: Awaitable[object]) -> None:
-    controller.running = True
-    try:
-        await work
-    finally:
-        controller.running = False

@@ -6,6 +6,7 @@ from collections.abc import Awaitable
 from functools import partial
 from typing import TypeVar
 
+from agents.core.actions import ApprovalMode
 from agents.core.errors import ProtoAgentError
 from agents.core.outcome import Status
 from agents.core.report import RunReport
@@ -81,7 +82,7 @@ async def _resume(controller: ChatController, run: RunSummary) -> None:
 async def attended(controller: ChatController, run: Awaitable[T]) -> T:
     """Wait for a run that the user can steer and queue behind, and lose none of their words."""
     started, ending = time.monotonic(), Status.FAILED
-    controller.running, controller.left_a_prompt, controller.kept_edits = True, False, False
+    controller.running, controller.left_a_prompt, controller.unfinished_run = True, False, ""
     controller.chat.composer.offer_queueing(True)
     controller.offer_starters(())
     controller.attention.show("Working")
@@ -113,6 +114,9 @@ def _after_run(controller: ChatController, ending: Status, seconds: float) -> No
     if unread:
         controller.give_back(unread)
         chat.notify("What the model has not read is back in the composer.")
-    if ending is Status.CANCELLED and controller.kept_edits and not controller.left_a_prompt:
-        review = controller.session.tasks.review_kept
-        controller.jobs.start(lambda: attended(controller, review()), "Checking the edits")
+    tasks, run_id = controller.session.tasks, controller.unfinished_run
+    can_ask = tasks.policy.mode is not ApprovalMode.NONE and not controller.left_a_prompt
+    if ending is Status.CANCELLED and run_id and can_ask:
+        controller.jobs.start(
+            lambda: attended(controller, tasks.review_kept(run_id)), "Checking the edits"
+        )

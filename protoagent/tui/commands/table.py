@@ -13,6 +13,7 @@ from protoagent.tui.commands import (
     memory,
     models,
     plans,
+    rewind,
     runs,
     shell,
 )
@@ -30,6 +31,12 @@ class Command:
     """What the status row says meanwhile."""
     alone: bool = False
     """It cannot be used during a run."""
+    other_name: str = ""
+    """What other assistants call it."""
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.name, self.other_name) if name]
 
     @property
     def name(self) -> str:
@@ -42,6 +49,8 @@ class Command:
 
 KEYS = {
     "Enter": "Send. During a run, steer it at its next step",
+    "Tab": "During a run, queue the message for after it; ↑ takes it back",
+    "Shift+Tab": "Cycle the approval mode: ask, edits, none",
     "Ctrl+J": "Break the line",
     "Esc, Ctrl+C": "Cancel the run or the command",
     "@": "Point at a file, folder or symbol; Tab completes",
@@ -51,7 +60,7 @@ KEYS = {
     "Ctrl+G": "Write the request in $EDITOR",
     "PgUp, PgDn": "Scroll the transcript",
     "Ctrl+O": "Unfold or fold everything",
-    "Shift+Tab": "Go to the transcript: ↑ ↓ choose, Enter unfolds",
+    "Ctrl+T": "Go to the transcript: ↑ ↓ choose, Enter unfolds",
     "Ctrl+Q": "Quit",
 }
 
@@ -59,7 +68,8 @@ KEYS = {
 async def _help(controller: ChatController, _: str) -> None:
     width = max(len(command.usage) for command in COMMANDS)
     keys = grid(((key.ljust(width), purpose) for key, purpose in KEYS.items()), "accent", "")
-    commands = grid(((command.usage, command.purpose) for command in COMMANDS), "accent", "")
+    rows = ((", ".join([c.usage, *c.names[1:]]), c.purpose) for c in COMMANDS)
+    commands = grid(rows, "accent", "")
     await controller.ask(
         Page("Help", literal("Commands", "bold"), commands, literal("Keys", "bold"), keys)
     )
@@ -85,10 +95,14 @@ COMMANDS = (
     Command("/check [COMMAND|off]", "Run the project's check, or set it", changes.check,
             "Checking", alone=True),
     Command("/context", "Show the evidence pack and the window's use", insight.context, "Counting"),
+    Command("/cost", "Show what this conversation has used", conversations.cost),
     Command("/compact", "Summarise the conversation to free the window", conversations.compact,
             "Summarising", alone=True),
-    Command("/new", "Start a new conversation", conversations.new, alone=True),
+    Command("/new", "Start a new conversation", conversations.new, alone=True,
+            other_name="/clear"),
     Command("/sessions", "Open, rename, fork or delete a conversation", conversations.sessions,
+            alone=True, other_name="/resume"),
+    Command("/rewind [TURN]", "Go back: the conversation, the files or both", rewind.rewind,
             alone=True),
     Command("/fork [TURN]", "Go on from an earlier turn, in a copy", conversations.fork,
             alone=True),
@@ -104,13 +118,13 @@ COMMANDS = (
     Command("/doctor", "Check the set-up", insight.doctor, "Checking the set-up"),
     Command("/project [FOLDER]", "Work in another folder", general.project, alone=True),
     Command("/theme", "Switch between dark and light", general.theme),
-    Command("/quit", "Leave", general.leave),
+    Command("/quit", "Leave", general.leave, other_name="/exit"),
 )
 # fmt: on
 
 
 def find_command(name: str) -> Command:
-    by_name = {command.name: command for command in COMMANDS}
+    by_name = {name: command for command in COMMANDS for name in command.names}
     if command := by_name.get(name.lower()):
         return command
     nearest = get_close_matches(name.lower(), by_name, n=1)

@@ -1,7 +1,7 @@
 import sys
 
 import pytest
-from protoagent.tui.composer.editor import edit
+from protoagent.services.editor import run_editor
 from support.tui import opened
 
 from agents.core.errors import ProtoAgentError
@@ -95,10 +95,10 @@ async def test_quitting_by_ctrl_c_takes_a_second_press(shop):
 def test_the_editor_gets_the_draft_and_gives_back_what_was_saved(monkeypatch):
     append = "import sys; open(sys.argv[1], 'ab').write(b' more\\r\\nlines\\r\\n')"
     monkeypatch.setenv("EDITOR", f'"{sys.executable}" -c "{append}"')
-    assert edit("draft") == "draft more\nlines"
+    assert run_editor(b"draft", "request.md") == "draft more\nlines"
 
 
 def test_an_editor_that_fails_is_named(monkeypatch):
     monkeypatch.setenv("EDITOR", "no-such-editor")
     with pytest.raises(ProtoAgentError, match="no-such-editor"):
-        edit("draft")
+        run_editor(b"draft", "request.md")
