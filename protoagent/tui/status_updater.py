@@ -82,8 +82,8 @@ class StatusUpdater:
             case events.Retrying():
                 progress_row.show(f"Waiting {event.seconds:.0f} s to try again")
             case events.ToolStarted():
-                verb, subject = describe_call(event.call)
-                progress_row.show(f"{verb.doing} {subject}" if verb is not USE else "Working")
+                call, subject = describe_call(event.call)
+                progress_row.show(f"{call.doing} {subject}" if call is not USE else "Working")
             case events.BackgroundChanged():
                 facts.jobs = list(event.running.values())
                 self._bar.refresh()

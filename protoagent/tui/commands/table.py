@@ -71,7 +71,7 @@ async def _help(controller: ChatController, _: str) -> None:
     rows = ((", ".join([c.usage, *c.names[1:]]), c.purpose) for c in COMMANDS)
     commands = grid(rows, "accent", "")
     await controller.ask(
-        Page("Help", literal("Commands", "bold"), commands, literal("Keys", "bold"), keys)
+        Page("Help", literal("Keys", "bold"), keys, literal("Commands", "bold"), commands)
     )
 
 

@@ -73,7 +73,9 @@ class Picker(Dialog[Picked[T]]):
         self._list = Scroller()
         self._list.can_focus = False
         if not callable(find):
-            self._list.styles.height = min(len(find) + 1, 16)
+            self._list.styles.height = min(
+                len(find) + 1 + 2 * len({r.section for r in find} - {""}), 16
+            )
         self._note = Static(id="note")
 
     def body(self) -> Iterable[Widget]:

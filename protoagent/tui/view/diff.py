@@ -11,7 +11,7 @@ from protoagent.tui.view.diff_lines import DiffLine, LinePainter, Pair, lines_of
 from protoagent.tui.view.entry import TranscriptItem
 
 if TYPE_CHECKING:
-    from unidiff import Hunk
+    from unidiff.patch import Hunk
 
 CHUNK_LINES = 60
 MORE_CONTEXT = 10

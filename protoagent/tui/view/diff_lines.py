@@ -13,7 +13,7 @@ from rich.text import Text
 from protoagent.tui.view.canvas import Canvas, Line, literal
 
 if TYPE_CHECKING:
-    from unidiff import Hunk
+    from unidiff.patch import Hunk
 
 LONGEST_COMPARED_LINE = 400
 ALIKE = 0.5

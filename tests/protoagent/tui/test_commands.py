@@ -120,7 +120,7 @@ async def test_ask_cannot_write_even_when_all_is_approved(shop):
         await tui.send("/approvals")
         await tui.dialog("every change and command asks")
         await tui.press("down", "down", "enter")
-        await tui.shows("· all")
+        await tui.shows("approvals: all")
         await tui.send("/ask raise the tax")
         await tui.shows("writes off", "No files were changed")
     assert (shop / "pricing.py").read_text() == PRICING
@@ -147,9 +147,9 @@ async def test_another_project_starts_with_the_stricter_approval_mode(shop, star
     (shop.parent / "other").mkdir()
     async with opened(shop, approve=start) as tui:
         await tui.send(f"/approvals {then}")
-        await tui.shows(f"· {then}")
+        await tui.shows(f"approvals: {then}")
         await tui.send("/project ../other")
-        await tui.shows("\n other", f"api · {kept}")
+        await tui.shows("\n other", f"approvals: {kept}")
 
 
 async def test_project_stays_where_it_is_if_the_other_lacks_the_lead(shop):

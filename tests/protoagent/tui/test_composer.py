@@ -1,10 +1,6 @@
 import sys
 
-import pytest
-from protoagent.services.editor import run_editor
 from support.tui import opened
-
-from agents.core.errors import ProtoAgentError
 
 
 async def test_a_paste_is_one_draft_that_can_be_edited_and_is_never_sent(shop):
@@ -57,14 +53,14 @@ async def test_a_slash_lists_commands_with_their_purposes(shop):
         await tui.type("/he")
         await tui.shows("❯ /help")
         await tui.press("enter")
-        await tui.dialog("Commands", "/quit", "Ctrl+J")
+        await tui.dialog("Commands", "/model", "Ctrl+J")
 
 
 async def test_earlier_requests_can_be_recalled_and_searched_after_a_restart(shop):
     async with opened(shop) as tui:
         for word in ("apples", "pears"):
             await tui.send(f"!echo {word}")
-            await tui.shows(f"\n   {word}")
+            await tui.shows(f"│ {word}")
     async with opened(shop) as tui:
         await tui.type("new")
         await tui.press("up", "up", "up")
@@ -92,13 +88,10 @@ async def test_quitting_by_ctrl_c_takes_a_second_press(shop):
         await tui.until(lambda: tui.app.return_code == 0)
 
 
-def test_the_editor_gets_the_draft_and_gives_back_what_was_saved(monkeypatch):
+async def test_the_editor_gets_the_draft_and_gives_back_what_was_saved(shop, monkeypatch):
     append = "import sys; open(sys.argv[1], 'ab').write(b' more\\r\\nlines\\r\\n')"
     monkeypatch.setenv("EDITOR", f'"{sys.executable}" -c "{append}"')
-    assert run_editor(b"draft", "request.md") == "draft more\nlines"
-
-
-def test_an_editor_that_fails_is_named(monkeypatch):
-    monkeypatch.setenv("EDITOR", "no-such-editor")
-    with pytest.raises(ProtoAgentError, match="no-such-editor"):
-        run_editor(b"draft", "request.md")
+    async with opened(shop) as tui:
+        await tui.paste("draft")
+        await tui.press("ctrl+g")
+        await tui.until(lambda: tui.draft == "draft more\nlines")

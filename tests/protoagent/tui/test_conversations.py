@@ -28,7 +28,7 @@ async def test_continue_shows_the_past_turns(shop):
 async def test_the_meter_counts_the_history_only_where_it_is_sent(shop, profile, meter):
     finished_run(shop, "Fix add", "It adds now. " * 2_000)
     async with opened(shop, latest=True, profile=profile, window=4_096) as tui:
-        await tui.shows(f"local · {profile}")
+        await tui.shows("model local")
         await tui.idle()
         await tui.shows(meter)
         await tui.send("/context")

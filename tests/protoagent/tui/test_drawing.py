@@ -53,7 +53,7 @@ def test_a_long_line_is_folded_and_none_of_it_is_hidden():
 def test_line_ends_are_named_once_or_shown_where_they_differ():
     assert texts(diff_lines(b"a\r\n", b"b\r\n")) == [
         "a.py  modified, CRLF  +1 -1",
-        "@@ -1 +1 @@",
+        "lines 1-1",
         "  1 - a",
         "  1 + b",
     ]

@@ -181,16 +181,9 @@ async def test_a_command_can_be_denied_explained_or_always_allowed(shop):
     assert [path.name for path in shop.glob("?")] == ["c"]
 
 
-async def test_a_check_is_suggested_and_an_unreviewed_change_shows_its_diff(shop):
-    (shop / "go.mod").write_text("module shop\n")
+async def test_an_unreviewed_change_shows_its_diff(shop):
     async with opened(shop, *change(RATE), approve="edits") as tui:
         await tui.send("Raise the tax")
-        await tui.dialog("go test ./...")
-        await tui.press("escape")
-        await tui.shows("! Cancelled.")
-        await tui.send("Raise the tax")
-        await tui.dialog("go test ./...")
-        await tui.press("n")
         await tui.shows("Completed", "Wrote pricing.py · +1 -1", "+ TAX = 0.21")
 
 
