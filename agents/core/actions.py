@@ -22,6 +22,8 @@ class Capability(StrEnum):
     RUN = "process.run"
     REMEMBER = "memory.write"
     MCP = "mcp.call"
+    WEB = "web.fetch"
+    READ_OUTSIDE = "outside.read"
 
 
 class Artifact(Record):
@@ -50,6 +52,10 @@ class RunAction(Record):
     """Why a command cannot stay in the sandbox."""
     background: bool = False
     """The command is to go on after its call."""
+    place: Text = ""
+    """For an action that only reads, what it reads from, as a URI."""
+    scope: Text = ""
+    """The place, or one above it, that the user allows by approving this."""
 
     @property
     def fingerprint(self) -> str:
@@ -132,6 +138,8 @@ class CapabilityPolicy:
     allowed_commands: set[tuple[str, ...]] = field(default_factory=set)
     """Whole argument lists."""
     allowed_prefixes: set[tuple[str, ...]] = field(default_factory=set)
+    allowed_places: set[str] = field(default_factory=set)
+    """Hosts and folders that may be read, as URIs."""
 
     def rule(self, action: RunAction) -> Ruling:
         if self.mode == ApprovalMode.NONE:
@@ -142,5 +150,6 @@ class CapabilityPolicy:
             or (self.mode == ApprovalMode.EDITS and action.capability == Capability.WRITE)
             or (bool(action.argv) and action.argv in self.allowed_commands)
             or any(covers(prefix, action.argv) for prefix in self.allowed_prefixes)
+            or any(f"{action.place}/".startswith(f"{place}/") for place in self.allowed_places)
         )
         return Ruling.ALLOW if allowed and not action.caution else Ruling.ASK

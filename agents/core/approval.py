@@ -49,6 +49,8 @@ class ApprovalContext(AgentContext):
             decision = given or await self._ask(ports.approver, action)
             if decision.fingerprint != action.fingerprint:
                 raise ProtoAgentError("The decision was made for another action, so it is void.")
+            if decision.approved and action.scope:
+                ports.policy.allowed_places.add(action.scope)
             self.emit(ActionDecided(decision=decision, by="user"))
         return decision
 

@@ -29,6 +29,11 @@ class PreparedCall:
     tool: Tool[Any]
     arguments: BaseModel
 
+    @property
+    def has_effect(self) -> bool:
+        """Whether it needs approval for more than reading a place."""
+        return self.tool.action is not None and not self.tool.action(self.arguments).place
+
 
 def next_calls(context: AgentContext) -> list[ToolCall]:
     """The first open call, and those after it that can run beside it."""
@@ -63,7 +68,7 @@ async def prepare_call(
     for hook in hooks:
         if (veto := await hook.before_tool(call, context.state)) is not None:
             raise ToolError(f"Vetoed: {veto}")
-    return PreparedCall(call, tool, arguments)
+    return PreparedCall(call, (tool.variant and tool.variant(arguments)) or tool, arguments)
 
 
 async def try_call(
@@ -93,8 +98,9 @@ async def approve_call(
         # Told before the call counts as begun, so that a kill here leaves it safe to repeat.
         command, aside = action.artifact.content, action.background
         context.emit(CommandStarted(command=command, place="background" if aside else "project"))
-    context.state.in_flight.add(prepared.call.id)
-    context.save()
+    if prepared.has_effect:
+        context.state.in_flight.add(prepared.call.id)
+        context.save()
 
 
 async def execute_call(

@@ -24,7 +24,7 @@ from agents.core.errors import ToolError
 from agents.core.events import AgentFinished, AgentStarted, ToolStarted
 from agents.core.guards import GUARDS, apply_guards, final_reply
 from agents.core.masking import with_text
-from agents.core.messages import AssistantMessage, ToolCall, UserMessage
+from agents.core.messages import AssistantMessage, TextBlock, ToolCall, UserMessage
 from agents.core.outcome import Revise, Status, Stop, Verdict
 from agents.core.paging import preview
 from agents.core.protocols import Contract
@@ -181,7 +181,7 @@ class Loop:
             return tried
         # An effect outside the run cannot see staged edits, so those are settled first.
         has_staged = Capability.WRITE in context.grant and self.run.state.staged
-        if prepared.tool.action and has_staged and (revise := await self._settle(frame)):
+        if has_staged and prepared.has_effect and (revise := await self._settle(frame)):
             return revise
         await approve_call(approval, prepared, tried)
         outcome = await execute_call(tool_context, prepared)
@@ -208,7 +208,8 @@ class Loop:
             frame.messages.append(AssistantMessage.of(outcome.text))
 
     def _start_worker(self, parent: Frame, call: ToolCall, delegation: Delegation) -> None:
-        task = UserMessage.of(delegation.task, evidence=delegation.evidence)
+        content = (TextBlock(text=delegation.task), *delegation.images)
+        task = UserMessage(content=content, evidence=delegation.evidence)
         worker = Frame(
             agent=delegation.agent,
             parent_id=parent.id,

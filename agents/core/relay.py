@@ -24,10 +24,11 @@ async def ask_in_frame(context: AgentContext, tools: Sequence[ToolSpec]) -> Assi
     """Send the frame's messages, compacting them first if need be, and again on an overflow."""
     limit, longest, retries = prompt_limit(context), None, OVERFLOW_RETRIES
     fixed = count(context, ModelRequest(context.agent.prompt, (), tools))
+    effort = context.state.context.effort
     while True:
         await make_room(context, limit - fixed)
         request = ModelRequest(
-            context.agent.prompt, context.frame.messages, tools, max_tokens=longest
+            context.agent.prompt, context.frame.messages, tools, max_tokens=longest, effort=effort
         )
         try:
             return await ask(context, request)

@@ -14,6 +14,7 @@ from agents.core.messages import (
     ToolResultMessage,
     UserMessage,
 )
+from agents.core.model import Effort
 from agents.core.outcome import Expectation, Receipt, Revise, WorkerResult
 from agents.core.outcome import FileChange as FileChange
 from agents.core.records import Mutable, Record, Text, new_id
@@ -43,6 +44,8 @@ class RunContext(Record):
     recent_files: tuple[Text, ...] = ()
     """The files that the conversation's last run changed."""
     budget: Budget = Field(default_factory=Budget)
+    effort: Effort | None = None
+    """How hard the agents reason in their turns. None leaves it to each model."""
 
 
 class StatePart(Mutable):

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from agents.core.actions import Ruling, RunAction
 from agents.core.context import ToolContext
-from agents.core.messages import Message
+from agents.core.messages import ImageBlock, Message
 from agents.core.model import ToolSpec
 
 
@@ -40,6 +40,7 @@ class Delegation:
     evidence_files: Sequence[str] = ()
     history: Sequence[Message] = ()
     """An earlier worker's messages, for this one to go on from."""
+    images: Sequence[ImageBlock] = ()
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ class Tool(Generic[A]):
     """Its calls may run side by side, like those of a tool that only reads."""
     trial: Callable[[A, ToolContext, Ruling], Awaitable[ToolOutcome | NeedsApproval]] | None = None
     """Tries to answer with no effect, and so with no question. It gets the policy's ruling."""
+    variant: "Callable[[A], Tool[A] | None] | None" = None
+    """The tool that takes over for arguments that need more, such as a path outside the project."""
 
     @cached_property
     def spec(self) -> ToolSpec:

@@ -29,6 +29,8 @@ from agents.deck.profiles import Profile, choose_profile
 from agents.deck.roles import ARCHITECT, CODER, SOLO, VERIFIER, Role, registry, workers
 from agents.deck.templates import render
 from agents.tools.files import workspace_tools
+from agents.tools.navigating import language_server_tool
+from agents.tools.outside import OutsideReading
 from agents.tools.shell import CommandTools
 from agents.tools.talk import REPORT_BLOCKER, AskUser, ask_user_tool
 from agents.workspace.checks import Verifier
@@ -37,7 +39,7 @@ from agents.workspace.journal import Journal
 from context_loom import Loom
 
 LEAN_TOOLS = {Profile.SMALL: 8, Profile.MEDIUM: 10, Profile.LARGE: 16, Profile.API: 24}
-LEAD_GRANT = frozenset({Capability.REMEMBER, Capability.MCP})
+LEAD_GRANT = frozenset({Capability.REMEMBER, Capability.MCP, Capability.WEB})
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Deck:
     """None chooses one for each role's model."""
     extensions: Extensions = field(default_factory=Extensions)
     ask_user: AskUser | None = None
+    outside: OutsideReading | None = None
+    """Without it, no path leads out of the project."""
 
     def assemble(self, state: RunState, ports: Ports) -> Loop:
         """Make the run for a new or a saved state."""
@@ -70,6 +74,8 @@ class Deck:
         workspace = self._workspace(staged)
         evidence = EvidenceFinder(workspace, self.loom, self.verifier)
         tools = workspace_tools(workspace, self.loom) | {"shell": self._commands.shell}
+        tools["language_server"] = language_server_tool(workspace, self.verifier.sandbox)
+        tools = self.outside.extend(tools) if self.outside else tools
         lead, *helpers = roles_for_lead(lead_name, self.extensions)
         helpers = [role for role in helpers if role.card.capabilities <= permissions]
 

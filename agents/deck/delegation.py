@@ -38,7 +38,11 @@ def delegation_tool(card: AgentCard, model: ModelInfo, evidence: EvidenceFinder)
         brief = Brief()
         if Capability.READ in card.capabilities:
             brief = await evidence.for_worker(context, model.window, arguments.task, files, history)
-        return Delegation(card.name, arguments.task, brief.text, files, brief.files, history)
+        # A writer may have to match what the request's images show, which words carry poorly.
+        sees = Capability.WRITE in card.capabilities and model.images is not False and not history
+        images = context.state.images if sees else ()
+        task = arguments.task
+        return Delegation(card.name, task, brief.text, files, brief.files, history, images)
 
     return Tool(
         card.name,

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from agents.core.actions import Capability
 from agents.deck.templates import Sections, built_in
 
-READING = ("list_files", "read_file", "search", "glob", "git_status", "context_pack")
+READING = (
+    "list_files",
+    "read_file",
+    "search",
+    "glob",
+    "git_status",
+    "context_pack",
+    "language_server",
+)
 WRITING = (
     "edit_file",
     "rewrite_symbol",
@@ -66,7 +74,7 @@ ARCHITECT = Role(
 )
 EXPLORER = define_role(
     "explorer",
-    "Reads and searches the project, and returns cited evidence.",
+    "Reads and searches in or outside the project, and returns cited evidence.",
     (tool for tool in READING if tool != "glob"),
     built_in("explorer"),
 )
@@ -76,7 +84,9 @@ CODER = define_role(
     ("read_file", *WRITING),
     built_in("coder"),
 )
-SOLO = define_role("solo", "Does the whole task alone.", PRESETS["coding"], built_in("solo"))
+SOLO = define_role(
+    "solo", "Does the whole task alone.", (*PRESETS["coding"], "language_server"), built_in("solo")
+)
 VERIFIER = AgentCard(
     "verifier",
     "Runs a shell command (with none, the checks): on a sandboxed copy if that will do, else once "

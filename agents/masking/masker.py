@@ -64,6 +64,12 @@ class Masker:
             self._stamps.clear()
             self._texts_read.clear()
 
+    def watch_too(self, folder: Path, rule: SecretsRule) -> None:
+        """Take secrets from the secret files of another folder, before the next request."""
+        files = sources.secret_files(folder, rule)
+        with self._lock:
+            self._stamps |= {file: UNSETTLED for file in files if file not in self._stamps}
+
     def learn(self, texts: Iterable[str]) -> None:
         """Look at the texts and at the files that they name, so that a cut secret is known too."""
         with self._lock:

@@ -24,6 +24,7 @@ from protoagent.cli import (
     trust,
     undo,
 )
+from protoagent.cli.worktree import working_in
 from protoagent.services.display import visible
 from protoagent.services.options import Options
 
@@ -57,6 +58,9 @@ def tui(
     session: options.Session = None,
     plan: options.Plan = False,
     max_dollars: options.MaxDollars = None,
+    effort: options.Effort = None,
+    allow_read: options.AllowRead = None,
+    worktree: options.Worktree = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
     ] = False,
@@ -76,16 +80,19 @@ def tui(
         session,
         plan=plan,
         max_dollars=max_dollars,
+        effort=effort,
+        allow_read=allow_read or (),
     )
     if command := invocation.invoked_subcommand:
-        if chosen != Options(Path.cwd()):
+        if chosen != Options(Path.cwd()) or worktree is not None:
             raise ConfigError(f"Options go after the command: protoagent {command} [OPTIONS].")
         return
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise ConfigError('The TUI needs a terminal. Without one, use: protoagent run "TASK"')
     from protoagent.tui.app import run_tui
 
-    raise typer.Exit(run_tui(chosen))
+    with working_in(worktree, chosen) as chosen:
+        raise typer.Exit(run_tui(chosen))
 
 
 app.command()(run.run)

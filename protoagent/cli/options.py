@@ -67,6 +67,27 @@ MaxDollars = Annotated[
         help="Stop a run that has cost this much.",
     ),
 ]
+Effort = Annotated[
+    Literal["auto", "off", "low", "medium", "high"] | None,
+    typer.Option("--effort", case_sensitive=False, help="How hard the model reasons."),
+]
+AllowRead = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--allow-read",
+        metavar="DIR",
+        exists=True,
+        file_okay=False,
+        resolve_path=True,
+        help="Let agents read this folder outside the project without asking. Repeatable.",
+    ),
+]
+Worktree = Annotated[
+    str | None,
+    typer.Option(
+        "--worktree", metavar="BRANCH", help="Work on this branch, in a git worktree of its own."
+    ),
+]
 Agent = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="The lead agent.")]
 Continue = Annotated[
     bool, typer.Option("--continue", help="Go on with the project's latest conversation.")

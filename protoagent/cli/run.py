@@ -9,6 +9,7 @@ import typer
 
 from agents.core.errors import ConfigError
 from protoagent.cli import options
+from protoagent.cli.worktree import working_in
 from protoagent.services.options import Options
 
 LONGEST_TASK = 2_000_000
@@ -29,6 +30,9 @@ def run(
     session: options.Session = None,
     plan: options.Plan = False,
     max_dollars: options.MaxDollars = None,
+    effort: options.Effort = None,
+    allow_read: options.AllowRead = None,
+    worktree: options.Worktree = None,
     as_json: options.Json = False,
 ) -> None:
     """Do one task without the TUI."""
@@ -48,11 +52,14 @@ def run(
         session,
         plan=plan,
         max_dollars=max_dollars,
+        effort=effort,
+        allow_read=allow_read or (),
     )
     request = (_standard_input() if task == "-" else task).strip()
     if not request:
         raise ConfigError('The task is empty. Say what to do: protoagent run "TASK"')
-    raise typer.Exit(drive(chosen, as_json, lambda opened: opened.tasks.run(request)))
+    with working_in(worktree, chosen) as chosen:
+        raise typer.Exit(drive(chosen, as_json, lambda opened: opened.tasks.run(request)))
 
 
 def resume(

@@ -14,6 +14,7 @@ from protoagent.extensions.own_agents import read_agents
 from protoagent.extensions.places import Places
 from protoagent.extensions.prompts import read_overrides
 from protoagent.extensions.skills import catalogue, read_skills, skill_tool
+from protoagent.extensions.web import FETCH_PAGE
 from protoagent.settings.config import FILE_NAME, Config
 from protoagent.settings.files import suggest
 from protoagent.settings.home import state_dir
@@ -46,7 +47,7 @@ async def load_extensions(
             conventions=read_conventions(root, secrets, notice),
             catalogue=catalogue(skills),
             shared_tools=[skill_tool(skills, secrets)] if skills else [],
-            lead_tools=[remember_tool(memory)],
+            lead_tools=[remember_tool(memory), FETCH_PAGE],
             toolboxes=toolboxes,
             toolbox_catalogue=server_catalogue(specs),
             recall=memory.recall,

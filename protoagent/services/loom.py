@@ -10,6 +10,10 @@ from protoagent.settings.home import state_dir
 
 def open_loom(root: Path) -> Loom:
     """Nothing is read or indexed until the Loom is asked something."""
+    return Loom(root, state_dir().resolve() / "indexes", secrets=secrets_rule(root))
+
+
+def secrets_rule(root: Path) -> SecretsRule:
     patterns = load_config(root).secrets
     state, project = state_dir().resolve(), root.resolve()
     # The state folder holds keys and past conversations.
@@ -18,4 +22,4 @@ def open_loom(root: Path) -> Loom:
         patterns += (f"/{literal}/",)
     elif project.is_relative_to(state):
         patterns += ("*",)
-    return Loom(root, state / "indexes", secrets=SecretsRule(patterns))
+    return SecretsRule(patterns)

@@ -21,3 +21,6 @@ class Options:
     session_id: str | None = None
     plan: bool = False
     max_dollars: float | None = None
+    effort: str | None = None
+    allow_read: Sequence[Path] = ()
+    """Folders outside the project that agents may read without asking."""

@@ -26,6 +26,7 @@ async def options_for_project(session: Session, root: Path) -> Options:
         approve=min(at_the_start, session.tasks.policy.mode, key=_STRICTEST_FIRST.index),
         # A check named on the command line was approved for the first project only.
         checks=(),
+        effort=session.tasks.effort,
         latest=False,
         session_id=None,
     )
@@ -39,6 +40,7 @@ def settings_in_force(session: Session) -> list[Setting]:
     now = {"model": models.spec, "approve": session.tasks.policy.mode, "profile": options.profile}
     now |= {f"models.{role}": spec for role, spec in models.by_role.items()}
     now |= {"base_url": models.base_url, "window": str(options.window or "")}
+    now |= {"effort": session.tasks.effort}
     now |= {"checks": ", ".join(session.project.check_commands) if options.checks else None}
     settings = {each.key: each for each in effective_settings(session.root, session.config)}
     for key, value in now.items():

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import cast
 
 from agents.core.actions import ApprovalMode, Capability, CapabilityPolicy
 from agents.core.agent import Agent
@@ -10,6 +11,7 @@ from agents.core.errors import ConfigError, ProtoAgentError
 from agents.core.events import Listener, PackBuilt, RunEvent, RunFinished
 from agents.core.lifecycle import execute
 from agents.core.messages import Compaction, ImageBlock, TextBlock, UserMessage
+from agents.core.model import Effort
 from agents.core.outcome import Expectation, FileChange, Revise, Status
 from agents.core.protocols import Ports
 from agents.core.report import RunReport
@@ -22,6 +24,8 @@ from agents.deck.plans import PlanState
 from agents.deck.profiles import Profile, choose_profile
 from agents.deck.request.reading import may_want_a_change
 from agents.deck.roles import ARCHITECT, Role
+from agents.tools.outside import OutsideReading
+from protoagent.extensions.web import host_place
 from protoagent.services import history
 from protoagent.services.changes import undo_messages
 from protoagent.services.checking import offer_check, offer_undo
@@ -30,15 +34,19 @@ from protoagent.services.connections import ModelConnections
 from protoagent.services.consent import AlwaysAllowApprover, User
 from protoagent.services.file_news import outside_changes, recent_files
 from protoagent.services.kept_edits import KeptEdits, KeptStore, review_message
+from protoagent.services.loom import secrets_rule
 from protoagent.services.options import Options
 from protoagent.services.project import Project
 from protoagent.services.resuming import Choices
 from protoagent.settings import projects
+from protoagent.settings.home import state_dir
 from protoagent.settings.keys import new_masker, redactor
 from protoagent.storage.formats import preview
 
 ALL: frozenset[str] = frozenset(Capability)
-READ_ONLY: frozenset[str] = frozenset({Capability.DELEGATE, Capability.READ})
+READ_ONLY: frozenset[str] = frozenset(
+    {Capability.DELEGATE, Capability.READ, Capability.READ_OUTSIDE, Capability.WEB}
+)
 
 
 class TaskRunner:
@@ -53,7 +61,8 @@ class TaskRunner:
         self._project, self._models, self._options = project, models, options
         self._listener, self._user = listener, user
         mode = ApprovalMode(options.approve or project.config.approve)
-        self.policy = CapabilityPolicy(mode)
+        self.policy = CapabilityPolicy(mode, allowed_places=self._standing_places())
+        self.effort = options.effort or project.config.effort
         self._approver = AlwaysAllowApprover(user, self.policy, project.root) if user else None
         self.conversation = history.open_conversation(
             project.root, options.session_id, latest=options.latest
@@ -153,6 +162,7 @@ class TaskRunner:
         """Go on with a stored conversation, or start a new one."""
         self.conversation = history.open_conversation(self._project.root, session_id)
         self.last_pack = None
+        self.policy.allowed_places = self._standing_places()
         if self._approver:
             self._approver.end_conversation()
 
@@ -175,6 +185,10 @@ class TaskRunner:
     def _can_ask(self) -> bool:
         return self._user is not None and self.policy.mode is not ApprovalMode.NONE
 
+    def _standing_places(self) -> set[str]:
+        folders = (folder.resolve().as_uri() for folder in self._options.allow_read)
+        return {*folders, *map(host_place, self._project.config.web_hosts)}
+
     def _new_state(
         self,
         request: str,
@@ -189,6 +203,7 @@ class TaskRunner:
             workspace=str(project.root),
             budget=budget if dollars is None else budget.model_copy(update={"dollars": dollars}),
             permissions=permissions,
+            effort=None if self.effort == "auto" else cast(Effort, self.effort),
             title=preview(redactor(project.config)(request)),
             recent_files=recent_files(project.journal, self.conversation.id),
         )
@@ -283,6 +298,7 @@ class TaskRunner:
             profile=self._chosen_profile,
             extensions=self._project.extensions,
             ask_user=self._user.answer if self._user else None,
+            outside=OutsideReading(self._project.loom, secrets_rule, (state_dir(),)),
         )
 
     def _emit(self, event: RunEvent) -> None:

@@ -32,6 +32,8 @@ class Config:
     """The address of `model`'s provider, and of no other."""
     profile: str = "auto"
     window: int | None = None
+    effort: str = "auto"
+    web_hosts: tuple[str, ...] = ()
     approve: str = "ask"
     models: Mapping[str, str] = field(default_factory=dict)
     fallback: tuple[str, ...] = ()

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from protoagent.settings.files import suggest
 
 Rule = Callable[[str, Any], Any]
+EFFORTS = ("auto", "off", "low", "medium", "high")
 
 _BELONG_ELSEWHERE = {
     ("key", "api_key", "apikey", "keys"): (
@@ -77,6 +78,14 @@ def url(key: str, value: Any) -> str:
     if not valid:
         raise Mistake(f'{key} must be an address such as "http://localhost:8080/v1".')
     return address
+
+
+def host(key: str, value: Any) -> str:
+    if not re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d+)?", name := text(key, value), re.A):
+        raise Mistake(
+            f'{key} must list hosts alone, such as "docs.python.org" or "localhost:3000".'
+        )
+    return name
 
 
 def secret_pattern(key: str, value: Any) -> str:
@@ -175,6 +184,8 @@ SETTINGS: dict[str, Rule] = {
     "base_url": url,
     "profile": one_of("auto", "small", "medium", "large", "api"),
     "window": count,
+    "effort": one_of(*EFFORTS),
+    "web_hosts": list_of(host),
     "approve": one_of("ask", "edits", "all", "none"),
     "models": named(model_spec),
     "fallback": list_of(model_spec),

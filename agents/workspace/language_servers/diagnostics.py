@@ -64,6 +64,24 @@ async def new_errors(
     return errors
 
 
+async def errors_in(
+    workspace: Workspace, paths: Sequence[str], sandbox: Sandbox | None = None
+) -> list[Diagnostic] | None:
+    """Every error in these files, which share a server, old or new. None without its answer."""
+    texts = {path: workspace.read(path) for path in paths}
+    server, changes = server_for(paths[0]), workspace.change_set().changes
+    answer = server and await consult(server, workspace, changes, sandbox, paths)
+    return list(_errors(answer["result"], texts, _is_error)) if answer else None
+
+
+def _is_error(item: Json) -> bool:
+    return bool(item.get("severity", _ERROR) == _ERROR)
+
+
+def _is_python_fault(item: Json) -> bool:
+    return item.get("code") in _PYTHON_FAULTS
+
+
 async def _new_errors(
     server: Server, workspace: Workspace, changes: Sequence[FileChange], sandbox: Sandbox | None
 ) -> list[Diagnostic]:
@@ -83,7 +101,8 @@ async def _new_errors(
         if not files:
             return []
         answer = await consult(server, workspace, staged, sandbox, files)
-        return list(_errors(server, answer["result"], texts)) if answer else None
+        counts = _is_python_fault if server == TY else _is_error
+        return list(_errors(answer["result"], texts, counts)) if answer else None
 
     after = await errors({c.path: decode(c.after) for c in own if c.after} | users, changes)
     if server == TY and after:
@@ -101,7 +120,7 @@ async def _new_errors(
 
 
 def _errors(
-    server: Server, found: dict[str, list[Json]], texts: dict[str, str]
+    found: dict[str, list[Json]], texts: dict[str, str], counts: Callable[[Json], bool]
 ) -> Iterable[Diagnostic]:
     for path, items in found.items():
         lines = texts.get(path, "").split("\n")
@@ -109,7 +128,7 @@ def _errors(
             code, line = str(item.get("code", "")), item["range"]["start"]["line"]
             if code == "import-not-found" and line and lines[line - 1].strip() == "try:":
                 continue
-            if code in _PYTHON_FAULTS if server == TY else item.get("severity", _ERROR) == _ERROR:
+            if counts(item):
                 source = "".join(lines[line : line + 1]).strip()
                 yield Diagnostic(path, line + 1, item["message"].partition("\n")[0], code, source)
 

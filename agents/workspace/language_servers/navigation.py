@@ -15,6 +15,7 @@ from agents.workspace.sandbox import Sandbox
 @dataclass(frozen=True, order=True)
 class Location:
     path: str
+    """Absolute, if it lies outside the project."""
     line: int
 
 
@@ -81,9 +82,11 @@ def _locations(answer: Json | None) -> list[Location] | None:
     result: Any = answer["result"] or []
     return sorted(
         {
-            Location(path, place["range"]["start"]["line"] + 1)
+            Location(
+                _relative(place["uri"], answer["root"]) or path_of(place["uri"]),
+                place["range"]["start"]["line"] + 1,
+            )
             for place in (result if isinstance(result, list) else [result])
-            if (path := _relative(place["uri"], answer["root"]))
         }
     )
 

@@ -29,7 +29,8 @@ async def test_each_role_has_its_own_tools_and_coder_gets_what_explorer_cited(pr
     report = await project.run(model)
     architect, explorer, _, coder = model.requests[:4]
     assert " ".join(tools(architect)) == "explorer coder verifier job ask_user report_blocker"
-    assert tools(explorer) == ["list_files", "read_file", "search", "git_status", "context_pack"]
+    reading = ["list_files", "read_file", "search", "git_status", "context_pack", "language_server"]
+    assert tools(explorer) == reading
     assert "search" not in tools(coder)
     assert "return a - b" in architect.messages[0].text
     [brief] = coder.messages

@@ -5,13 +5,12 @@ import pytest
 from support.command import Terminal, on, protoagent
 from support.deck import CALC, DELEGATE, FIX_ADD, FIX_DOUBLE, FIXING, Project, python
 from support.server import ModelServer
+from support.sessions import Person, opened, said
 
 from agents.api import ApprovalDecision, Status
 from agents.deck.plans import plan_steps
-from agents.testing import ScriptedApprover, call
+from agents.testing import call
 from protoagent.services.changes import undo
-from protoagent.services.options import Options
-from protoagent.services.session import Session
 
 FIXED = CALC.replace("a - b", "a + b")
 BLOCKED = (DELEGATE, FIX_ADD, call("report_blocker", reason="Stuck."), "It is stuck.")
@@ -19,27 +18,9 @@ STEPS = ["Make `add` in calc.py return the sum", "Make `double` in calc.py multi
 PLAN = f"Both are wrong.\n\n1. {STEPS[0]}\n   - it subtracts\n2. {STEPS[1]}"
 
 
-class Person(ScriptedApprover):
-    async def answer(self, question):
-        return ""
-
-    async def confirm(self, question):
-        return False
-
-
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
-
-
-def opened(project, server, user=None, listener=None, **options):
-    options = {"profile": "api"} | options
-    chosen = Options(project.root, "compatible/model", server.url, **options)
-    return Session(chosen, listener or project.events.append, user)
-
-
-def said(server):
-    return json.dumps(server.requests[-1]["messages"])
 
 
 async def test_after_a_blocker_the_edits_go_to_a_person_whatever_the_mode(project):
