@@ -1,5 +1,6 @@
 """The rest of the project, as far as judging a change needs it."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -55,7 +56,12 @@ class ChangedProject:
         sources = [source for source in map(self.after, paths) if holds(source.text, name)]
         if not any(symbol.name == name for source in sources for symbol in source.symbols):
             for source in sources:
-                lines = [line for line, token in source.tokens if token == name]
+                # `Character.isLetter` belongs to another type.
+                foreign = re.compile(
+                    rf"\b(?!{re.escape(PurePosixPath(path).stem)}\b)[A-Z]\w*(?:\.|::){re.escape(name)}\b"
+                )
+                lines = [n for n, token in source.tokens if token == name]
+                lines = [n for n in lines if not foreign.search(source.lines[n - 1])]
                 near = PurePosixPath(source.path).parent == PurePosixPath(path).parent
                 if lines and (near or holds(source.text, PurePosixPath(path).stem)):
                     yield source.path, lines[0]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from agents.deck.obligations.edits import holds, is_prose, short_name
 from agents.deck.obligations.evidence import Gap, PartEvidence
@@ -100,7 +101,8 @@ def _file(found: PartEvidence, mention: Mention) -> Iterator[Gap]:
     if mention.role == "remove" and mention.exists:
         yield from _gone(found, mention)
         return
-    created = not mention.exists and any(f"/{file.path}".endswith(f"/{name}") for file in edit)
+    new_files = (PurePosixPath(file.path) for file in edit if not file.before.text)
+    created = any(name in (path.name, path.stem) for path in new_files)
     placed = bool(english.PLACING.search(found.lead_up(mention)))
     is_data = not is_prose(site.path) and not language_of(site.path)
     spelt = any(name in file.added + file.removed for file in edit if file.is_code)
@@ -137,7 +139,7 @@ def _unused(found: PartEvidence, mention: Mention) -> Iterator[Gap]:
     """A new definition is used where the request says, and a new constant replaces its text."""
     name, edit = mention.text, found.edit
     new = next((s for s in edit.new_definitions if short_name(s.symbol) == name), None)
-    if new is None or mention.exists:
+    if new is None or mention.exists or is_test(new.path):
         return
     file = edit.files[new.path]
     own, code = file.after.definitions[new.symbol], file.after.code(new.symbol)

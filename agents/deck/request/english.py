@@ -74,7 +74,7 @@ DOCUMENTING = _cue(
     r"do[ck](?:s|u|string)|jsdoc|[ck]omm?ent|describ|mention|expla|typo|todo|note|spell|changelog|文档|注释"
 )
 PRUNING = _cue(r"\b(?:remov|delet|drop|simplif|no longer|rid of|only|always|regardless|stop)")
-COPYING = _cue(r"\b(?:cop(?:y|ie)|duplicate|alias|keep|extract|wrapper|same as)")
+COPYING = _cue(r"\b(?:cop(?:y|ie)|duplicate|alias|keep|extract|wrapper|same as|add\b)")
 USING = _cue(r"\b(?:use|call)s? (?:it|that|this|them|`?\w+[_A-Z(`])")
 UPKEEP = _cue(
     r"update|call|import|\buse|usage|referen|everywhere|test|doc|readme|throughout|because|sure|break"

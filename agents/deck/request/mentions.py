@@ -16,7 +16,7 @@ from context_loom.words import split_words, words_of_name
 MOST_SEARCHES = 12
 """Names that are looked for in every file. Further ones are taken to exist."""
 _TOKEN = re.compile(
-    r"https?://\S+|#\d+|(?<![\w-])--[a-z][\w-]*|(?<![\w.])v?\d+(?:[.,]\d+)*(?:e-?\d+)?(?![\w/])"
+    r"https?://\S+|#\d+|(?<![^\s<])[^\s<@]{1,80}@\w+\.\S+|(?<![\w-])--[a-z][\w-]*|(?<![\w.])v?\d+(?:[.,]\d+)*(?:e-?\d+)?(?![\w/])"
     r"|\.?[\w$]+(?:(?:[./\\]|::|-(?=[\w-]*[./]\w))[\w$]+)*"
     # "file(s)" and "fix(parser):" are no calls.
     r"(?:\((?!e?s\)|[^()]{0,60}\)!?:)|/)?",
@@ -72,7 +72,7 @@ class MentionFinder:
 
     def _token(self, token: str, *, marked: bool) -> Mention | None:
         """`marked`: the user wrote it as code, in backticks or with brackets."""
-        if "://" in token or token.startswith("#"):
+        if "://" in token or "@" in token or token.startswith("#"):
             return None
         if re.fullmatch(r"v?\d[\d.,e-]*", token):
             return Mention(text=token.removeprefix("v"), kind="value")

@@ -208,6 +208,8 @@ RIGHT = [
     ("Make trim_name as strict as caption. Thanks!", [TABS]),
     ("Make trim_name drop tabs, and don't touch app.py", [TABS]),
     ("Make clamp faster. Also handle missing input.", [CLAMP]),
+    ("Raise LIMIT\n\nReported-by: <12+a@example.com>", [("text.py", "= 30", "= 45")]),
+    ("Add a README for the web folder", [("web/README.md", "", "# Web\n")]),
     ("Set LIMIT to 2 minutes", [("text.py", "= 30", "= 120")]),
     ("ticket_fee: children pay the full price now", [("text.py", BRANCH, "")]),
     ("Remove the child discount from ticket_fee and reject None", [("text.py", BRANCH, GUARD)]),
