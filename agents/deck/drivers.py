@@ -12,6 +12,7 @@ from agents.core.relay import Relay
 from agents.core.state import StatePart
 from agents.deck.conventions import Conventions
 from agents.deck.delegation import Delegating
+from agents.deck.indexing import ready_loom
 from agents.deck.profiles import Profile
 from agents.deck.roles import ARCHITECT, BUILT_IN, CODER, Role
 from agents.workspace.checks import Verifier
@@ -42,7 +43,7 @@ class LazyPipeline:
             found = self.conventions.for_files([path], context.agent.model.info.window)
             return "\n\n".join(text for text, _ in found)
 
-        view = CodeView(self.workspace, self.loom)
+        view = CodeView(self.workspace, await ready_loom(self.loom, context))
         driver = PipelineDriver(
             view, self.verifier, self.instructions, conventions_for, self.otherwise
         )

@@ -129,11 +129,9 @@ def _continues(view: CodeView, topic: Topic, last: Topic) -> bool:
         return paths <= own or (is_aside and not any(map(is_code, paths)))
     if topic.new_names:
         return not any(f"{name}(" in topic.words for name in topic.new_names) or bool(last.files)
-    own = (
-        identifiers("\n".join(view.source(place) for place in last.symbols)) if last.symbols else ()
-    )
+    used = identifiers("\n".join(view.source(place) for place in last.symbols))
     settings = settings_named(view, topic.words, ()) if topic.values else []
-    return not settings or any(name_of(place) in own for place in settings)
+    return not settings or any(name_of(place) in used for place in settings)
 
 
 def _names_a_setting(view: CodeView, topic: Topic, topics: Sequence[Topic]) -> bool:
@@ -172,7 +170,7 @@ def _topic(
     ]
     named = {m.text: _places(view, m, reading) for m in mentions if m.kind == "symbol"}
     for mention in mentions:
-        places = named.get(mention.text) if mention.kind == "symbol" else None
+        places = named.get(mention.text, [])
         if places and (not mention.plain or _is_meant(view, mention, part, reading, places)):
             topic.symbols.append(_one(mention, places, chosen))
     return topic

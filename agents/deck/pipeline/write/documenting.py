@@ -19,7 +19,7 @@ COMMENT_LINE = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$)|#(?!\[)|--)")
 def is_documented(view: CodeView, place: Place) -> bool:
     if is_python(place.path):
         doc = docstrings(place.path, view.source(place).split("\n")).get(name_of(place))
-        return doc is None or doc.stop > doc.start
+        return doc is None or bool(doc.stop > doc.start)
     start = view.span(place).start + 1
     return comment_start(place.path, view.text(place.path), start) < start
 

@@ -21,6 +21,7 @@ from agents.deck.pipeline.write.placing import Edit, insertion, spliced
 from agents.deck.pipeline.write.preserving import preserved
 from agents.deck.pipeline.write.shapes import dedented, reindent, renamed, split_comments
 from context_loom import Symbol
+from context_loom.parsing import Import
 
 
 def grafted(job: Job, code: str, *, literal: bool) -> str:
@@ -46,9 +47,8 @@ def grafted(job: Job, code: str, *, literal: bool) -> str:
 def statement_rows(path: str, lines: Sequence[str]) -> list[int]:
     """The lines of code that are outside every definition and import."""
     found = outline_of(path, "\n".join(lines))
-    taken = {
-        n for part in (*found.symbols, *found.imports) for n in range(part.start - 1, part.end)
-    }
+    parts: list[Symbol | Import] = [*found.symbols, *found.imports]
+    taken = {row for part in parts for row in range(part.start - 1, part.end)}
     code = enumerate(split_comments(path, lines))
     return [n for n, line in code if n not in taken and line.code.strip() and not line.in_string]
 

@@ -80,7 +80,7 @@ class Job:
         """How the reply starts. A model cannot rename or skip what is written for it."""
         step, lines = self.step, self.shown.split("\n")
         if step.kind == "document" and (
-            doc := next(iter(docstrings(self.path, lines).values()), 0)
+            doc := next(iter(docstrings(self.path, lines).values()), None)
         ):
             body = next(line for line in lines[doc.start :] if line.strip())
             return self.fence + "\n".join([*lines[: doc.start], f'{indent_of(body)}"""'])

@@ -51,9 +51,11 @@ def _owner(job: Job, piece: Piece) -> Symbol | None:
     target = job.symbol
     classes = [s for s in job.symbols if s.kind in CONTAINERS]
     around = [s for s in classes if target and (s == target or holds(s, target))]
-    is_member = piece.kind in ("method", "field") or piece.uses & {"self", "cls", "staticmethod"}
+    is_member = piece.kind in ("method", "field") or bool(
+        piece.uses & {"self", "cls", "staticmethod"}
+    )
     is_asked = target in classes and piece.name == job.step.name and is_python(job.path)
-    is_member = is_member or language_of(job.path) in ("java", "c_sharp", "csharp")
+    is_member = is_member or language_of(job.path) in ("java", "csharp")
     if not around and is_member and len(outermost(classes)) == 1:
         around = classes[:1]
     return around[-1] if around and piece.kind != "class" and (is_member or is_asked) else None
