@@ -109,7 +109,9 @@ class PipelineDriver:
             return AssistantMessage.calling(runner, command=command)
         said = [_account(context)] if changes else []
         said += [_results(frame)[-1].text] if stage.commands_run else []
-        if "answer" in kinds or not said:
+        # Asked why something fails, the place that had to be mended is the answer.
+        is_mended = any(step.kind == "repair" for step in context.state.part(Plan).done)
+        if ("answer" in kinds and not is_mended) or not said:
             asked = [part.text for part in reading.parts if part.kind == "answer"]
             question = " ".join(asked) if said else _task(frame)
             said.append(await answer(work, question, _earlier_request(frame)))

@@ -12,6 +12,7 @@ from agents.workspace.commands import Ending
 
 NOT_RUNNABLE = (126, 127)
 """A shell's statuses for a program that is missing or cannot be run."""
+_CRASHES = ("ZeroDivisionError", "IndexError", "AttributeError", "RecursionError")
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,9 @@ def _reproduced(before: CheckRun, after: CheckRun) -> Judgement:
         return Judgement("passed")
     last = prose.error_line(after)
     is_slip = last.startswith(("NameError", "UnboundLocalError", "SyntaxError", "ReferenceError"))
+    # Nobody raises these on purpose, so the same one in other words is the same crash.
+    kind = last.partition(":")[0]
+    is_slip |= kind in _CRASHES and prose.error_line(before).startswith(kind)
     if after.code is None or is_slip or masked(last) == masked(prose.error_line(before)):
         return Judgement("failed", "it still fails")
     return Judgement("not_tested", f"it now ends in another way: {last}")

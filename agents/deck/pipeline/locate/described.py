@@ -13,6 +13,7 @@ MOST_HITS = 12
 MOST_SETTINGS_FILES = 40
 CLEAR_LEAD = 4
 """How many times the runner-up's score makes the best match certain."""
+_OPTION_WORDS = ("add_argument", "option", "argv", "Parse")
 _SETTINGS = (".toml", ".ini", ".cfg", ".yaml", ".yml", ".json", ".properties", ".conf")
 
 
@@ -44,6 +45,19 @@ def calling(view: CodeView, words: str, path: str) -> tuple[str, list[Place]]:
     names = [n for n in dict.fromkeys(called) if n not in own and stems(n) and stems(n) <= wanted]
     users = [f for f in view.functions(path) if names and f"{names[0]}(" in view.source(f)]
     return (names[0], users) if users else ("", [])
+
+
+def option_parsers(view: CodeView, scope: Sequence[str]) -> list[Place]:
+    """The functions that declare a command line's options."""
+    paths = {path for word in _OPTION_WORDS for path in view.files_mentioning(word)}
+    declares = re.compile(rf"\.(?:{'|'.join(_OPTION_WORDS)})\b")
+    return [
+        place
+        for path in sorted(paths)
+        if is_code(path) and in_scope(path, scope)
+        for place in view.functions(path)
+        if declares.search(view.source(place))
+    ]
 
 
 def settings_named(view: CodeView, words: str, scope: Sequence[str]) -> list[Place]:

@@ -104,14 +104,16 @@ def _background(view: CodeView, job: Job) -> Iterator[str]:
     if step.kind == "add" and step.name.isupper():
         for literal in repeated_literals(job.path, job.text)[:MOST_BACKGROUND]:
             yield next(line.strip() for line in job.lines if literal in line)
-    if step.kind != "rewrite" or step.subject:
+    if step.kind != "rewrite" or step.subject or _is_class(job.symbol):
         return
     missing = stems(step.instruction) - stems(job.shown)
     for name in sorted(word.capitalize() for word in shown if word.islower() and len(word) > 2):
         for place in view.definitions(name)[:1] if name not in own else ():
             source = view.source(place)
             is_small = view.kind(place) in CONTAINERS and source.count("\n") < SHORT_DEFINITION
-            if is_small and (step.alternatives or missing & stems(source.partition(name)[2])):
+            if is_small and (
+                step.alternatives or missing & stems(" ".join(re.findall(r"(\w+)(?::| =)", source)))
+            ):
                 yield source
 
 

@@ -2,8 +2,9 @@
 
 import re
 
-from agents.deck.pipeline.locate.described import holding, likely, settings_named
+from agents.deck.pipeline.locate.described import holding, likely, option_parsers, settings_named
 from agents.deck.pipeline.locate.passages import is_prose
+from agents.deck.pipeline.locate.spans import repeated_literals
 from agents.deck.pipeline.plan.planning import TERSE, Planning
 from agents.deck.pipeline.steps import Ambiguous, Step, Unclear
 from agents.deck.pipeline.view import is_code, name_of, stems
@@ -19,8 +20,13 @@ async def described(planning: Planning) -> list[Step]:
     if found := by_values(planning, topic.scope):
         return planning.steps("rewrite", found)
     planning.guess("which definition is meant")
+    if topic.flags and len(parsers := option_parsers(view, topic.scope)) == 1:
+        return planning.steps("rewrite", parsers)
     places, instruction = likely(view, topic.words, topic.scope), topic.instruction
-    if not places or not topic.words.isascii():
+    is_foreign = not any(part.firm for part in topic.parts) and not any(
+        stems(name_of(p)) & stems(topic.words) for p in places
+    )
+    if not places or is_foreign or not topic.words.isascii():
         instruction = await asker.in_english(topic.words)
         places = likely(view, instruction, topic.scope) or places
     if not places:
@@ -36,10 +42,18 @@ async def described(planning: Planning) -> list[Step]:
 async def new_definition(planning: Planning) -> str:
     """A new name that is to be defined, and is not a parameter or a key."""
     topic = planning.topic
-    if topic.new_definition or not topic.new_names:
+    if topic.new_definition:
         return topic.new_definition
+    # A constant of one word looks like an acronym, so the file must have a literal to name.
+    view = planning.view
+    has_repeats = any(repeated_literals(file.path, view.text(file.path)) for file in topic.files)
+    capitals = re.findall(r"\b[A-Z]{3,}\b", topic.words) if has_repeats else []
+    capitals = [word for word in capitals if not view.files_mentioning(word)]
+    if not (topic.new_names or capitals):
+        return ""
     verb, arguments = await planning.operation()
-    return next((name for name in topic.new_names if verb == "add" and name in arguments), "")
+    names = [*(topic.new_names if verb == "add" else ()), *(capitals if verb != "edit" else ())]
+    return str(next((name for name in names if name in arguments), ""))
 
 
 def by_values(planning: Planning, scope: list[str]) -> list[Place]:

@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from agents.deck.pipeline.locate.described import calling, likely
+from agents.deck.pipeline.locate.described import calling, likely, option_parsers
 from agents.deck.pipeline.locate.spans import SMALL_FILE, is_single
 from agents.deck.pipeline.plan.on_descriptions import by_values, described, new_definition
 from agents.deck.pipeline.plan.planning import Planning
@@ -41,6 +41,8 @@ async def on_file(planning: Planning, file: Place) -> list[Step]:
     is_short = view.text(path).count("\n") <= 2 * SMALL_FILE
     if is_single(view, path) or (is_short and not view.symbols(path)):
         return planning.steps("rewrite", [file])
+    if topic.flags and (parsers := option_parsers(view, [path])):
+        return planning.steps("rewrite", parsers[:1])
     if name := await new_definition(planning):
         return planning.steps("add", [file], name=name)
     if found := by_values(planning, [path]):

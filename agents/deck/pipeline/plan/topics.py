@@ -21,6 +21,8 @@ from agents.deck.places import Place
 from agents.deck.request import Mention, Part, Reading
 from agents.deck.request.sentences import split_clauses
 
+_NOT_NEW = re.compile(r"^-|(?:Error|Exception)$")
+"""Flags, and errors, which are mostly built in. One that is not gets defined once it is used."""
 _TAG = re.compile(r"""(?<!\S)@(?:"[^"\n]+"|[\w./:-]*[/.:][\w./:-]*(?<![.:]))(?!\()""")
 
 
@@ -72,6 +74,10 @@ class Topic:
         return next((n for n in self.new_names if f"{n}(" in self.words or n.isupper()), "")
 
     @property
+    def flags(self) -> list[str]:
+        return [m.text for m in self.mentions if m.kind == "name" and m.text.startswith("--")]
+
+    @property
     def scope(self) -> list[str]:
         return [*(file.path for file in self.files), *self.folders]
 
@@ -98,7 +104,17 @@ def topics_of(view: CodeView, reading: Reading, chosen: Mapping[str, Place]) -> 
             last.new_names += [name for name in topic.new_names if name not in last.new_names]
             last.files += [file for file in topic.files if file not in last.files]
             last.new_files += topic.new_files
-        elif topic.is_placed or _names_a_setting(view, topic, found):
+        elif topic.is_placed or topic.flags or _names_a_setting(view, topic, found):
+            firm = [
+                part for part in (*waiting, *topic.parts) if part.firm and part.kind == "change"
+            ]
+            is_text = (
+                not topic.symbols and topic.files and not any(is_code(f.path) for f in topic.files)
+            )
+            if is_text and len(firm) > 1 and topic.parts[0] in firm:
+                # The earlier order describes code, and this one a document that follows it.
+                topics.append(Topic(topic.number - 1, waiting))
+                waiting = []
             topic.parts[:0], waiting = waiting, []
             topics.append(topic)
         else:
@@ -155,15 +171,8 @@ def _topic(
             topic.new_files += paths
         elif mention.kind == "folder":
             topic.folders += paths
-        elif mention.kind == "name" and not mention.exists and mention.text[0] != "-":
+        elif mention.kind == "name" and not (mention.exists or _NOT_NEW.search(mention.text)):
             topic.new_names.append(mention.text)
-    # The reading knows a new name by its underscore. A constant of one word has none.
-    capitals = (
-        word
-        for word in re.findall(r"\b[A-Z]{4,}\b(?![.'\"])", part.text)
-        if word not in str(part.mentions)
-    )
-    topic.new_names += [word for word in capitals if not view.files_mentioning(word)]
     tagged = (Place.parse(tag.replace('"', "")) for tag in _TAG.findall(part.material))
     topic.files += [
         place for place in tagged if not place.symbol and view.workspace.exists(place.path)
@@ -197,7 +206,10 @@ def _is_meant(
     """Whether an ordinary word, such as `page`, stands for the definition of that name."""
     kind = view.kind(places[0])
     if not mention.text.islower():
-        return kind in (*CONTAINERS, *VALUES) or not part.text.startswith(mention.text)
+        # Where every noun has a capital, as in German, one shows nothing.
+        is_noun = mention.text.istitle() and len(re.findall(r"[a-z,] [A-Z][a-z]", part.text)) > 3
+        is_start = part.text.startswith(mention.text) and kind not in (*CONTAINERS, *VALUES)
+        return not (is_noun or is_start)
     scope = [s.path for m in part.mentions if m.kind in ("file", "folder") for s in m.places]
     if scope:
         return any(in_scope(place.path, scope) for place in places)

@@ -1,6 +1,7 @@
 """Ask for one step's code until a reply can be used, within a bound."""
 
 import asyncio
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,7 +11,7 @@ from agents.core.model import ModelRequest
 from agents.deck.pipeline.follow.consequences import consequences
 from agents.deck.pipeline.steps import Rejected, Unchanged
 from agents.deck.pipeline.verify.replies import doubts, is_cosmetic, refuse_faults
-from agents.deck.pipeline.view import FUNCTIONS, is_code, is_python, speaks_of_inside, stems
+from agents.deck.pipeline.view import is_code, is_python, speaks_of_inside, stems
 from agents.deck.pipeline.work import Work
 from agents.deck.pipeline.write.documenting import summary_in
 from agents.deck.pipeline.write.fences import code_in
@@ -85,7 +86,7 @@ class Writer:
     async def sample(self, attempt: int, advice: str = "", copied: int = 0) -> str:
         """One reply, worked into the file. `copied` counts the replies that changed nothing."""
         job, work = replace(self.job, is_brief=copied < 3), self.work
-        prefill = (copied >= 2 and _steered_opening(job)) or job.opening
+        prefill = _steered_opening(job, attempt, copied) or job.opening
         room = NEW_FILE_TOKENS if job.step.kind == "create" else NEW_TOKENS
         # A model that copies the code is less set on it when it has read the request first.
         question = job.question(advice, request_first=copied % 2 == 1)
@@ -164,14 +165,18 @@ class Writer:
         return ""
 
 
-def _steered_opening(job: Job) -> str:
-    """The function up to its body, and the request as a comment, which cannot be copied on from."""
-    lines = job.shown.split("\n")
+def _steered_opening(job: Job, attempt: int, copied: int) -> str:
+    """An opening from which the old code does not simply follow."""
+    lines, step = job.shown.split("\n"), job.step
     doc = next(iter(docstrings(job.path, lines).values()), None)
     start = doc.stop if doc else int(lines[0].endswith("{"))
-    is_function = any(s.kind in FUNCTIONS and s.start > job.span.start for s in job.symbols)
-    if job.step.kind != "rewrite" or not is_function or not 0 < start < len(lines):
+    if not is_code(job.path) or not 0 < start < len(lines):
         return ""
-    margin = indent_of(next((line for line in lines[start:] if line.strip()), ""))
-    comment = f"{'#' if is_python(job.path) else '//'} {' '.join(job.step.instruction.split())}"
-    return job.fence + "\n".join([*lines[:start], margin + comment[:300], ""])
+    # Most crashes want a guard, and the tests throw out a guard that does not help.
+    if step.kind == "repair" and attempt % 2 and re.search(r"(?<!Assertion)Error\b", step.note):
+        margin = indent_of(next((line for line in lines[start:] if line.strip()), ""))
+        return job.fence + "\n".join([*lines[:start], f"{margin}if"])
+    if step.kind == "rewrite" and copied >= 2:
+        mark = "#" if is_python(job.path) else "//"
+        return f"{job.fence}{mark} Changed: {' '.join(step.instruction.split())[:300]}\n"
+    return ""

@@ -30,19 +30,20 @@ async def repair(work: Work, step: Step, diagnosis: Diagnosis) -> list[Place]:
     budget, tries, mended = min(len(order), MOST_TRIES), 0, []
     failure, failing = diagnosis.failure, len(diagnosis.failing)
     copies: Counter[int] = Counter()
-    advice: dict[int, str] = {}
     tried: set[tuple[str, ...]] = set()
     for rank, sample in order:
         place = step.alternatives[rank]
         if tries == budget or (copies[rank] >= 2 and len(step.alternatives) > 1):
             continue
-        aimed = step.model_copy(update={"place": place, "note": f"{failure}\n\nFix the bug."})
+        aimed = step.model_copy(
+            update={"place": place, "note": f"{_last_frame(failure)}\n\nFix the bug."}
+        )
         try:
             job = job_for(work.view, aimed, work.context.agent.model.info.window)
             tries += 1
             detail = f"{place.symbol}, try {tries} of {budget}"
             work.context.emit(Progress(phase="writing", detail=detail, done=tries, total=budget))
-            after = await Writer(work, job).sample(sample, advice.get(rank, ""), copies[rank] % 2)
+            after = await Writer(work, job).sample(sample, copied=copies[rank] % 2)
         except (Rejected, Unclear) as refusal:
             copies[rank] += isinstance(refusal, Unchanged)
             continue
@@ -58,12 +59,16 @@ async def repair(work: Work, step: Step, diagnosis: Diagnosis) -> list[Place]:
             if trial.outcome != "failed":
                 return mended
             failure, failing = clip(trial.feedback, 2 * FEEDBACK_TOKENS), len(trial.still_failing)
-            advice.clear()
         work.context.notice(f"Try {tries} of {budget}, in {place.symbol}, does not pass.")
     names = ", ".join(dict.fromkeys(str(place.symbol) for place in step.alternatives[:5]))
     raise Rejected(
         f"None of {tries} tries made the failure go away. The likeliest places: {names}."
     )
+
+
+def _last_frame(failure: str) -> str:
+    """The frames above the last one cost a small model time, and tell it little."""
+    return re.sub(r'(?s)Traceback \(most.*", line \d+, in [^\n]*\n', "", failure)
 
 
 async def passing_test(work: Work, step: Step) -> None:
