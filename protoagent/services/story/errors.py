@@ -13,7 +13,13 @@ _SIGNS = (
     re.compile(r"^\s*(?:--- FAIL|FAIL\b|not ok\b|[✕✖×●] )|^\S+:\d+:\d+: "),
     re.compile(r"(?i)(?<!\b0 )\b(?:errors?|failed|not found|no such|denied|cannot)\b"),
 )
-_NOISE = re.compile(r"\s*(?:at .*(?:node:|node_modules).*|[-~^|\s]*|={3,} [a-zA-Z ]+ ={3,})")
+_NOISE = re.compile(
+    r"""\s*(?: [-~^|\s]* | ={3,}\ [a-zA-Z ]+\ ={3,}     # rules and banners
+             | at\ .*(?:node:|node_modules).*            # frames in other people's code
+             | (?:\#\ )?(?:duration_ms|failureType|location|type):?\ \S+   # TAP's bookkeeping
+             | [\#ℹ]\ (?:duration_ms\ .*|\w+\ 0) )""",
+    re.VERBOSE,
+)
 
 
 def error_excerpt(output: str) -> str:

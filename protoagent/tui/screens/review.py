@@ -136,15 +136,20 @@ class Review(Dialog[ApprovalDecision]):
         return [HunkComment(file=p.key[0], hunk=p.key[1], text=p.comment) for p in commented]
 
     def _keys(self) -> dict[str, str]:
-        keys = {"y": "approve", "n": "deny", "r": "deny with a reason", "a": "approve all edits"}
+        keys = {
+            "y": "approve",
+            "n": "deny",
+            "r": "deny with reason",
+            "a": "approve later edits too",
+        }
         if self._comments:
             keys = {"s": f"send {plural(len(self._comments), 'comment')}", "n": "deny"}
         keys |= {"e": "edit", "c": "comment", "m": "more lines"}
         if len(self._diff.parts) > 1:
-            keys |= {"Tab": "next hunk", "Space": "leave it out"}
+            keys |= {"Tab": "next", "Space": "leave out"}
         if len(self._diff.files) > 1:
-            keys["f"] = "leave out file"
-        return keys | {"Esc": "stop, and keep it for later"}
+            keys["f"] = "whole file"
+        return keys | {"Esc": "later"}
 
     def _ask(self, commenting: DiffPart | None, question: str) -> None:
         self._commenting, self.keys = commenting, COMMENT_KEYS if commenting else REASON_KEYS

@@ -14,7 +14,7 @@ from protoagent.tui.view.diff import DiffLayout
 from protoagent.tui.view.entry import TranscriptItem
 
 DETAIL_LINES = 12
-DIFF_ROWS = 12
+DIFF_ROWS = 14
 LIVE_LINES = 5
 LONGEST_LINE = 2_000
 ROLE_COLUMN = 110
@@ -54,7 +54,7 @@ class StepItem(Fold):
     def folded_body(self, canvas: Canvas) -> Iterable[Line]:
         step = self.step
         if step.diff:
-            return self.at_most(DIFF_ROWS, self._diff.brief(canvas), canvas)
+            return self._short_diff(canvas)
         tail = self._output_rows or LIVE_LINES * (step.state == "running")
         lines = self._output_lines if tail else []
         if step.problem and not 0 < len(lines) <= tail:
@@ -75,6 +75,16 @@ class StepItem(Fold):
         if len(lines) > LONGEST_BODY // 2:
             lines = [*self.step.problem.splitlines(), "…", *lines[-LONGEST_BODY // 2 :]]
         yield from _quoted(lines, canvas, wrap=True)
+
+    def _short_diff(self, canvas: Canvas) -> list[Line]:
+        """Whole hunks where they fit, since half of one would mislead."""
+        rows: list[Line] = []
+        for number, hunk in enumerate(self._diff.brief(canvas)):
+            if rows and len(rows) + len(hunk) > DIFF_ROWS:
+                more = plural(len(self._diff.parts) - number, "more hunk")
+                return [*rows, canvas.row(Text(f"… {more}: Ctrl+O shows all", "muted"))]
+            rows += self.at_most(DIFF_ROWS, hunk, canvas)
+        return rows
 
     @cached_property
     def _diff(self) -> DiffLayout:

@@ -136,13 +136,15 @@ class DiffLayout:
             entries += [file, *(e for part in file.parts for e in (part, *part.chunks))]
         return entries
 
-    def brief(self, canvas: Canvas) -> Iterator[Line]:
-        """The changed lines with one line around them."""
-        for file in self.files:
-            if len(self.files) > 1 or file.kind != "modified":
-                yield from file.draw(canvas)
-            for part in file.parts:
-                lines = part.lines[:CHUNK_LINES]
-                changed = {at for at, line in enumerate(lines) if line.mark != " "}
-                near = [line for at, line in enumerate(lines) if changed & {at - 1, at, at + 1}]
-                yield from part.painter.unified(near, canvas)
+    def brief(self, canvas: Canvas) -> Iterator[list[Line]]:
+        """For each hunk, its changed lines and those next to them that are not blank."""
+        for part in self.parts:
+            file, lines = part.file, part.lines[:CHUNK_LINES]
+            is_named = not part.key[1] and (len(self.files) > 1 or file.kind != "modified")
+            changed = {at for at, line in enumerate(lines) if line.mark != " "}
+            near = [
+                line
+                for at, line in enumerate(lines)
+                if at in changed or (line.text.strip() and changed & {at - 1, at + 1})
+            ]
+            yield [*(file.draw(canvas) if is_named else ()), *part.painter.unified(near, canvas)]
