@@ -38,7 +38,9 @@ class Printer:
         if step.state != "running" and step not in self._ended:
             self._ended.add(step)
             self._line(_step_line(step), _COLOURS.get(step.state, "dim"))
-            if step.problem:
+            # A short output is its own excerpt, and is on the screen already.
+            printed = step.output.text if step.output and step is self._printing else ""
+            if step.problem and step.problem.strip() != printed.strip():
                 say(indent(dedent(step.problem), "  │ "))
 
     def show_output(self, step: Step, text: str) -> None:

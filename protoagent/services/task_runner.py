@@ -8,7 +8,7 @@ from agents.core.actions import ApprovalMode, Capability, CapabilityPolicy
 from agents.core.agent import Agent
 from agents.core.compaction import compact_conversation
 from agents.core.errors import ConfigError, ProtoAgentError
-from agents.core.events import Listener, PackBuilt, RunEvent, RunFinished
+from agents.core.events import Listener, ModelRequested, PackBuilt, RunEvent, RunFinished
 from agents.core.lifecycle import execute
 from agents.core.messages import Compaction, ImageBlock, TextBlock, UserMessage
 from agents.core.model import Effort
@@ -68,6 +68,8 @@ class TaskRunner:
             project.root, options.session_id, latest=options.latest
         )
         self.last_pack: PackBuilt | None = None
+        """The last one that a model was sent."""
+        self._built_pack: PackBuilt | None = None
         self._plans_first = options.plan
         self._lead = (options.agent or ARCHITECT.card.name).lower()
         roles_for_lead(self._lead, project.extensions)  # An unknown lead is refused at once.
@@ -161,7 +163,7 @@ class TaskRunner:
     def open_conversation(self, session_id: str | None) -> None:
         """Go on with a stored conversation, or start a new one."""
         self.conversation = history.open_conversation(self._project.root, session_id)
-        self.last_pack = None
+        self.last_pack = self._built_pack = None
         self.policy.allowed_places = self._standing_places()
         if self._approver:
             self._approver.end_conversation()
@@ -303,5 +305,7 @@ class TaskRunner:
 
     def _emit(self, event: RunEvent) -> None:
         if isinstance(event, PackBuilt):
-            self.last_pack = event
+            self._built_pack = event
+        elif isinstance(event, ModelRequested) and event.with_evidence:
+            self.last_pack = self._built_pack
         self._listener(event)

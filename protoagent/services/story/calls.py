@@ -25,6 +25,7 @@ class Verb:
 READ = Verb("Reading", "Read", "Could not read")
 LIST = Verb("Listing", "Listed", "Could not list")
 SEARCH = Verb("Searching for", "Searched for", "Could not search for")
+LOOK_UP = Verb("Looking up", "Looked up", "Could not look up")
 # An edit is only staged by its tool. "Wrote" is kept for what has reached the disk.
 DRAFT = Verb("Drafting", "Drafted", "Could not draft")
 RUN = Verb("Running", "Ran", "Did not run")
@@ -38,6 +39,8 @@ _TOOLS: dict[str, tuple[Verb, str, type[BaseModel] | None]] = {
     "search": (SEARCH, "{pattern}", Search),
     "context_pack": (SEARCH, "{query}", None),
     "git_status": (READ, "the state of the repository", None),
+    "fetch_page": (Verb("Fetching", "Fetched", "Could not fetch"), "{url}", None),
+    "language_server": (LOOK_UP, "{name} in {path}", None),
     "edit_file": (DRAFT, "an edit to {path}", edits.EditFile),
     "write_file": (DRAFT, "{path}", edits.WriteFile),
     "rewrite_symbol": (DRAFT, "a new {symbol} in {path}", edits.RewriteSymbol),

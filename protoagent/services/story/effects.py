@@ -23,7 +23,8 @@ def evidence_step(pack: PackBuilt) -> Step:
 def failure_step(found: FailureFound) -> Step:
     failing = f"{plural(len(found.tests), 'test')} failing" if found.tests else "failing"
     step = Step("Ran", found.command, failing, "bad", details=[*found.tests[:20], found.message])
-    step.problem = "\n".join([*found.tests[:1], error_excerpt(found.message)])
+    error = error_excerpt(found.message)
+    step.problem = "\n".join([*(test for test in found.tests[:1] if test not in error), error])
     return step
 
 

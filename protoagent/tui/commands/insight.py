@@ -56,7 +56,7 @@ async def context(controller: ChatController, _: str) -> None:
         title = f"The last evidence pack: {plural(pack.tokens, 'token')}"
         content += [literal(title, "bold"), grid(items, "accent", "muted")]
     else:
-        content.append(literal("No evidence pack has been built yet.", "muted"))
+        content.append(literal("No evidence pack has been sent yet.", "muted"))
     await controller.ask(Page("Context", *content))
 
 

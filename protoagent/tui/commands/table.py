@@ -94,7 +94,7 @@ COMMANDS = (
             changes.commit, "Committing", alone=True),
     Command("/check [COMMAND|off]", "Run the project's check, or set it", changes.check,
             "Checking", alone=True),
-    Command("/context", "Show the evidence pack and the window's use", insight.context, "Counting"),
+    Command("/context", "Show what fills the model's window", insight.context, "Counting"),
     Command("/cost", "Show what this conversation has used", conversations.cost),
     Command("/compact", "Summarise the conversation to free the window", conversations.compact,
             "Summarising", alone=True),

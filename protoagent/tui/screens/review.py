@@ -149,7 +149,7 @@ class Review(Dialog[ApprovalDecision]):
             keys |= {"Tab": "next", "Space": "leave out"}
         if len(self._diff.files) > 1:
             keys["f"] = "whole file"
-        return keys | {"Esc": "later"}
+        return keys | {"Esc": "stop"}
 
     def _ask(self, commenting: DiffPart | None, question: str) -> None:
         self._commenting, self.keys = commenting, COMMENT_KEYS if commenting else REASON_KEYS
