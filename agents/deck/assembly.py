@@ -16,6 +16,7 @@ from agents.core.protocols import Ports, Provider
 from agents.core.run import LiveRun
 from agents.core.state import RunState
 from agents.core.tools import Tool
+from agents.deck.attachments import AnswerDirectly, Attachment, citation_guard
 from agents.deck.contract import ContractGate, RunContract
 from agents.deck.contract.review import Reviewer
 from agents.deck.conventions import files_in_view
@@ -86,8 +87,9 @@ class Deck:
             await self._contract(workspace).agree(context)
             recall = self.extensions.recall
             recalled = recall(context.state.request) if recall else ""
-            pack = await evidence.for_request(context)
-            return "\n\n".join(filter(None, [pack, recalled]))
+            attached = context.state.part(Attachment)
+            pack = "" if attached.replaces_pack else await evidence.for_request(context)
+            return "\n\n".join(filter(None, [pack, recalled, attached.text.strip()]))
 
         agents = {
             role.card.name: self._agent(role, workspace, [tools[name] for name in role.tools])
@@ -136,6 +138,7 @@ class Deck:
             workspace, self.loom, self.verifier, instructions, extra.conventions
         )
         driver = driver_for(role, profile, pipeline, auto=self.profile is None)
+        driver = AnswerDirectly(driver) if leads and profile is Profile.SMALL else driver
 
         def tell_folder_conventions(context: FrameContext) -> None:
             # They go at the end of the messages, so that the cached prefix stays as it is.
@@ -153,7 +156,7 @@ class Deck:
             tools=[*own, *talk, *extra.shared_tools, *(extra.lead_tools if leads else ())],
             capabilities=grant | (LEAD_GRANT if leads else frozenset()),
             driver=driver,
-            guards=[prose_for_edits] if role is CODER else [],
+            guards=[prose_for_edits] * (role is CODER) + [citation_guard(workspace)] * leads,
             toolboxes=extra.toolboxes if leads else (),
             lean_tools=max(LEAN_TOOLS[profile], len(role.tools) + 1 + len(talk)),
             prepare=prepare,

@@ -26,7 +26,7 @@ EXIT_CODES = {
     Status.CANCELLED: 130,
 }
 
-Job = Callable[[Session], Awaitable[RunReport]]
+Job = Callable[[Session], Awaitable[RunReport | None]]
 
 
 def drive(options: Options, as_json: bool, job: Job) -> int:
@@ -43,7 +43,7 @@ def drive(options: Options, as_json: bool, job: Job) -> int:
         if as_json and not output.finished:
             output.on_event(RunFinished(status=Status.FAILED, reason=str(error)))
         raise
-    return EXIT_CODES[report.status or Status.FAILED]
+    return EXIT_CODES[report.status or Status.FAILED] if report else 0
 
 
 def _with_model(options: Options) -> Options:
@@ -54,7 +54,7 @@ def _with_model(options: Options) -> Options:
     return options
 
 
-async def _drive(options: Options, output: Printer, job: Job) -> RunReport:
+async def _drive(options: Options, output: Printer, job: Job) -> RunReport | None:
     task = asyncio.current_task()
     assert task
     for ending in (signal.SIGTERM, signal.SIGHUP):

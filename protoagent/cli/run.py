@@ -37,6 +37,7 @@ def run(
 ) -> None:
     """Do one task without the TUI."""
     from protoagent.cli.headless import drive
+    from protoagent.services.slash_commands import submit
 
     chosen = Options(
         cwd,
@@ -59,7 +60,7 @@ def run(
     if not request:
         raise ConfigError('The task is empty. Say what to do: protoagent run "TASK"')
     with working_in(worktree, chosen) as chosen:
-        raise typer.Exit(drive(chosen, as_json, lambda opened: opened.tasks.run(request)))
+        raise typer.Exit(drive(chosen, as_json, lambda opened: submit(opened, request)))
 
 
 def resume(

@@ -28,6 +28,11 @@ class Places:
         found = self._find(markdown_in, [state_dir() / folder], [f"{PROJECT_FOLDER}/{folder}"])
         return [path for path in found if path.stem.lower() != "readme"]
 
+    def commands(self) -> list[Path]:
+        """Like `markdown`, with the files of each subfolder."""
+        found = self._find(_commands_in, [state_dir() / "commands"], [f"{PROJECT_FOLDER}/commands"])
+        return [path for path in found if path.stem.lower() != "readme"]
+
     def skills(self) -> list[Path]:
         users = [Path.home() / SHARED_SKILLS, state_dir() / "skills"]
         return self._find(_skills_in, users, [SHARED_SKILLS, f"{PROJECT_FOLDER}/skills"])
@@ -58,6 +63,10 @@ class Places:
 
 def markdown_in(folder: Path) -> list[Path]:
     return [path for path in _entries(folder) if path.suffix.lower() in (".md", ".markdown")]
+
+
+def _commands_in(folder: Path) -> list[Path]:
+    return [path for each in (folder, *_entries(folder)) for path in markdown_in(each)]
 
 
 def _skills_in(folder: Path, depth: int = 0) -> Iterator[Path]:

@@ -79,7 +79,9 @@ class Adapter(ABC):
         discarded = Usage()
         while True:
             sent = self.limits.fit_request(request, show_schema=self.hides_schema)
-            history = portable(sent.messages, self._wrote, images=bool(self.info.images))
+            # A model of which nothing is known gets them too. A rejection then settles it.
+            sees = self.info.images is not False
+            history = portable(sent.messages, self._wrote, images=sees)
             sent = replace(sent, messages=history)
             reply = Reply(sent.prefill, sent.max_tokens)
             body = self.limits.fit_body(self.body(sent))
@@ -89,12 +91,11 @@ class Adapter(ABC):
                         yield delta
                 message = self._message(reply, sent)
             except RequestRejected as rejection:
-                had_images = self.info.images
                 if not self._learn(rejection, body, sent):
                     raise
                 if reply.parts:
                     yield Retrying(reason=str(rejection))
-                if had_images and not self.info.images:
+                if sees and self.info.images is False:
                     yield Notice(text=f"The images are left out. {rejection}")
                 continue
             except WindowExceeded as overflow:

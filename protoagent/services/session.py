@@ -20,10 +20,11 @@ class Session:
         self.root, self.config = self.project.root, self.project.config
         self.models = ModelConnections(options, self.config, listener)
         self._stack = AsyncExitStack()
+        self._warned: set[str] = set()
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
-            stack.enter_context(warnings_as_notices(lambda text: self._listener(Notice(text=text))))
+            stack.enter_context(warnings_as_notices(self.notice))
             stack.push_async_callback(self.models.close)
             await stack.enter_async_context(self.project)
             self.tasks = TaskRunner(
@@ -32,6 +33,14 @@ class Session:
             stack.push_async_callback(self._end_jobs)
             self._stack = stack.pop_all()
         return self
+
+    def notice(self, text: str) -> None:
+        self._listener(Notice(text=text))
+
+    def warn_once(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            self.notice(text)
 
     async def shell(self, command: str, *, share: bool = False) -> int | None:
         """Run the user's own command. If they `share` it, the model sees it with the next task."""

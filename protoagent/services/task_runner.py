@@ -8,7 +8,7 @@ from agents.core.actions import ApprovalMode, Capability, CapabilityPolicy
 from agents.core.agent import Agent
 from agents.core.compaction import compact_conversation
 from agents.core.errors import ConfigError, ProtoAgentError
-from agents.core.events import Listener, ModelRequested, PackBuilt, RunEvent, RunFinished
+from agents.core.events import Listener, ModelRequested, Notice, PackBuilt, RunEvent, RunFinished
 from agents.core.lifecycle import execute
 from agents.core.messages import Compaction, ImageBlock, TextBlock, UserMessage
 from agents.core.model import Effort
@@ -17,6 +17,7 @@ from agents.core.protocols import Ports
 from agents.core.report import RunReport
 from agents.core.state import Budget, RunContext, RunState
 from agents.deck.assembly import Deck, roles_for_lead
+from agents.deck.attachments import Attachment
 from agents.deck.gate_state import GateState
 from agents.deck.kept_review import review_staged
 from agents.deck.planning import APPROVE_PLAN, with_plan
@@ -33,6 +34,7 @@ from protoagent.services.command_news import ended_jobs
 from protoagent.services.connections import ModelConnections
 from protoagent.services.consent import AlwaysAllowApprover, User
 from protoagent.services.file_news import outside_changes, recent_files
+from protoagent.services.images import attach_images, named_images, takes_no_images, with_images
 from protoagent.services.kept_edits import KeptEdits, KeptStore, review_message
 from protoagent.services.loom import secrets_rule
 from protoagent.services.options import Options
@@ -92,15 +94,22 @@ class TaskRunner:
         return None if name == "auto" else Profile(name)
 
     async def run(
-        self, request: str, images: Sequence[ImageBlock] = (), *, read_only: bool = False
+        self,
+        request: str,
+        images: Sequence[ImageBlock] = (),
+        *,
+        read_only: bool = False,
+        attachment: Attachment | None = None,
     ) -> RunReport:
         """Do one task. Wrong usage raises ConfigError; all else ends in a RunFinished event."""
-        if self._plans_first and not read_only:
+        if self._plans_first and not (read_only or attachment):
             return await self.plan(request, images)
         self._steering.clear()
         expect = "answer" if read_only else self._options.expect
         permissions = READ_ONLY if read_only else ALL
-        return await self._start(self._new_state(request, images, expect, permissions))
+        state = self._new_state(request, images, expect, permissions)
+        state.parts[Attachment.key] = attachment or Attachment()
+        return await self._start(state)
 
     async def plan(self, request: str, images: Sequence[ImageBlock] = ()) -> RunReport:
         """Draft a plan with writes and commands off. If the user approves it, carry it out."""
@@ -123,6 +132,11 @@ class TaskRunner:
 
     def steer(self, text: str, images: Sequence[ImageBlock] = ()) -> None:
         """Pass the user's words to the run, at its next step."""
+        named, model = named_images(text, self._project.loom), self._models.info
+        if model and model.images is False and (named or images):
+            self._emit(Notice(text=takes_no_images(model, "the image")))
+        else:
+            images = (*with_images(text, named).images, *images)
         self._steering.append(UserMessage(content=(TextBlock(text=text), *images)))
 
     def take_unread(self) -> list[UserMessage]:
@@ -240,6 +254,7 @@ class TaskRunner:
         request = f"{state.request}\n\nFollow this plan, which I have approved:\n{plan.approved}"
         work = self._new_state(request, state.images, "change", ALL)
         work.context = work.context.model_copy(update={"title": state.context.title})
+        work.parts[Attachment.key] = state.part(Attachment)
         work.parts[PlanState.key] = PlanState(approved=plan.approved)
         return await self._start(work)
 
@@ -253,6 +268,14 @@ class TaskRunner:
         except asyncio.CancelledError:
             self._end_unstarted(state, Status.CANCELLED)
             raise
+        if not state.frames:
+            lead = roles_for_lead(state.lead, self._project.extensions)[0]
+            model, small = (
+                self._models.provider_for(lead).info,
+                self._deck().profile_of(lead) is Profile.SMALL,
+            )
+            if note := attach_images(state, self._project.loom, model, is_small=small):
+                self._emit(Notice(text=note))
         self.conversation.note_model(self._models.spec or "")
         journal = self._project.journal
         self.conversation.append(undo_messages(journal, self.conversation.id))

@@ -5,7 +5,7 @@ import re
 import time
 
 from protoagent.services.mentions import Mentions, as_tag
-from protoagent.tui.commands.table import COMMANDS
+from protoagent.tui.commands.table import Command, all_commands
 from protoagent.tui.composer.suggestions import Suggestion
 from protoagent.tui.controller import ChatController
 
@@ -22,8 +22,8 @@ class Completion:
         self._used_at = 0.0
 
     async def suggest(self, draft: str) -> list[Suggestion]:
-        if re.fullmatch(r"/[a-zA-Z]*", draft):
-            return _commands(draft.lower())
+        if re.fullmatch(r"/[\w:-]*", draft):
+            return _commands(all_commands(self._controller), draft.lower())
         if mention := _MENTION.search(draft[-202:]):
             await self._refresh(just_opened=not mention[1])
             targets = await asyncio.to_thread(self._mentions.matching, mention[1])
@@ -48,8 +48,8 @@ class Completion:
         await self._controller.chat.composer.suggest()
 
 
-def _commands(typed: str) -> list[Suggestion]:
-    fitting = [(name, c) for c in COMMANDS for name in c.names if name.startswith(typed)]
+def _commands(commands: list[Command], typed: str) -> list[Suggestion]:
+    fitting = [(name, c) for c in commands for name in c.names if name.startswith(typed)]
     return [
         Suggestion(f"{name} ", c.usage.replace(c.name, name), c.purpose, not c.needs_argument)
         for name, c in fitting

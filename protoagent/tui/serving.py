@@ -1,13 +1,13 @@
 """Opens the session, and hands what the user sends to a run, a command or the shell."""
 
 import asyncio
-import re
 from contextlib import aclosing
 from functools import partial
 
 from agents.core.errors import ProtoAgentError
 from protoagent.services.prompt_history import earlier_prompts, keep_prompt
 from protoagent.services.resuming import run_to_offer
+from protoagent.services.slash_commands import SLASH
 from protoagent.services.starters import starter_requests
 from protoagent.tui.app import ProtoAgentApp
 from protoagent.tui.commands import runs
@@ -19,9 +19,6 @@ from protoagent.tui.completion import Completion
 from protoagent.tui.controller import ChatController
 from protoagent.tui.farewell import resume_hint
 from protoagent.tui.transcript.basics import Request
-
-# A path such as /etc/hosts may open a request.
-_COMMAND = re.compile(r"(/[a-zA-Z]+)(?:\s+(.*))?", re.DOTALL)
 
 
 async def serve(app: ProtoAgentApp) -> None:
@@ -105,8 +102,8 @@ async def _listen(controller: ChatController) -> None:
 
 
 def _dispatch(controller: ChatController, text: str) -> None:
-    if typed := _COMMAND.fullmatch(text):
-        command, argument = find_command(typed[1]), typed[2] or ""
+    if typed := SLASH.fullmatch(text):
+        command, argument = find_command(controller, typed[1]), typed[2] or ""
         if command.needs_argument and not argument:
             raise ProtoAgentError(f"Say what: {command.usage}")
         if argument and command.usage == command.name:

@@ -43,8 +43,8 @@ async def ask(controller: ChatController, question: str) -> None:
 
 
 def steer(controller: ChatController, text: str) -> None:
-    controller.chat.transcript.add(Request(text, "passed on at the next step"))
     controller.session.tasks.steer(text)
+    controller.chat.transcript.add(Request(text, "passed on at the next step"))
 
 
 async def shell(controller: ChatController, command: str) -> None:

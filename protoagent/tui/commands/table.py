@@ -3,8 +3,11 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
 
 from agents.core.errors import ProtoAgentError
+from protoagent.services.display import visible
+from protoagent.services.slash_commands import shared_commands
 from protoagent.tui.commands import (
     changes,
     conversations,
@@ -17,6 +20,7 @@ from protoagent.tui.commands import (
     runs,
     shell,
 )
+from protoagent.tui.commands.shared import run_shared
 from protoagent.tui.controller import ChatController
 from protoagent.tui.screens.prompts import Page
 from protoagent.tui.view.canvas import grid, literal
@@ -66,9 +70,10 @@ KEYS = {
 
 
 async def _help(controller: ChatController, _: str) -> None:
-    width = max(len(command.usage) for command in COMMANDS)
+    listed = all_commands(controller)
+    width = max(len(command.usage) for command in listed)
     keys = grid(((key.ljust(width), purpose) for key, purpose in KEYS.items()), "accent", "")
-    rows = ((", ".join([c.usage, *c.names[1:]]), c.purpose) for c in COMMANDS)
+    rows = ((", ".join([c.usage, *c.names[1:]]), c.purpose) for c in listed)
     commands = grid(rows, "accent", "")
     await controller.ask(
         Page("Help", literal("Keys", "bold"), keys, literal("Commands", "bold"), commands)
@@ -123,8 +128,25 @@ COMMANDS = (
 # fmt: on
 
 
-def find_command(name: str) -> Command:
-    by_name = {name: command for command in COMMANDS for name in command.names}
+def all_commands(controller: ChatController) -> list[Command]:
+    """The table's, then the others that every face offers."""
+    taken = [name for command in COMMANDS for name in command.names]
+    shared = [
+        Command(
+            visible(f"{each.name} {each.hint}"),
+            visible(each.purpose),
+            partial(run_shared, each),
+            "Starting" * each.starts_a_run,
+            alone=each.starts_a_run,
+        )
+        for each in shared_commands(controller.session, taken)
+        if each.name not in taken
+    ]
+    return [*COMMANDS, *shared]
+
+
+def find_command(controller: ChatController, name: str) -> Command:
+    by_name = {name: command for command in all_commands(controller) for name in command.names}
     if command := by_name.get(name.lower()):
         return command
     nearest = get_close_matches(name.lower(), by_name, n=1)

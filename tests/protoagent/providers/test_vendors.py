@@ -221,6 +221,10 @@ async def test_a_complaint_about_something_else_is_not_tried_for_ever():
         await talk("gemini", server, request(tools=[READ], max_tokens=9))
 
 
+BLIND = {
+    "/v1/models": {"data": [{"id": "model", "capabilities": {"vision": False}}]},
+    "/api/show": {"capabilities": ["completion", "tools"]},
+}
 SEEING = {
     "/v1/models": {"data": [{"id": "model", "capabilities": {"vision": True}}]},
     "/api/show": {"capabilities": ["completion", "tools", "vision"]},
@@ -243,7 +247,7 @@ async def test_images_go_only_to_a_model_that_sees(provider, encoded):
         update={"content": (PICTURE,)}
     )
     asked = request(UserMessage(content=(TextBlock(text="See"), PICTURE)), reading, result)
-    with ModelServer("Hi", routes=SEEING) as seeing, ModelServer("Hi") as blind:
+    with ModelServer("Hi", routes=SEEING) as seeing, ModelServer("Hi", routes=BLIND) as blind:
         await talk(provider, seeing, asked)
         await talk(provider, blind, asked)
     assert json.dumps(seeing.requests[0]).count(json.dumps(encoded)) == 2
