@@ -74,7 +74,8 @@ class Deck:
         """The lead and the workers that the permissions allow, at work on these staged edits."""
         workspace = self._workspace(staged)
         evidence = EvidenceFinder(workspace, self.loom, self.verifier)
-        tools = workspace_tools(workspace, self.loom) | {"shell": self._commands.shell}
+        tools = workspace_tools(workspace, self.loom, self.verifier.sandbox)
+        tools["shell"] = self._commands.shell
         tools["language_server"] = language_server_tool(workspace, self.verifier.sandbox)
         tools = self.outside.extend(tools) if self.outside else tools
         lead, *helpers = roles_for_lead(lead_name, self.extensions)

@@ -19,14 +19,15 @@ from agents.tools.edit_arguments import (
 from agents.tools.seen import check_nothing_is_lost, was_refused
 from agents.workspace.changes import ChangeSet
 from agents.workspace.files import DoubtError, Workspace
+from agents.workspace.sandbox import Sandbox
 
 Change = Callable[[Workspace], str | None]
 """Changes a draft, and may return a note for the model."""
 
 
 class Editing:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, sandbox: Sandbox | None) -> None:
+        self._workspace, self._sandbox = workspace, sandbox
 
     async def edit_file(self, call: EditFile, context: ToolContext) -> str:
         def edit(draft: Workspace) -> None:
@@ -66,10 +67,12 @@ class Editing:
         return await self._stage(call, context, rewrite)
 
     async def rename_symbol(self, call: RenameSymbol, context: ToolContext) -> str:
+        from agents.workspace.language_servers.servers import SandboxFromThread
         from agents.workspace.symbols import rename_symbol
 
+        box = self._sandbox and SandboxFromThread(self._sandbox, asyncio.get_running_loop())
         return await self._stage(
-            call, context, lambda draft: rename_symbol(draft, call.path, call.symbol, call.to)
+            call, context, lambda draft: rename_symbol(draft, call.path, call.symbol, call.to, box)
         )
 
     async def delete_symbol(self, call: DeleteSymbol, context: ToolContext) -> str:

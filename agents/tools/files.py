@@ -9,11 +9,14 @@ from agents.core.errors import ToolError
 from agents.core.tools import A, Tool
 from agents.tools import edit_arguments, editing, finding, reading
 from agents.workspace.files import Workspace
+from agents.workspace.sandbox import Sandbox
 from context_loom import Loom, LoomError
 
 
-def workspace_tools(workspace: Workspace, loom: Loom) -> dict[str, Tool[Any]]:
-    read, write = reading.Reading(workspace, loom), editing.Editing(workspace)
+def workspace_tools(
+    workspace: Workspace, loom: Loom, sandbox: Sandbox | None = None
+) -> dict[str, Tool[Any]]:
+    read, write = reading.Reading(workspace, loom), editing.Editing(workspace, sandbox)
     find = finding.Finding(workspace)
     tools = [
         _tool(finding.ListFiles, find.list_files, Capability.READ),

@@ -1,7 +1,7 @@
 """Language servers, asked about the project with its staged changes."""
 
 from agents.workspace.language_servers.diagnostics import Diagnostic, errors_in, new_errors
-from agents.workspace.language_servers.navigation import Location, definition, references, rename
+from agents.workspace.language_servers.navigation import Location, definition, references
 
 __all__ = [
     "Diagnostic",
@@ -10,5 +10,4 @@ __all__ = [
     "errors_in",
     "new_errors",
     "references",
-    "rename",
 ]

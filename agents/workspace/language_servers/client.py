@@ -72,8 +72,7 @@ class _Connection:
 def consult(job: Json, root: Path, environment: dict[str, str] | None = None) -> Json | None:
     """Open the job's `files`, and give `root` and the `result`. None if the server fails.
 
-    With a `method`, that is asked about the first file. Otherwise the result is each file's
-    diagnostics.
+    The result is the answer to each of its `questions`, or without any, each file's diagnostics.
     """
     pipe = subprocess.PIPE
     try:
@@ -110,9 +109,11 @@ def _converse(connection: _Connection, job: Json, root: Path) -> Any:
     # Until its first diagnostics, a server may answer from the open files alone.
     while not pulls and not connection.pushed:
         connection.receive()
-    if "method" in job:
-        first = next(iter(documents.values()))
-        return connection.request(job["method"], job["params"] | {"textDocument": first})
+    if job["questions"]:
+        return [
+            connection.request(q["method"], q["params"] | {"textDocument": documents[q["path"]]})
+            for q in job["questions"]
+        ]
     if pulls:
         reports = {
             path: connection.request("textDocument/diagnostic", {"textDocument": document})

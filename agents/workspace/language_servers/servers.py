@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from agents.core.state import FileChange
@@ -37,6 +38,14 @@ _LANGUAGE_IDS = {"tsx": "typescriptreact"}
 Server = tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class SandboxFromThread:
+    """A sandbox, for code in another thread than its event loop's."""
+
+    sandbox: Sandbox
+    loop: asyncio.AbstractEventLoop
+
+
 def server_for(path: str) -> Server | None:
     return _SERVERS.get(language_of(path) or "")
 
@@ -51,12 +60,10 @@ async def consult(
     changes: Sequence[FileChange],
     sandbox: Sandbox | None,
     files: Sequence[str],
-    question: Json | None = None,
+    questions: Sequence[Json] = (),
 ) -> Json | None:
     """The server's answer about the project with these changes. None if it gives none."""
-    languages = {path: language_of(path) or "" for path in files}
-    opened = {path: _LANGUAGE_IDS.get(language, language) for path, language in languages.items()}
-    job = {"argv": server, "files": opened, "seconds": SECONDS, **(question or {})}
+    job = _job(server, files, questions)
     if server == TY:
         return await asyncio.to_thread(_consult_ty, job, workspace, changes)
     # Other servers may run the project's build scripts, plugins or own compiler.
@@ -72,6 +79,29 @@ async def consult(
             answer = json.loads((exchange / "answer.json").read_bytes())
             return answer if isinstance(answer, dict) else None
     return None
+
+
+def consult_from_thread(
+    server: Server, workspace: Workspace, box: SandboxFromThread | None, questions: Sequence[Json]
+) -> Json | None:
+    files, changes = [each["path"] for each in questions], workspace.change_set().changes
+    if server == TY:
+        return _consult_ty(_job(server, files, questions), workspace, changes)
+    if box is None or not is_usable(server, box.sandbox):
+        return None
+    asking = consult(server, workspace, changes, box.sandbox, files, questions)
+    return asyncio.run_coroutine_threadsafe(asking, box.loop).result()
+
+
+def column_of(line_start: str) -> int:
+    """The protocol counts columns in UTF-16 units."""
+    return len(line_start.encode("utf-16-le")) // 2
+
+
+def _job(server: Server, files: Sequence[str], questions: Sequence[Json]) -> Json:
+    languages = {path: language_of(path) or "" for path in files}
+    opened = {path: _LANGUAGE_IDS.get(language, language) for path, language in languages.items()}
+    return {"argv": server, "files": opened, "seconds": SECONDS, "questions": list(questions)}
 
 
 def _consult_ty(job: Json, workspace: Workspace, changes: Sequence[FileChange]) -> Json | None:

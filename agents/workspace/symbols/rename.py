@@ -7,9 +7,11 @@ from itertools import groupby
 
 from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
+from agents.workspace.language_servers.servers import SandboxFromThread
 from agents.workspace.symbols.cautious_names import CautiousNames
 from agents.workspace.symbols.dialects import BASH, GO, JAVA, PHP, PYTHON, RUBY, C
 from agents.workspace.symbols.fixed_names import name_is_fixed_externally, name_may_be_implicit
+from agents.workspace.symbols.inferred import with_inferred_types
 from agents.workspace.symbols.lookup import Target, find_target, places
 from agents.workspace.symbols.member_names import MemberNames
 from agents.workspace.symbols.nodes import position, text_of
@@ -28,14 +30,19 @@ _SOFT_KEYWORDS = re.compile(
 )
 
 
-def rename_symbol(workspace: Workspace, path: str, symbol: str, to: str) -> str:
-    """Stage the rename. Returns a note on where the old name still stands, or nothing."""
+def rename_symbol(
+    workspace: Workspace, path: str, symbol: str, to: str, sandbox: SandboxFromThread | None = None
+) -> str:
+    """Stage the rename. Returns a note on where the old name still stands, or nothing.
+
+    Without a sandbox, only Python's language server helps.
+    """
     target = find_target(workspace, path, symbol)
     to = to.strip().removesuffix("()").rpartition(".")[2]
     if target.symbol.kind == "impl":
         raise ToolError(f"{path} only adds to `{symbol}`. Name the file that defines it.")
     _check_name(target, to)
-    references = find_references(target)
+    references = with_inferred_types(target, find_references(target), sandbox)
     if _is_fixed(target, references):
         raise ToolError(f"`{symbol}` may be used implicitly, or by a base type. Use edit_file.")
     if references.unsure:

@@ -1,12 +1,16 @@
+import asyncio
 import os
 import sys
 
 import pytest
 from support.sandbox import needs_sandbox
 
+from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
-from agents.workspace.language_servers import Location, definition, new_errors, references, rename
+from agents.workspace.language_servers import Location, definition, new_errors, references
+from agents.workspace.language_servers.servers import SandboxFromThread
 from agents.workspace.sandbox import ProjectSandbox
+from agents.workspace.symbols import rename_symbol
 from context_loom import SecretsRule
 
 FILES = {
@@ -29,6 +33,9 @@ while line := sys.stdin.buffer.readline():
         ]
         params = {"uri": opened["uri"], "diagnostics": found}
         reply = {"method": "textDocument/publishDiagnostics", "params": params}
+    if message["method"] == "textDocument/definition":
+        start = {"line": 1, "character": 14}
+        reply["result"] = [message["params"]["textDocument"] | {"range": {"start": start}}]
     body = json.dumps(reply)
     print(f"Content-Length: {len(body)}\\r\\n\\r\\n{body}", end="", flush=True)
 """
@@ -61,26 +68,39 @@ async def test_a_package_that_is_not_installed_and_a_loose_annotation_are_no_err
     assert [(e.line, e.code) for e in await new_errors(workspace)] == [(4, "unresolved-reference")]
 
 
-async def test_names_are_followed_and_renamed_in_staged_text(workspace):
+async def test_names_are_followed_in_staged_text(workspace):
     workspace.write("shop/new.py", "from shop import money\n\nmoney.show(2)\n")
     used = await references(workspace, "shop/money.py", 1, "show")
     assert {Location("shop/cart.py", 5), Location("shop/new.py", 3)} <= set(used)
     assert await definition(workspace, "shop/cart.py", 5, "show") == [Location("shop/money.py", 1)]
-    texts = await rename(workspace, "shop/money.py", 1, "show", "display")
-    assert texts["shop/cart.py"] == FILES["shop/cart.py"].replace("show", "display")
-    assert len(texts) == 3
 
 
-@needs_sandbox
-async def test_a_server_from_the_path_runs_only_in_the_sandbox(workspace, monkeypatch):
+@pytest.fixture
+def gopls(workspace, monkeypatch):
     server = workspace.root / "bin/gopls"
     server.parent.mkdir()
     server.write_text(f"#!{os.path.realpath(sys.executable)}{SERVER}")
     server.chmod(0o755)
     monkeypatch.setenv("PATH", f"{server.parent}{os.pathsep}{os.environ['PATH']}")
+
+
+@needs_sandbox
+async def test_a_server_from_the_path_runs_only_in_the_sandbox(workspace, gopls):
     (workspace.root / "a.go").write_text("package a\n// bad before\n")
     workspace.edit("a.go", "package a\n", "package a\n// bad now\n")
     assert await new_errors(workspace) == []
     sandbox = ProjectSandbox(workspace.root, dict(os.environ), workspace.secrets)
     assert [e.message for e in await new_errors(workspace, sandbox)] == ["// bad now"]
     assert not (workspace.root / "ran-project-code").exists()
+
+
+@needs_sandbox
+async def test_a_server_from_the_path_settles_a_rename_that_the_syntax_cannot(workspace, gopls):
+    code = "package a\nfunc (c Cart) total() {}\nfunc (b Bill) total() {}\nvar n = pick().total()\n"
+    (workspace.root / "a.go").write_text(code)
+    renaming = (rename_symbol, workspace, "a.go", "Cart.total", "sum")
+    with pytest.raises(ToolError, match="ambiguous"):
+        await asyncio.to_thread(*renaming)
+    sandbox = ProjectSandbox(workspace.root, dict(os.environ), workspace.secrets)
+    await asyncio.to_thread(*renaming, SandboxFromThread(sandbox, asyncio.get_running_loop()))
+    assert workspace.read("a.go") == code.replace("t) total", "t) sum").replace(".total", ".sum")

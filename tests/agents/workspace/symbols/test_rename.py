@@ -53,6 +53,23 @@ PROJECTS = {
         "class Till:\n    def __init__(self):\n        self.cart = Cart()\n"
         "    def f(self):\n        self.cart.§()\n",
     },
+    "python types that only the language server infers": {
+        "a.py": CART + BILL,
+        "b.py": "from a import *\ndef pick() -> Cart: ...\ndef f(bills: list[Bill]):\n"
+        "    return '🛒', pick().§(), [b.total() for b in bills], bills[0].total()\n",
+    },
+    "python method that a library also has": {
+        "a.py": CART,
+        "b.py": "from collections import Counter\ndef f(c):\n    return Counter().total(), c.§()\n",
+    },
+    "python module under another name": {
+        "a.py": TOTAL,
+        "b.py": "import a\nm = a\nm.§(1)\n",
+    },
+    "python attribute of a proxy": {
+        "a.py": CART,
+        "b.py": "from unittest.mock import Mock\nMock().§()\n",
+    },
     "python method of a library's subclass": {
         "a.py": CART.replace("Cart", "Cart(Model)") + "Cart().§()\n",
     },
@@ -173,6 +190,7 @@ PROJECTS = {
 
 AMBIGUOUS = {
     "unknown receiver": {"a.py": CART + BILL + "def f(x):\n    x.total()\n"},
+    "either of two types": {"a.py": CART + BILL + "def f(x: Cart | Bill):\n    x.total()\n"},
     "override": {"a.py": CART + BILL.replace("Bill", "Bill(Cart)")},
     "base class": {"a.py": CART.replace("Cart", "Cart(Bill)"), "b.py": BILL},
     "rebound import": {"a.py": TOTAL, "b.py": "from a import total\ntotal = total(1)\n"},
