@@ -25,6 +25,7 @@ from protoagent.services.history import open_conversation
 
 TOKENS_A_SECOND = 200
 KEYS = 150
+CPU_KEYS = 500
 LAUNCHES = 5
 DIFF_LINES = 5_000
 PARAGRAPH = """\
@@ -153,8 +154,25 @@ def typing(url: str, messages: int) -> tuple[list[float], float]:
         return delays, terminal.time("\x1b", until="Cancelled")
 
 
+def cpu_for_a_key(url: str) -> float:
+    """Milliseconds of the program's own CPU time, which other work on the machine barely moves."""
+
+    def spent(keys: int) -> float:
+        before = os.times()
+        with launched(url, 20) as terminal:
+            terminal.time("", until="0%")
+            terminal.watch(4)
+            for key in map(chr, range(0x4E00, 0x4E00 + keys)):
+                terminal.time(key, until=key)
+                terminal.watch(0.02)
+        after = os.times()
+        return sum(after[2:4]) - sum(before[2:4])
+
+    return (spent(CPU_KEYS) - spent(0)) * 1000 / CPU_KEYS
+
+
 def review(url: str) -> float:
-    code = "".join(f"value_{n} = total({n}, 'net')\n" for n in range(DIFF_LINES))
+    code = "".join(f"value_{n} = format({n}, ',d')\n" for n in range(DIFF_LINES))
     write = {"tool": "write_file", "path": "values.py", "content": code}
     Model.script = [{"tool": "coder", "task": "Add them."}, write, "Written."]
     with launched(url) as terminal:
@@ -175,9 +193,10 @@ def main() -> None:
         rows[f"Key to paint {after}, 95th percentile"] = statistics.quantiles(delays, n=20)[-1]
         rows[f"Esc to the closing card {after}"] = cancel
     rows[f"Coder's last reply to a {DIFF_LINES:,}-line diff painted"] = review(url)
+    rows["CPU time for one key, with no stream"] = cpu_for_a_key(url)
     print("| Measure | ms |\n| --- | ---: |")
     for name, milliseconds in rows.items():
-        print(f"| {name} | {milliseconds:.0f} |")
+        print(f"| {name} | {milliseconds:.{int(milliseconds < 100)}f} |")
 
 
 if __name__ == "__main__":
