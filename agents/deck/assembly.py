@@ -16,7 +16,7 @@ from agents.core.protocols import Ports, Provider
 from agents.core.run import LiveRun
 from agents.core.state import RunState
 from agents.core.tools import Tool
-from agents.deck.attachments import AnswerDirectly, Attachment, citation_guard
+from agents.deck.attachments import AnswerDirectly, Attachment, RelayImages, citation_guard
 from agents.deck.contract import ContractGate, RunContract
 from agents.deck.contract.review import Reviewer
 from agents.deck.conventions import files_in_view
@@ -139,7 +139,10 @@ class Deck:
             workspace, self.loom, self.verifier, instructions, extra.conventions
         )
         driver = driver_for(role, profile, pipeline, auto=self.profile is None)
-        driver = AnswerDirectly(driver) if leads and profile is Profile.SMALL else driver
+        if profile is Profile.MEDIUM:
+            driver = RelayImages(driver_for(role, Profile.LARGE, pipeline, auto=False), driver)
+        elif profile is Profile.SMALL and leads:
+            driver = AnswerDirectly(driver)
 
         def tell_folder_conventions(context: FrameContext) -> None:
             # They go at the end of the messages, so that the cached prefix stays as it is.

@@ -45,6 +45,17 @@ class AnswerDirectly:
         return await self.otherwise.next(context)
 
 
+@dataclass(frozen=True)
+class RelayImages:
+    """On the medium profile, the model leads if there are images, which the pipeline drops."""
+
+    model_led: Driver
+    otherwise: Driver
+
+    async def next(self, context: AgentContext) -> AssistantMessage:
+        return await (self.model_led if context.state.images else self.otherwise).next(context)
+
+
 def citation_guard(workspace: Workspace) -> Guard:
     """Sends a review back once if it cites lines that do not exist, and then tells the user."""
 

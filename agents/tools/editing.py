@@ -70,7 +70,8 @@ class Editing:
         from agents.workspace.language_servers.servers import SandboxFromThread
         from agents.workspace.symbols import rename_symbol
 
-        box = self._sandbox and SandboxFromThread(self._sandbox, asyncio.get_running_loop())
+        loop = asyncio.get_running_loop()
+        box = SandboxFromThread(self._sandbox, loop) if self._sandbox else None
         return await self._stage(
             call, context, lambda draft: rename_symbol(draft, call.path, call.symbol, call.to, box)
         )

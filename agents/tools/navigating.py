@@ -34,18 +34,20 @@ def language_server_tool(workspace: Workspace, sandbox: Sandbox | None) -> Tool[
         path = workspace.locate(call.path)
         if call.ask == "diagnostics":
             errors = await errors_in(workspace, [path], sandbox)
-            rows = errors and [f"{error.path}:{error.line}: {error.message}" for error in errors]
+            answered = errors is not None
+            rows = [f"{error.path}:{error.line}: {error.message}" for error in errors or ()]
         else:
             name = call.name.strip().removesuffix("()").rpartition(".")[2]
             line = call.line or _line_of(workspace, path, call.name, name)
             find = references if call.ask == "references" else definition
             found = await find(workspace, path, line, name, sandbox)
-            rows = found and [_row(workspace, place.path, place.line) for place in found]
-        if rows is None:
+            answered = found is not None
+            rows = [_row(workspace, place.path, place.line) for place in found or ()]
+        if not answered:
             raise ToolError(f"No language server gave an answer for {path}. Use search instead.")
         # A server sees only the uses that it can infer, so an empty list proves nothing.
         limit = "\nUses on untyped values or in strings need search." * (call.ask == "references")
-        return (limited_rows([str(row) for row in rows if row]) or "None found.") + limit
+        return (limited_rows(list(filter(None, rows))) or "None found.") + limit
 
     return Tool("language_server", AskLanguageServer, ask, (Capability.READ,))
 

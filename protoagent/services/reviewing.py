@@ -50,7 +50,7 @@ def prepare_review(loom: Loom, argument: str, window: int) -> ReviewRequest:
     if not paths:
         raise ConfigError(f"There is nothing to review: no file differs in {comparison.title}.")
     room = min(window // 2, MOST_TOKENS)
-    sections, counts, unread = [], {}, dict[str, list[str]]()
+    sections, counts, unread = list[str](), dict[str, int](), dict[str, list[str]]()
     for path in paths:
         if loom.secrets.closes(root, path):
             unread.setdefault("may hold secrets", []).append(path)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import textwrap
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +14,7 @@ from agents.core.report import RunReport
 from agents.deck.attachments import Attachment
 from agents.deck.templates import built_in
 from agents.workspace.checks.detection import suggest_check
+from context_loom.sources import read_text
 from protoagent.extensions.own_commands import NAME, OwnCommand, read_commands
 from protoagent.extensions.places import Places
 from protoagent.services.reviewing import prepare_review
@@ -22,6 +24,7 @@ from protoagent.settings.schema import EFFORTS
 SLASH = re.compile(rf"(/{NAME})(?:\s+(.*))?", re.DOTALL)
 """A command's name and its arguments. A path such as /etc/hosts does not fit."""
 _MOST_ENTRIES = 40
+_README_CHARACTERS = 1_200
 
 Images = Sequence[ImageBlock]
 
@@ -88,9 +91,10 @@ async def _review(session: Session, argument: str, images: Images) -> RunReport:
 async def _init(session: Session, wishes: str, images: Images) -> RunReport:
     facts = await asyncio.to_thread(_project_facts, session)
     verb = "Update" if (session.root / "AGENTS.md").exists() else "Create"
-    attachment = Attachment(text=f"{built_in('commands')['init']}\n\n{facts}")
+    attachment = Attachment(text=built_in("commands")["init"])
     request = f"{verb} AGENTS.md, a short guide to working on this project. {wishes}".strip()
-    return await session.tasks.run(request, images, attachment=attachment)
+    # The small profile shows its model the request alone, so the facts go there.
+    return await session.tasks.run(f"{request}\n```\n{facts}\n```", images, attachment=attachment)
 
 
 def _project_facts(session: Session) -> str:
@@ -100,7 +104,14 @@ def _project_facts(session: Session) -> str:
         suggest_check(project.verifier().runner.sources(), os.environ),
     )
     tested = f"\nThe project is tested with: {'; '.join(filter(None, checks))}" * any(checks)
-    return f"At its top: {', '.join(list(entries)[:_MOST_ENTRIES]) or 'nothing yet'}{tested}"
+    top = ", ".join(list(entries)[:_MOST_ENTRIES]) or "nothing yet"
+    readme = next((name for name in entries if name.lower().startswith("readme")), None)
+    text = read_text(project.root / readme) if readme else None
+    # Cut at a line's end, so that masking never meets half a secret.
+    opening = f"{text or ''}\n"[:_README_CHARACTERS].rpartition("\n")[0].strip()
+    # Quoted, its `$ command` lines are not taken for a failure that the user has pasted.
+    begins = f"\nIts README begins:\n{textwrap.indent(opening, '> ')}" * bool(opening)
+    return f"At the project's top: {top}{tested}{begins}".replace("```", "")
 
 
 async def _effort(session: Session, level: str, _: Images) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from protoagent.extensions.mcp.specs import ServerSpec, read_servers
 from protoagent.extensions.own_agents import read_agents
+from protoagent.extensions.own_commands import read_commands
 from protoagent.extensions.places import Places
 from protoagent.extensions.skills import read_skills
 from protoagent.services.configuration import flatten, tool_list
@@ -35,6 +36,7 @@ def review(root: Path) -> TrustReview:
         "Settings": [f"{key} = {value}" for key, value in flatten(settings)],
         "MCP servers": [f"{spec.name}: {_launch(spec)}" for spec in read_servers(places)],
         "Agents": [f"{r.card.name}: {tool_list(r)}" for r in read_agents(places).values()],
+        "Commands": [f"/{command.name}" for command in read_commands(places)],
         "Skills": [skill.name for skill in read_skills(places)],
     }
     lines = []

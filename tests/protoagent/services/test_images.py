@@ -77,9 +77,12 @@ def test_an_image_that_may_not_go_is_refused_with_the_cause(project, monkeypatch
         with_images(text, named_images(text, loom))
 
 
-async def test_architect_and_coder_see_the_image_and_its_name_is_no_obligation(project, tmp_path):
+@pytest.mark.parametrize("profile", ["api", "medium"])
+async def test_architect_and_coder_see_the_image_and_its_name_is_no_obligation(
+    project, tmp_path, profile
+):
     with ModelServer(*FIXING) as server:
-        async with opened(project, server, approve="edits") as session:
+        async with opened(project, server, approve="edits", profile=profile) as session:
             report = await session.tasks.run(f"Fix add in calc.py as in '{tmp_path / SHOT}'")
     assert report.status is Status.COMPLETED
     assert all(SENT in json.dumps(request) for request in server.requests[:2])

@@ -98,6 +98,16 @@ async def test_init_drafts_agents_md_from_the_projects_facts(project):
     assert "tested with: make test" in str(server.requests[0])
 
 
+async def test_a_small_model_drafts_it_from_the_same_facts(project):
+    write(
+        project.root, {"Makefile": "test:\n\ttrue\n", "README.md": "Adds.\n```sh\n$ ls gone\n```\n"}
+    )
+    drafts = ["```md\n# Calc\n\nRun `make test`.\n```"] * 3
+    report, server = await send(project, "/init", *drafts, approve="edits", profile="small")
+    assert (report.status, report.receipt.changed) == (Status.COMPLETED, ["AGENTS.md"])
+    assert ("make test" in said(server), "Adds." in said(server)) == (True, True)
+
+
 async def test_effort_comes_from_the_setting_until_the_command_changes_it(project, home):
     (home / "config.toml").write_text('effort = "low"\n')
     with ModelServer("One.", "Two.", "Three.") as server:
