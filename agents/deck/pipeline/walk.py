@@ -91,7 +91,7 @@ class Walk:
 
     def _tries(self, step: Step) -> int:
         is_prepared = any(done.kind in ("add", "rename") for done in self.done)
-        if step.optional and not is_prepared:
+        if (step.optional and not is_prepared) or len(step.alternatives) > 2:
             return 1
         return FEW_TRIES if self.is_revision or len(step.alternatives) > 1 else len(TEMPERATURES)
 

@@ -7,11 +7,12 @@ from agents.deck.pipeline.locate.passages import is_prose
 from agents.deck.pipeline.locate.spans import repeated_literals
 from agents.deck.pipeline.plan.planning import TERSE, Planning
 from agents.deck.pipeline.steps import Ambiguous, Step, Unclear
-from agents.deck.pipeline.view import is_code, name_of, stems
+from agents.deck.pipeline.view import FUNCTIONS, is_code, name_of, stems
 from agents.deck.pipeline.write.shapes import dedented
 from agents.deck.places import Place
 
 GIST_LINES = 8
+MOST_OPTIONS = 5
 WAY_OUT = "Name the function, or tag the place as @path::name or @path:10-20."
 
 
@@ -32,11 +33,21 @@ async def described(planning: Planning) -> list[Step]:
     if not places:
         raise Unclear(f"Nothing in the project fits the request. {WAY_OUT}")
     if len(places) > 1:
+        places = _with_callees(planning, places)
         gists = {name_of(p): dedented(view.source(p).split("\n")[:GIST_LINES]) for p in places}
         picked = await asker.choose(instruction, gists)
         places.sort(key=lambda place: name_of(place) != picked)
     more = {"alternatives": tuple(places), "instruction": instruction}
     return planning.steps("rewrite", places[:1], **more)
+
+
+def _with_callees(planning: Planning, places: list[Place]) -> list[Place]:
+    """A symptom is told in the words of a caller, and its cause often lies one call deeper."""
+    view, wanted = planning.view, stems(planning.topic.words)
+    called = (name for p in places[:2] for name in re.findall(r"(\w+)\(", view.source(p)))
+    callees = [p for name in dict.fromkeys(called) for p in view.definitions(name)[:1]]
+    fitting = [p for p in callees if view.kind(p) in FUNCTIONS and wanted & stems(view.source(p))]
+    return list(dict.fromkeys([*places, *fitting]))[:MOST_OPTIONS]
 
 
 async def new_definition(planning: Planning) -> str:

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from agents.deck.pipeline.locate.described import calling, likely, option_parsers
 from agents.deck.pipeline.locate.spans import SMALL_FILE, is_single
 from agents.deck.pipeline.plan.on_descriptions import by_values, described, new_definition
-from agents.deck.pipeline.plan.planning import Planning
+from agents.deck.pipeline.plan.planning import TERSE, Planning
 from agents.deck.pipeline.steps import Step
 from agents.deck.pipeline.view import is_code, is_test, name_of
 from agents.deck.pipeline.write.documenting import is_documented
@@ -32,7 +32,7 @@ async def on_file(planning: Planning, file: Place) -> list[Step]:
     if file.lines:
         return planning.steps("rewrite", [file])
     is_going = any(m.role == "remove" and m.kind == "file" for m in topic.mentions)
-    if is_going or (len(topic.other_words) == 1 and not is_single(view, path)):
+    if is_going or (len(topic.words.split()) <= TERSE + 1 and not is_single(view, path)):
         verb, arguments = await planning.operation()
         if verb == "delete" and any(path.endswith(word) for word in arguments if word):
             return planning.steps("delete", [file])

@@ -207,7 +207,9 @@ def _is_meant(
     kind = view.kind(places[0])
     if not mention.text.islower():
         # Where every noun has a capital, as in German, one shows nothing.
-        is_noun = mention.text.istitle() and len(re.findall(r"[a-z,] [A-Z][a-z]", part.text)) > 3
+        sentence = " ".join(each.text for each in reading.parts if each.sentence == part.sentence)
+        capitals = set(re.findall(r"[a-z,] ([A-Z][a-z]+)\b", sentence))
+        is_noun = mention.text.istitle() and len(capitals - {m.text for m in reading.mentions}) > 1
         is_start = part.text.startswith(mention.text) and kind not in (*CONTAINERS, *VALUES)
         return not (is_noun or is_start)
     scope = [s.path for m in part.mentions if m.kind in ("file", "folder") for s in m.places]

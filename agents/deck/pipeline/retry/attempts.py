@@ -149,6 +149,7 @@ class Writer:
         if (
             job.step.kind != "rewrite"
             or job.step.optional
+            or len(job.step.alternatives) > 1
             or not is_code(job.path)
             or job.step.note
         ):

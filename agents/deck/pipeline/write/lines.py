@@ -48,6 +48,10 @@ def _edits(job: Job, old: list[str], changes: list[_Change]) -> list[_Change]:
     asked = asked or [c for c in pairs if len(pairs) == 1 or job.relates_to(old[c.rows][0])]
     if asked and KEY.match(asked[0].new[0]):
         return asked
+    endings = {c.new[0].removeprefix(old[c.rows][0]) for c in asked}
+    if len(asked) > 1 and len(endings) == 1 and "--" in endings.pop():
+        # Asked to mention an option, a model adds it to every example. One more example does it.
+        return [_Change(slice(asked[-1].rows.stop, asked[-1].rows.stop), asked[0].new)]
     known = {line.strip() for line in job.lines} - {""}
     # The opening verb says nothing of the text, and a model's talk repeats it.
     topic = stems(job.step.instruction.partition(" ")[2])

@@ -47,6 +47,15 @@ async def test_replies_are_tried_until_the_tests_pass(bench, request_):
 
 
 @needs_sandbox
+async def test_a_stray_change_beside_the_fix_is_taken_out(bench):
+    stock = STOCK.replace("return n // 6", "return int(n) // 6")
+    bench.write({"stock.py": stock, "test_stock.py": TEST})
+    reply = fenced("def crates(n):\n    n += 5\n    return +int(n) // 6")
+    await bench.run("Fix the failing test", always=reply, checks=[CHECK])
+    assert bench["stock.py"] == stock.replace("    return int", "    n += 5\n    return int")
+
+
+@needs_sandbox
 async def test_the_budget_of_tries_is_visible_and_a_spent_one_changes_nothing(bench):
     bench.write({"stock.py": STOCK, "test_stock.py": TEST})
     end = await bench.run("Fix the failing test", always=mending(), checks=[CHECK])
