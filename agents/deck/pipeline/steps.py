@@ -28,6 +28,8 @@ class Step(Record):
     """The request says nothing of how to do it."""
     note: Text = ""
     """What the runtime adds to the instruction, such as an error to mend."""
+    replaces: Text = ""
+    """The function whose call is to give way to another statement."""
     parameters: tuple[str, ...] | None = None
     """Where only a call's arguments change: the parameters that it was written for."""
     subject: Text = ""

@@ -1,7 +1,7 @@
 """Walk a plan: each step is written, verified and followed through on a draft of the project."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from agents.core.events import Progress
@@ -16,6 +16,7 @@ from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.mechanical import MECHANICAL, carry_out
 from agents.deck.pipeline.write.testing import test_step
 from agents.deck.places import Place
+from agents.workspace.alignment import differences
 from agents.workspace.suspects import diagnose
 
 FEW_TRIES = 2
@@ -34,10 +35,10 @@ class Walk:
     async def through(self, steps: Sequence[Step]) -> None:
         """A step and all that follows from it are kept together, or not at all."""
         workspace = self.work.view.workspace
-        for step in steps:
+        for step, is_last in self._anchored(steps):
             staged, done, said = dict(workspace.staged), len(self.done), len(self.account)
             try:
-                await self._step(step, 0, is_last=step is steps[-1])
+                await self._step(step, 0, is_last=is_last)
             except (Rejected, Unclear) as error:
                 workspace.restage(staged)
                 del self.done[done:], self.account[said:]
@@ -67,8 +68,26 @@ class Walk:
                 await self._step(other, depth, is_last=is_last)
                 return
             further = await asyncio.to_thread(consequences, view, job) if depth < MOST_DEPTH else []
-            for each in further:
-                await self._step(each, depth + 1, is_last=is_last and each is further[-1])
+            for each, ends in self._anchored(further):
+                await self._step(each, depth + 1, is_last=is_last and ends)
+
+    def _anchored(self, steps: Sequence[Step]) -> Iterator[tuple[Step, bool]]:
+        """Each step at the lines where earlier ones have moved it, and whether it is the last."""
+        view = self.work.view
+        texts = [
+            view.text(step.place.path).split("\n") if step.place.lines else [] for step in steps
+        ]
+        for number, (step, old) in enumerate(zip(steps, texts, strict=True), 1):
+            place = step.place
+            if place.lines and not place.symbol:
+                blocks = differences(old, view.text(place.path).split("\n"))
+                shift = sum(
+                    b.new_end - b.new_start - b.end + b.start
+                    for b in blocks
+                    if b.end < place.lines[0]
+                )
+                place = Place(place.path, lines=(place.lines[0] + shift, place.lines[1] + shift))
+            yield step.model_copy(update={"place": place}), number == len(steps)
 
     async def _write(self, step: Step, is_last: bool) -> Job:
         """Pressed for long, a model will change something even in the wrong place."""

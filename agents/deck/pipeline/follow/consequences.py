@@ -70,14 +70,14 @@ def _call_steps(
 
 
 def _calls(view: CodeView, callee: Place) -> Iterator[Place]:
-    """Each line that calls it, from the end of a file, so that no edit moves the next."""
+    """Each statement that calls it."""
     name, own = name_of(callee), view.span(callee)
     call = re.compile(rf"(?<![\w$]){re.escape(name)}\(")
     for path in view.files_mentioning(name):
         if not is_code(path) or is_python(path) != (language_of(callee.path) == "python"):
             continue
         text = view.text(path)
-        for row, line in reversed(list(enumerate(split_comments(path, text.split("\n"))))):
+        for row, line in enumerate(split_comments(path, text.split("\n"))):
             is_own = path == callee.path and own.start <= row < own.stop
             if call.search(line.code) and not is_own and not line.in_string:
                 is_closed = line.code.count("(") <= line.code.count(")")
@@ -88,7 +88,7 @@ def _calls(view: CodeView, callee: Place) -> Iterator[Place]:
 def steps_for_errors(view: CodeView, errors: Sequence[Diagnostic], instruction: str) -> list[Step]:
     """One step for each definition that has a new error."""
     notes: dict[Place, str] = {}
-    for error in sorted(errors, key=lambda error: -error.line):
+    for error in errors:
         line = view.text(error.path).split("\n")[error.line - 1].strip()
         notes.setdefault(view.around(error.path, error.line), f"Fix `{line}`: {error.message}")
     return [

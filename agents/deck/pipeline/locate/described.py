@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from agents.deck.pipeline.locate.passages import statement_around
 from agents.deck.pipeline.view import FUNCTIONS, VALUES, CodeView, is_code, is_test, stems
 from agents.deck.pipeline.write.lines import KEY
 from agents.deck.places import Place
@@ -39,12 +40,13 @@ def holding(view: CodeView, quoted: str, scope: Sequence[str]) -> list[Place]:
 
 
 def calling(view: CodeView, words: str, path: str) -> tuple[str, list[Place]]:
-    """A function that the file calls and the words mention, such as `print`, and its callers."""
-    wanted, own = stems(words), {symbol.name for symbol in view.symbols(path)}
-    called = re.findall(r"(?m)^\s*(?:await )?([\w.]+)!?\(", view.text(path))
-    names = [n for n in dict.fromkeys(called) if n not in own and stems(n) and stems(n) <= wanted]
-    users = [f for f in view.functions(path) if names and f"{names[0]}(" in view.source(f)]
-    return (names[0], users) if users else ("", [])
+    """An outside function that the words mention, such as `print`, and the file's calls of it."""
+    wanted, text = stems(words), view.text(path)
+    own = {symbol.name for symbol in view.symbols(path)}
+    called = list(re.finditer(r"(?m)^[ \t]*([\w.]+)!?\(", text))
+    name = next((m[1] for m in called if m[1] not in own and wanted >= stems(m[1]) > set()), "")
+    rows = (text.count("\n", 0, match.start()) + 1 for match in called if match[1] == name)
+    return name, [Place(path, lines=statement_around(path, text, row)) for row in rows]
 
 
 def option_parsers(view: CodeView, scope: Sequence[str]) -> list[Place]:

@@ -44,7 +44,7 @@ def job_for(view: CodeView, step: Step, window: int) -> Job:
         where = view.span(step.place)
     if symbol and _is_class(symbol):
         where = _class_span(view, step, symbol, where)
-    elif symbol and step.kind == "rewrite" and is_single(view, path):
+    elif symbol and step.kind == "rewrite" and is_single(view, path) and symbol.kind == "function":
         where = view.span(Place(path))
     job = Job(step, path, text, where, symbol)
     is_long = symbol and job.shown.count("\n") > LONG_FUNCTION and step.kind == "rewrite"

@@ -79,9 +79,7 @@ def by_values(planning: Planning, scope: list[str]) -> list[Place]:
             raise Ambiguous(topic.words, settings[:8])
         return settings
     quoted = [value for value in topic.values if not re.fullmatch(r"[\d.,e-]+", value)]
-    found = holding(view, quoted[0], scope) if quoted else []
-    # Lines go from the end, so that no edit moves those of the next.
-    return sorted(found, key=lambda place: place.lines or (0, 0), reverse=True)
+    return holding(view, quoted[0], scope) if quoted else []
 
 
 def _only_sets(planning: Planning, setting: Place) -> bool:

@@ -47,9 +47,14 @@ async def on_file(planning: Planning, file: Place) -> list[Step]:
         return planning.steps("add", [file], name=name)
     if found := by_values(planning, [path]):
         return planning.steps("rewrite", found)
-    callee, users = calling(view, topic.words, path)
-    if users := [place for place in users if name_of(place) not in planning.kept]:
-        return planning.steps("rewrite", users, subject=callee)
+    callee, calls = calling(view, topic.words, path)
+    calls = [c for c in calls if name_of(view.around(path, view.span(c).stop)) not in planning.kept]
+    if calls:
+        is_going = (await planning.operation()).verb == "delete"
+        note = f"Rewrite this one `{callee}` line."
+        return planning.steps(
+            "delete" if is_going else "rewrite", calls, note=note, replaces=callee
+        )
     return await _on_its_functions(planning, file)
 
 

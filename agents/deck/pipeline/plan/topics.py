@@ -61,7 +61,8 @@ class Topic:
     @property
     def other_words(self) -> frozenset[str]:
         """The stems beside all that is mentioned."""
-        return stems(self.words) - stems(" ".join(mention.text for mention in self.mentions))
+        named = [*(mention.text for mention in self.mentions), *map(str, self.symbols)]
+        return stems(self.words) - stems(" ".join(named))
 
     @property
     def speaks_of_tests(self) -> bool:

@@ -69,11 +69,6 @@ def doubts(view: CodeView, job: Job, after: str) -> list[str]:
         found += [f"Keep `{lost.lines}` and the rest." for lost in dropped if lost.sure][:1]
     if job.symbol and step.kind == "rewrite" and len(view.files_mentioning(job.symbol.name)) > 1:
         found += _unasked_parameters(job, job.symbol, after)
-    if step.subject and job.symbol and step.kind == "rewrite":
-        call = re.compile(rf"(?<![\w.]){re.escape(step.subject)}\(")
-        left = len(call.findall(after)) - len(call.findall(job.text)) + len(call.findall(job.shown))
-        if 0 < left < len(call.findall(job.shown)):
-            found.append(f"Change every `{step.subject}`.")
     come = "\n".join(set(after.split("\n")) - set(job.lines))
     if step.kind == "add" and step.name and step.name not in identifiers(come):
         found.append(f"Write `{step.name}`.")

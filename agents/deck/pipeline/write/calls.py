@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from agents.deck.pipeline.steps import Rejected
+from agents.deck.pipeline.view import identifiers, is_python
 
 _TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[][(){},]""")
 
@@ -59,3 +60,31 @@ def with_call(statement: str, reply: str, name: str, parameters: tuple[str, ...]
     ):
         raise Rejected("It lost an argument.", "Keep the arguments that it has.")
     return f"{statement[: old.start]}{name}({', '.join(arguments)}){statement[old.end :]}"
+
+
+def replacing_call(path: str, old: str, reply: str) -> str:
+    """The reply's call that is most like the old statement, without the set-up around it."""
+    names = dict.fromkeys(re.findall(r"(?m)^\s*([\w.]+)\(", reply))
+    calls = [call for name in names for call in calls_in(reply, name)]
+    shared = identifiers(old.partition("(")[2])
+    if not calls:
+        raise Rejected("It held no call.", "Reply with that one line, changed.")
+    was = old.strip().partition("(")[0]
+    best = max(
+        calls, key=lambda c: (len(shared & identifiers(" ".join(c.arguments))), c.name != was)
+    )
+    text = reply[best.start : best.end]
+    if is_python(path) and was == "print" != best.name:
+        text = f"{best.name}({', '.join(_one_message(best.arguments))})"
+    return text + ";" * old.rstrip().endswith(";")
+
+
+def _one_message(arguments: tuple[str, ...]) -> list[str]:
+    """Only `print` joins its arguments, and takes a file."""
+    kept = [a for a in arguments if not re.match(r"(?:file|end|sep|flush)=", a)]
+    if len(kept) < 2 or re.search(r"%[sdrf.]", kept[0]) or any(re.match(r"\w+=", a) for a in kept):
+        return kept
+    is_text = [bool(re.fullmatch(r"""(["'])[^"'%]*\1""", part)) for part in kept]
+    pairs = list(zip(kept, is_text, strict=True))
+    pattern = " ".join(part[1:-1] if plain else "%s" for part, plain in pairs)
+    return [f'"{pattern}"', *(part for part, plain in pairs if not plain)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agents.deck.pipeline.steps import Rejected
 from agents.deck.pipeline.view import is_code, stems
-from agents.deck.pipeline.write.calls import with_call
+from agents.deck.pipeline.write.calls import replacing_call, with_call
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.placing import spliced
 from agents.deck.pipeline.write.shapes import reindent, split_comments
@@ -30,6 +30,9 @@ class _Change(NamedTuple):
 def merged(job: Job, code: str, *, literal: bool) -> str:
     """The file with the changes that the request accounts for. `literal` lets lines go."""
     old, new = job.lines[job.span], code.split("\n") if code.strip() else []
+    if job.step.replaces:
+        statement = replacing_call(job.path, "\n".join(old), code)
+        return spliced(job.lines, [(job.span, reindent(statement.split("\n"), old, job.text))])
     if job.step.subject:
         return _calls_changed(job, old, new)
     if is_code(job.path) and new and 2 * len(new) > len(old):

@@ -6,13 +6,23 @@ from pathlib import PurePosixPath
 from agents.core.errors import ToolError
 from agents.deck.pipeline.locate.spans import repeated_literals
 from agents.deck.pipeline.steps import Step, Unclear
-from agents.deck.pipeline.view import VALUES, CodeView, is_code, name_of, outline_of, span, stems
+from agents.deck.pipeline.view import (
+    VALUES,
+    CodeView,
+    is_code,
+    is_python,
+    name_of,
+    outline_of,
+    span,
+    stems,
+)
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.moving import move_definition, move_file
 from agents.deck.pipeline.write.placing import spliced
 from agents.deck.pipeline.write.shapes import call_shape, nodes, renamed
 from agents.workspace.symbols import delete_symbol, rename_symbol
 from agents.workspace.symbols.nodes import text_of
+from agents.workspace.symbols.spans import without_lines
 
 MECHANICAL = ("delete", "rename", "move")
 
@@ -37,6 +47,11 @@ def _carry_out(view: CodeView, step: Step) -> str:
         else:
             move_file(view, path, step.name)
         return f"Moved {symbol or path} to {step.name}."
+    if place.lines:
+        workspace.write(
+            path, without_lines(view.text(path), *place.lines, needs_body=is_python(path))
+        )
+        return f"Edited {path}."
     if not symbol:
         users = view.files_mentioning(PurePosixPath(path).stem) if is_code(path) else []
         if users := [user for user in users if user != path and is_code(user)]:

@@ -40,7 +40,11 @@ def new_text(view: CodeView, job: Job, reply: str, prefill: str, *, literal: boo
 
 
 def _is_by_definition(job: Job, code: str) -> bool:
-    if job.step.place.lines and not job.symbol and (job.step.subject or not job.is_whole_file):
+    if (
+        job.step.place.lines
+        and not job.symbol
+        and (job.step.subject or job.step.replaces or not job.is_whole_file)
+    ):
         return False
     is_bare_line = not pieces_of(job.path, code) and 2 * code.count("\n") < job.shown.count("\n")
     return not (is_bare_line and job.step.kind == "rewrite")

@@ -250,3 +250,35 @@ async def test_a_call_keeps_the_nested_arguments_that_the_model_was_spared(bench
     await bench.run(SCALE, WITH_SCALE, fenced("area(w, 3, scale=1)"))
     assert "abs" not in bench.prompts[1]
     assert "print([area(abs(-2), 3, scale=1)])" in bench["plots/garden.py"]
+
+
+CHATTY = """import sys
+
+
+def a(n):
+    print("got", n, file=sys.stderr)
+
+
+def b():
+    print("b")
+    return 1
+"""
+
+
+async def test_each_call_of_a_named_function_is_replaced_on_its_own(bench):
+    def reply(request):
+        line = re.search(r"print\(.*", request.messages[-1].text)[0].replace(
+            "print", "logging.info"
+        )
+        return fenced(f"import logging\nlogging.basicConfig()\n{line}")
+
+    bench.write({"talk.py": CHATTY})
+    await bench.run("Log instead of the prints in talk.py", always=reply)
+    expected = CHATTY.replace("import sys", "import logging").replace("print", "logging.info")
+    assert bench["talk.py"] == expected.replace('"got", n, file=sys.stderr', '"got %s", n')
+
+
+async def test_the_calls_of_a_named_function_are_deleted_without_asking_for_code(bench):
+    bench.write({"talk.py": CHATTY})
+    await bench.run("Take the prints out of talk.py", reads="delete(prints)")
+    assert bench["talk.py"].endswith("def a(n):\n    pass\n\n\ndef b():\n    return 1\n")

@@ -24,7 +24,7 @@ async def test_a_typo_is_found_however_it_is_pointed_at(bench, request_):
 
 async def test_a_quoted_text_is_changed_on_every_line_in_one_diff(bench):
     bench.write({"notes.txt": "a colour\nplain\nthe colour\n"})
-    script = (fenced("the color", "text"), fenced("a color", "text"))
+    script = (fenced("a color", "text"), fenced("the color", "text"))
     await bench.run("Replace 'colour' with 'color' in notes.txt", *script)
     assert bench["notes.txt"] == "a color\nplain\nthe color\n"
     assert len(bench.approver.actions) == 1
