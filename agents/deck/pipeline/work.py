@@ -18,5 +18,10 @@ class Work:
     asker: Asker
     conventions_for: Callable[[str], str]
     """Those of the folders that a file is in."""
-    evidence: str = ""
-    """The request's pack, for a model that can take it in."""
+    model_can_lead: bool = False
+    """It takes over wherever the pipeline would have to guess."""
+
+    @property
+    def evidence(self) -> str:
+        """The request's pack, for a model that can take it in."""
+        return self.context.state.frames[0].task.evidence if self.model_can_lead else ""

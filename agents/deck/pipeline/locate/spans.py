@@ -1,7 +1,6 @@
 """The smallest span that is enough for a step, and the other definitions that it needs."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from agents.deck.pipeline.locate.passages import best_line, passage, statement_around
@@ -19,9 +18,8 @@ from agents.deck.pipeline.view import (
     stems,
 )
 from agents.deck.pipeline.write.jobs import Job
-from agents.deck.pipeline.write.shapes import dedented, nodes
+from agents.deck.pipeline.write.shapes import dedented, repeated_literals
 from agents.deck.places import Place
-from agents.workspace.symbols.nodes import STRINGS, text_of
 from context_loom import Symbol
 from context_loom.tokens import estimate_tokens
 
@@ -65,14 +63,6 @@ def is_single(view: CodeView, path: str) -> bool:
     """Whether the file is little more than one function or class."""
     blocks = [s for s in outermost(view.symbols(path)) if s.kind not in VALUES]
     return len(blocks) == 1 and view.text(path).count("\n") <= SMALL_FILE
-
-
-def repeated_literals(path: str, text: str) -> list[str]:
-    """The strings and numbers that the file spells out more than once, the likeliest first."""
-    kinds = (*STRINGS, "integer", "float", "number", "interpreted_string_literal", "int_literal")
-    counts = Counter(text_of(node) for node in nodes(path, text.split("\n")) if node.type in kinds)
-    found = [x for x, count in counts.items() if count > 1 and len(x) > 1 + 2 * (x[0] in "'\"")]
-    return sorted(found, key=lambda literal: -counts[literal] * len(literal))
 
 
 def _is_class(symbol: Symbol | None) -> bool:

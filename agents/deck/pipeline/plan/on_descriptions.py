@@ -4,11 +4,10 @@ import re
 
 from agents.deck.pipeline.locate.described import holding, likely, option_parsers, settings_named
 from agents.deck.pipeline.locate.passages import is_prose
-from agents.deck.pipeline.locate.spans import repeated_literals
 from agents.deck.pipeline.plan.planning import TERSE, Planning
 from agents.deck.pipeline.steps import Ambiguous, Step, Unclear
 from agents.deck.pipeline.view import FUNCTIONS, is_code, name_of, stems
-from agents.deck.pipeline.write.shapes import dedented
+from agents.deck.pipeline.write.shapes import dedented, repeated_literals
 from agents.deck.places import Place
 
 GIST_LINES = 8

@@ -23,7 +23,6 @@ class Planning:
     """The names that the request excepts."""
     chosen: Mapping[str, Place]
     """The user's answer, by the words that were in doubt."""
-    must_be_certain: bool
 
     @property
     def view(self) -> CodeView:
@@ -39,5 +38,5 @@ class Planning:
 
     def guess(self, what: str) -> None:
         """Called before a guess, which a model that can lead is better at."""
-        if self.must_be_certain:
+        if self.work.model_can_lead:
             raise Unclear(f"It is not certain {what}.")

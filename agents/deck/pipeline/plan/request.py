@@ -10,6 +10,7 @@ from agents.deck.pipeline.plan.on_symbols import on_symbols
 from agents.deck.pipeline.plan.planning import Planning
 from agents.deck.pipeline.plan.topics import Topic, topics_of
 from agents.deck.pipeline.steps import Step, Unclear
+from agents.deck.pipeline.transcript import earlier_request
 from agents.deck.pipeline.view import is_test, name_of, stems
 from agents.deck.pipeline.work import Work
 from agents.deck.places import Place
@@ -25,21 +26,23 @@ async def plan(
     *,
     chosen: Mapping[str, Place],
     earlier: Sequence[Step] = (),
-    must_be_certain: bool = False,
 ) -> list[Step]:
     """`earlier` are the steps of the conversation's last change. Raises Unclear."""
     topics = await asyncio.to_thread(topics_of, work.view, reading, chosen)
     if not topics:
         raise Unclear("The request asks for no change.")
-    if len(topics) == 1 and (repair := await _repair(work, topics[0], must_be_certain)):
+    if len(topics) == 1 and (repair := await _repair(work, topics[0])):
         return [repair]
-    if len(topics) == 1 and earlier and not must_be_certain:
+    is_short = any(len(topic.other_words) <= FEW_WORDS for topic in topics)
+    if work.model_can_lead and is_short and earlier_request(work.context.frame):
+        raise Unclear("The request may lean on the conversation.")
+    if len(topics) == 1 and earlier and not work.model_can_lead:
         await _follow_up(work, topics[0], earlier)
     kept = frozenset(mention.text for mention in reading.mentions if mention.role == "keep")
     near = next((place for topic in topics for place in (*topic.symbols, *topic.files)), None)
     steps: list[Step] = []
     for topic in topics:
-        steps += await _steps(Planning(work, topic, kept, chosen, must_be_certain), near)
+        steps += await _steps(Planning(work, topic, kept, chosen), near)
     return _joined(steps)
 
 
@@ -61,7 +64,7 @@ async def _steps(planning: Planning, near: Place | None) -> list[Step]:
     return planning.steps("add", [Place(homes[0].path)], name=name)
 
 
-async def _repair(work: Work, topic: Topic, must_be_certain: bool) -> Step | None:
+async def _repair(work: Work, topic: Topic) -> Step | None:
     """The step that mends a failure, if the request is about one and the failure shows where."""
     named = [place for place in topic.symbols if not is_test(place.path)]
     is_pasted = any(part.material for part in topic.parts)
@@ -87,7 +90,7 @@ async def _repair(work: Work, topic: Topic, must_be_certain: bool) -> Step | Non
         found = [] if _spelt_out(work, topic) else found
     if not found:
         return None
-    if must_be_certain and not named:
+    if work.model_can_lead and not named:
         raise Unclear("The failure has several suspects.")
     words = topic.words
     return Step(

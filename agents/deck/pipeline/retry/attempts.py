@@ -58,7 +58,7 @@ class Writer:
                 if attempt == 0 and (after := await self._by_operation()):
                     return after
                 continue
-            found = await asyncio.to_thread(doubts, self.work.view, self.job, after)
+            found = await asyncio.to_thread(doubts, self.job, after)
             # A model that was told the doubt and writes the same again means it.
             if found and after not in doubtful:
                 doubtful[after], advice = len(found), " ".join(found)

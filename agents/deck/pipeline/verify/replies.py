@@ -7,7 +7,6 @@ from agents.deck.pipeline.steps import Rejected, Unchanged
 from agents.deck.pipeline.view import (
     FUNCTIONS,
     VALUES,
-    CodeView,
     identifiers,
     is_code,
     is_python,
@@ -16,9 +15,8 @@ from agents.deck.pipeline.view import (
 )
 from agents.deck.pipeline.write.imports import undefined_names
 from agents.deck.pipeline.write.jobs import Job
-from agents.deck.pipeline.write.shapes import bare_code, call_shape, is_hollow
+from agents.deck.pipeline.write.shapes import bare_code, is_hollow
 from agents.workspace.vetting import elision, find_problem
-from context_loom import Symbol
 
 LONG_GAP = 10
 """Lines. A reply that skips more without a reason has only quoted the function."""
@@ -59,7 +57,7 @@ def _refuse_stub(job: Job, name: str, old: list[str], new: list[str]) -> None:
         raise Rejected("It left code out.", f"Write all of `{name}`.")
 
 
-def doubts(view: CodeView, job: Job, after: str) -> list[str]:
+def doubts(job: Job, after: str) -> list[str]:
     """Each is worded as advice for the next try."""
     step, found = job.step, []
     if problem := find_problem(job.path, job.text, after):
@@ -67,8 +65,6 @@ def doubts(view: CodeView, job: Job, after: str) -> list[str]:
     if is_code(job.path) and step.kind == "rewrite":
         dropped = dropped_code(job.path, job.text, after, step.instruction)
         found += [f"Keep `{lost.lines}` and the rest." for lost in dropped if lost.sure][:1]
-    if job.symbol and step.kind == "rewrite" and len(view.files_mentioning(job.symbol.name)) > 1:
-        found += _unasked_parameters(job, job.symbol, after)
     come = "\n".join(set(after.split("\n")) - set(job.lines))
     if step.kind == "add" and step.name and step.name not in identifiers(come):
         found.append(f"Write `{step.name}`.")
@@ -82,22 +78,7 @@ def doubts(view: CodeView, job: Job, after: str) -> list[str]:
     digits = [number.replace(".", "").strip("0") for number in numbers]
     if is_setting and numbers and not any(d in re.sub("[._]", "", come) for d in digits):
         found.append(f"Use {numbers[-1]}.")
-    if is_setting and job.symbol and re.search(r"[])}];?$", job.shown):
-        lost = identifiers(job.shown) - identifiers(after) - job.asked_names
-        found += [f"Keep `{item}`." for item in sorted(lost)[:1]]
     return found
-
-
-def _unasked_parameters(job: Job, old: Symbol, after: str) -> list[str]:
-    new = [s for s in outline_of(job.path, after).symbols if s.qualified == old.qualified]
-    was = call_shape(job.path, job.lines[span(old)])
-    now = call_shape(job.path, after.split("\n")[span(new[0])]) if len(new) == 1 else None
-    if not (was and now and now.breaks_calls_to(was)) or was.is_async != now.is_async:
-        return []
-    differing = set(was.parameters) ^ set(now.parameters)
-    if not differing or differing & job.asked_names or job.relates_to(" ".join(differing)):
-        return []
-    return [f"Keep the parameters as they are: ({', '.join(was.parameters)})."]
 
 
 def is_cosmetic(job: Job, after: str) -> bool:

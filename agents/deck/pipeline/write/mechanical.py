@@ -4,7 +4,6 @@ import re
 from pathlib import PurePosixPath
 
 from agents.core.errors import ToolError
-from agents.deck.pipeline.locate.spans import repeated_literals
 from agents.deck.pipeline.steps import Step, Unclear
 from agents.deck.pipeline.view import (
     VALUES,
@@ -19,7 +18,7 @@ from agents.deck.pipeline.view import (
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.moving import move_definition, move_file
 from agents.deck.pipeline.write.placing import spliced
-from agents.deck.pipeline.write.shapes import call_shape, nodes, renamed
+from agents.deck.pipeline.write.shapes import call_shape, nodes, renamed, repeated_literals
 from agents.workspace.symbols import delete_symbol, rename_symbol
 from agents.workspace.symbols.nodes import text_of
 from agents.workspace.symbols.spans import without_lines

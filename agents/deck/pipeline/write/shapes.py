@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -115,6 +116,14 @@ def call_shape(path: str, lines: Sequence[str]) -> CallShape | None:
             opening = text_of(node)[: listed.start_byte - node.start_byte]
             return CallShape(tuple(map(text_of, named)), required, "async" in opening.split())
     return None
+
+
+def repeated_literals(path: str, text: str) -> list[str]:
+    """The strings and numbers that the file spells out more than once, the likeliest first."""
+    kinds = (*STRINGS, "integer", "float", "number", "interpreted_string_literal", "int_literal")
+    counts = Counter(text_of(node) for node in nodes(path, text.split("\n")) if node.type in kinds)
+    found = [x for x, count in counts.items() if count > 1 and len(x) > 1 + 2 * (x[0] in "'\"")]
+    return sorted(found, key=lambda literal: -counts[literal] * len(literal))
 
 
 def renamed(path: str, lines: Sequence[str], old: str, new: str) -> list[str]:

@@ -192,3 +192,15 @@ async def test_an_answer_gets_the_setting_and_the_function_that_reads_it(bench):
     assert "soak = 35" in bench.prompts[0]
     assert "plots.ini:2: soak = 35" in end.answer
     assert "water.py:2:" in end.answer
+
+
+async def test_a_medium_model_leads_a_request_that_leans_on_the_conversation(bench):
+    await bench.run(ROUND, ROUNDED, **MEDIUM)
+    await bench.run("Make old_acres do the same", always="I would rather not.", **MEDIUM)
+    assert bench.requests[0].tools
+
+
+async def test_an_order_to_run_something_becomes_a_command_to_approve(bench):
+    end = await bench.run("Run `touch planted`")
+    assert (end.status, (bench.root / "planted").exists()) == ("completed", True)
+    assert bench.approver.actions[0].artifact.content == "touch planted"
