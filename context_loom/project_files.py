@@ -8,6 +8,8 @@ from typing import NamedTuple
 from context_loom.listing import Lister
 from context_loom.secrets import SecretsRule
 from context_loom.sources import may_be_source
+from context_loom.stamps import UNSETTLED
+from context_loom.unsaved import known_unsaved, unsaved_now
 from context_loom.watcher import Watcher
 
 # Below this, looking at every file takes a few milliseconds.
@@ -25,6 +27,7 @@ class ProjectFiles:
     """Any thread may call any method."""
 
     def __init__(self, root: Path, secrets: SecretsRule) -> None:
+        self._root = root
         self._watcher = Watcher(root)
         self.lister = Lister(root, secrets, self._watcher.stamp)
         self._lock = threading.RLock()
@@ -54,7 +57,14 @@ class ProjectFiles:
             if self._snapshot is None:
                 stamps = zip(self._sources, map(self._watcher.stamp, self._sources), strict=True)
                 self._snapshot = Snapshot(paths, dict(stamps))
-            return self._snapshot
+            return self._with_unsaved(self._snapshot)
+
+    def _with_unsaved(self, saved: Snapshot) -> Snapshot:
+        """Unsaved text is indexed afresh for each question, so no other process relies on it."""
+        inside = (file for file in known_unsaved() if file.is_relative_to(self._root))
+        paths = {file.relative_to(self._root).as_posix() for file in inside} & saved.stamps.keys()
+        stamps = dict.fromkeys(paths, UNSETTLED)
+        return Snapshot(saved.paths, saved.stamps | stamps) if stamps else saved
 
     def watched_snapshot(self) -> Snapshot | None:
         """The snapshot, if it can be had without looking at every file."""
@@ -68,8 +78,11 @@ class ProjectFiles:
 
     def confirm(self, paths: Iterable[str]) -> bool:
         """Whether these files are as the last snapshot has them. If not, the next one is right."""
+        paths, known = list(paths), known_unsaved()
+        files = [self._root / path for path in paths]
+        typed_in = [file for file in files if unsaved_now(file) != known.get(file)]
         with self._lock:
-            return not [path for path in paths if not self._watcher.confirm(path)]
+            return not [path for path in paths if not self._watcher.confirm(path)] and not typed_in
 
     def close(self) -> None:
         """Stop watching."""

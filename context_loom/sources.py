@@ -2,9 +2,12 @@
 
 import codecs
 import re
+from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
 from context_loom.notebooks import cell_text
+from context_loom.unsaved import known_unsaved
 
 MAX_FILE_BYTES = 2_000_000
 
@@ -27,7 +30,7 @@ _BLOCK_BYTES = 1 << 16
 def read_text(file: Path) -> str | None:
     """The text of a file, a notebook's by cell; None if it is binary, too large or unreadable."""
     try:
-        with file.open("rb") as stream:
+        with _open(file) as stream:
             data = stream.read(MAX_FILE_BYTES + 1)
     except OSError:
         return None
@@ -73,7 +76,7 @@ def mentions(file: Path, identifier: str) -> bool:
     word = identifier.encode("utf-8", "replace")
     whole = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(word))
     try:
-        with file.open("rb") as stream:
+        with _open(file) as stream:
             block = stream.read(_BLOCK_BYTES)
             is_text = b"\0" not in block
             while is_text and (block := block + stream.readline()):
@@ -83,3 +86,8 @@ def mentions(file: Path, identifier: str) -> bool:
     except OSError:
         pass
     return False
+
+
+def _open(file: Path) -> BinaryIO:
+    unsaved = known_unsaved()
+    return BytesIO(unsaved[file]) if unsaved and file in unsaved else file.open("rb")

@@ -5,7 +5,12 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-EXTRAS = {"embedded": ("xllamacpp", "huggingface_hub", "gguf"), "mcp": ("mcp",)}
+EXTRAS = {
+    "embedded": ("xllamacpp", "huggingface_hub", "gguf"),
+    "mcp": ("mcp",),
+    "acp": ("acp",),
+    "a2a": ("a2a", "sse_starlette", "uvicorn"),
+}
 
 
 def missing_extra(extra: str) -> str | None:

@@ -19,6 +19,7 @@ from agents.workspace.disk import MAX_FILE_BYTES, replaceable_bytes
 from context_loom.listing import Lister
 from context_loom.secrets import SecretsRule
 from context_loom.stamps import UNSETTLED, stamp_of
+from context_loom.unsaved import reading_from
 
 MOST_KEPT_BYTES = 1_000_000_000
 MOST_CHANGED_BYTES = 100_000_000
@@ -119,7 +120,8 @@ class FileKeeper:
     def _change(self, path: str, kept: _KeptFile | None) -> FileChange | None:
         """None if undo could not put the file back."""
         try:
-            after = replaceable_bytes(self._root, path)
+            with reading_from(None):
+                after = replaceable_bytes(self._root, path)
         except ToolError:
             return None
         if kept is None:

@@ -5,12 +5,18 @@ import stat
 from pathlib import Path
 
 from agents.core.errors import ToolError
+from context_loom.unsaved import unsaved_now
 
 MAX_FILE_BYTES = 10_000_000
 
 
 def read_bytes(root: Path, path: str) -> bytes | None:
-    """The file's bytes, or None if there is no such file."""
+    """The file's bytes with an editor's unsaved edits, or None if there is no such file."""
+    saved, unsaved = saved_bytes(root, path), unsaved_now(root / path)
+    return saved if unsaved is None else unsaved
+
+
+def saved_bytes(root: Path, path: str) -> bytes | None:
     file = root / path
     try:
         facts = file.stat()
@@ -32,7 +38,7 @@ def replaceable_bytes(root: Path, path: str) -> bytes | None:
     if Path(os.path.realpath(file)) != Path(os.path.realpath(root), path):
         raise ToolError(f"{path} now leads through a link.")
     data = read_bytes(root, path)
-    if data is not None:
+    if data is not None and file.exists():
         facts = file.stat()
         if not (facts.st_mode & 0o222 and os.access(file, os.W_OK)):
             raise ToolError(f"{path} is read-only. The user must make it writable first.")

@@ -12,6 +12,7 @@ from agents.core.errors import ToolError
 from agents.core.state import FileChange
 from agents.workspace.changes import rebase
 from agents.workspace.disk import replaceable_bytes
+from context_loom.unsaved import reading_from
 
 PRIVATE = 0o600
 
@@ -88,7 +89,8 @@ class Landing:
 
     def _restore(self, change: FileChange, file: Path, spare: Path) -> bool:
         try:
-            current = replaceable_bytes(self._root, change.path)
+            with reading_from(None):
+                current = replaceable_bytes(self._root, change.path)
         except ToolError:
             return True
         if current == change.before or (change.after is None and current is not None):
@@ -143,6 +145,6 @@ def _copy_extended_attributes(old: Path, new: Path) -> None:
 
 def _switch(file: Path, spare: Path, data: bytes | None) -> None:
     if data is None:
-        file.unlink()
+        file.unlink(missing_ok=True)
     else:
         spare.replace(file)

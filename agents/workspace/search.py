@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from agents.workspace.files import Workspace
 from agents.workspace.grep import decoded
 from context_loom.notebooks import is_notebook
 from context_loom.secrets import keyless_environment
+from context_loom.unsaved import known_unsaved
 
 MAX_HITS = 100
 SECONDS = 10.0
@@ -83,7 +85,10 @@ async def search(
 def _texts(workspace: Workspace, paths: Sequence[str]) -> dict[str, str | None]:
     """The text of the files that read otherwise than on disk; None for a binary one."""
     staged = dict(workspace.staged)
-    texts = {path: decoded(staged[path].after or b"") for path in paths if path in staged}
+    unsaved = {str(file): data for file, data in known_unsaved().items()}
+    files = ((path, f"{workspace.root}{os.sep}{path}") for path in paths)
+    texts = {path: decoded(unsaved[file]) for path, file in files if file in unsaved}
+    texts |= {path: decoded(staged[path].after or b"") for path in paths if path in staged}
     for path in filter(is_notebook, paths):
         with suppress(ToolError):
             texts[path] = workspace.read(path)

@@ -12,6 +12,7 @@ import typer
 from agents.core.errors import ConfigError, ProtoAgentError
 from protoagent import __version__
 from protoagent.cli import (
+    acp,
     allow,
     config,
     context,
@@ -43,46 +44,16 @@ def _version(wanted: bool) -> None:
 
 
 @app.callback(invoke_without_command=True)
+@options.with_session_options()
 def tui(
     invocation: typer.Context,
-    cwd: options.Cwd = Path(),
-    model: options.Model = None,
-    base_url: options.BaseUrl = None,
-    profile: options.Profile = None,
-    window: options.Window = None,
-    approve: options.Approve = None,
-    expect: options.Expect = None,
-    check: options.Check = None,
-    agent: options.Agent = None,
-    latest: options.Continue = False,
-    session: options.Session = None,
-    plan: options.Plan = False,
-    max_dollars: options.MaxDollars = None,
-    effort: options.Effort = None,
-    allow_read: options.AllowRead = None,
-    worktree: options.Worktree = None,
+    chosen: Options,
+    worktree: str | None,
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     """A coding assistant that never claims work that it did not do. With no command: the TUI."""
-    chosen = Options(
-        cwd,
-        model,
-        base_url,
-        profile,
-        window,
-        approve,
-        expect,
-        check or (),
-        agent,
-        latest,
-        session,
-        plan=plan,
-        max_dollars=max_dollars,
-        effort=effort,
-        allow_read=allow_read or (),
-    )
     if command := invocation.invoked_subcommand:
         if chosen != Options(Path.cwd()) or worktree is not None:
             raise ConfigError(f"Options go after the command: protoagent {command} [OPTIONS].")
@@ -96,6 +67,7 @@ def tui(
 
 
 app.command()(run.run)
+app.command()(acp.acp)
 app.command()(context.context)
 app.command()(undo.undo)
 app.command()(undo.redo)

@@ -1,9 +1,16 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
+
+from protoagent.services.options import Options
+
+Command = Callable[..., None]
 
 
 def _amount(dollars: float | None) -> float | None:
@@ -95,3 +102,62 @@ Continue = Annotated[
 Session = Annotated[
     str | None, typer.Option("--session", metavar="ID", help="Go on with this conversation.")
 ]
+
+
+def _session_options(
+    cwd: Cwd = Path(),
+    model: Model = None,
+    base_url: BaseUrl = None,
+    profile: Profile = None,
+    window: Window = None,
+    approve: Approve = None,
+    expect: Expect = None,
+    check: Check = None,
+    agent: Agent = None,
+    latest: Continue = False,
+    session: Session = None,
+    plan: Plan = False,
+    max_dollars: MaxDollars = None,
+    effort: Effort = None,
+    allow_read: AllowRead = None,
+    worktree: Worktree = None,
+) -> dict[str, Any]:
+    chosen = Options(
+        cwd,
+        model,
+        base_url,
+        profile,
+        window,
+        approve,
+        expect,
+        check or (),
+        agent,
+        latest,
+        session,
+        plan=plan,
+        max_dollars=max_dollars,
+        effort=effort,
+        allow_read=allow_read or (),
+    )
+    return {"chosen": chosen, "worktree": worktree}
+
+
+def with_session_options(*left_out: str) -> Callable[[Command], Command]:
+    """Give a command the options of a session. They reach it as `chosen` and `worktree`."""
+    shared = inspect.signature(_session_options).parameters
+    names = [name for name in shared if name not in left_out]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def call(**given: Any) -> None:
+            session = _session_options(**{name: given.pop(name) for name in names})
+            command(**session, **given)
+
+        own = list(inspect.signature(command).parameters.values())
+        at = [each.name for each in own].index("chosen")
+        own[at : at + 2] = [shared[name] for name in names]
+        call.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+        call.__annotations__ = {each.name: each.annotation for each in own}
+        return call
+
+    return decorate

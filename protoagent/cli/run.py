@@ -15,47 +15,17 @@ from protoagent.services.options import Options
 LONGEST_TASK = 2_000_000
 
 
+@options.with_session_options()
 def run(
     task: Annotated[str, typer.Argument(help='What to do, or "-" to read it from standard input.')],
-    cwd: options.Cwd = Path(),
-    model: options.Model = None,
-    base_url: options.BaseUrl = None,
-    profile: options.Profile = None,
-    window: options.Window = None,
-    approve: options.Approve = None,
-    expect: options.Expect = None,
-    check: options.Check = None,
-    agent: options.Agent = None,
-    latest: options.Continue = False,
-    session: options.Session = None,
-    plan: options.Plan = False,
-    max_dollars: options.MaxDollars = None,
-    effort: options.Effort = None,
-    allow_read: options.AllowRead = None,
-    worktree: options.Worktree = None,
+    chosen: Options,
+    worktree: str | None,
     as_json: options.Json = False,
 ) -> None:
     """Do one task without the TUI."""
     from protoagent.cli.headless import drive
     from protoagent.services.slash_commands import submit
 
-    chosen = Options(
-        cwd,
-        model,
-        base_url,
-        profile,
-        window,
-        approve,
-        expect,
-        check or (),
-        agent,
-        latest,
-        session,
-        plan=plan,
-        max_dollars=max_dollars,
-        effort=effort,
-        allow_read=allow_read or (),
-    )
     request = (_standard_input() if task == "-" else task).strip()
     if not request:
         raise ConfigError('The task is empty. Say what to do: protoagent run "TASK"')

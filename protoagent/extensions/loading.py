@@ -1,6 +1,6 @@
 """Gather everything that the user and a trusted project add to the deck."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from agents.deck.extensions import Extensions
 from agents.deck.roles import registry
 from context_loom import SecretsRule
 from protoagent.extensions.conventions import read_conventions
-from protoagent.extensions.mcp.specs import read_servers, server_catalogue
+from protoagent.extensions.mcp.specs import ServerSpec, read_servers, server_catalogue
 from protoagent.extensions.memory import Memory, remember_tool
 from protoagent.extensions.own_agents import read_agents
 from protoagent.extensions.places import Places
@@ -22,12 +22,16 @@ from protoagent.settings.home import state_dir
 
 @asynccontextmanager
 async def load_extensions(
-    root: Path, config: Config, notice: Callable[[str], None] = lambda text: None
+    root: Path,
+    config: Config,
+    notice: Callable[[str], None] = lambda text: None,
+    more_servers: Sequence[ServerSpec] = (),
 ) -> AsyncIterator[Extensions]:
     """`notice` hears of servers that fail to start. Leaving the context ends those that did."""
     places, secrets, memory = Places(config.trust), SecretsRule(config.secrets), Memory(root)
     own = list(read_agents(places).values())
-    skills, specs = read_skills(places), read_servers(places)
+    skills = read_skills(places)
+    specs = list({spec.name: spec for spec in (*read_servers(places), *more_servers)}.values())
     roles = registry(own)
     places.warnings.extend(
         f"{state_dir() / FILE_NAME}: models.{name} names no role. {suggest(name, roles)}"

@@ -1,4 +1,4 @@
-"""Wording that both faces share."""
+"""Wording that the faces share."""
 
 from __future__ import annotations
 
@@ -29,6 +29,12 @@ _LONGEST_QUOTE = 120
 def visible(text: str) -> str:
     """Show control, bidi and invisible characters as escapes. Tabs and line breaks stay."""
     return _HIDDEN.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A Markdown code block that the text cannot close."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
 def plural(number: int, noun: str) -> str:
@@ -100,13 +106,16 @@ def obligation_lines(obligations: Sequence[Obligation]) -> list[str]:
     lines = []
     for each in obligations:
         if each.kind != "context" or each.status == "unmet":
-            words = " ".join(each.text.split())
-            words = words if len(words) <= _LONGEST_QUOTE else f"{words[: _LONGEST_QUOTE - 1]}…"
-            words = f"`{words}` passes" if each.kind == "check" else words
-            detail = f" ({' '.join(each.detail.split()).removesuffix('.')})" if each.detail else ""
             indent = "  " * (each.kind == "step")
-            lines.append(visible(f"{indent}{_MARKS[each.status]} {words}{detail}"))
+            lines.append(visible(f"{indent}{_MARKS[each.status]} {obligation_words(each)}"))
     return lines
+
+
+def obligation_words(obligation: Obligation) -> str:
+    words, detail = " ".join(obligation.text.split()), " ".join(obligation.detail.split())
+    words = words if len(words) <= _LONGEST_QUOTE else f"{words[: _LONGEST_QUOTE - 1]}…"
+    words = f"`{words}` passes" if obligation.kind == "check" else words
+    return f"{words} ({detail.removesuffix('.')})" if detail else words
 
 
 def progress_lines(before: Sequence[Obligation], now: Sequence[Obligation]) -> list[str]:

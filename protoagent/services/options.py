@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from protoagent.extensions.mcp.specs import ServerSpec
 
 
 @dataclass(frozen=True)
@@ -24,3 +27,5 @@ class Options:
     effort: str | None = None
     allow_read: Sequence[Path] = ()
     """Folders outside the project that agents may read without asking."""
+    mcp_servers: Sequence["ServerSpec"] = ()
+    """An editor's. Each takes the place of a configured one of its name."""

@@ -42,14 +42,14 @@ class Project:
             journal=self.journal,
             background=self.background,
         )
-        self._emit = emit
+        self._emit, self._mcp_servers = emit, options.mcp_servers
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
             stack.callback(self.loom.close)
             stack.push_async_callback(self._verifier.stop)
-            extensions = load_extensions(self.root, self.config, notice=self._notice)
+            extensions = load_extensions(self.root, self.config, self._notice, self._mcp_servers)
             self.extensions = await stack.enter_async_context(extensions)
             for warning in (*self.config.warnings, *self.extensions.warnings):
                 self._notice(warning)

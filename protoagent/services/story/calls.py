@@ -64,16 +64,21 @@ def describe_call(call: ToolCall) -> tuple[Verb, str]:
     if call.name not in _TOOLS:
         first = next((value for value in call.arguments.values() if isinstance(value, str)), "")
         return USE, f"{call.name}: {first}" if first else call.name
-    verb, subject, model = _TOOLS[call.name]
-    given = call.arguments
-    with suppress(UnknownArgumentsError):
-        given = own_arguments(model, given) if model else given
+    (verb, subject, _), given = _TOOLS[call.name], given_arguments(call)
     values: dict[str, Any] = defaultdict(lambda: "…", _IF_ABSENT)
     values |= {name: value for name, value in given.items() if value not in ("", ".", None)}
     subject = subject.format_map(values)
     if verb is READ and given.get("start"):
         subject += f":{given['start']}-{given.get('end') or ''}"
     return verb, subject
+
+
+def given_arguments(call: ToolCall) -> dict[str, Any]:
+    """Under the tool's own names, however the model spelt them."""
+    if call.name in _TOOLS and (model := _TOOLS[call.name][2]):
+        with suppress(UnknownArgumentsError):
+            return own_arguments(model, call.arguments)
+    return call.arguments
 
 
 def raw_call(call: ToolCall) -> list[str]:

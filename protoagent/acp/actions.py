@@ -1,0 +1,95 @@
+"""An action as the editor shows it: native diffs, what the rehearsal found, and the choices."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from acp import schema
+
+from agents.core.actions import Capability, RunAction
+from agents.core.outcome import CheckResult, FileChange
+from agents.deck.planning import APPROVE_PLAN
+from agents.workspace.text import TextFile, is_binary
+from protoagent.acp.client import text_block
+from protoagent.services.consent import can_always_allow, offered_prefix
+from protoagent.services.display import check_line, fenced, visible
+from protoagent.services.story.errors import error_excerpt
+
+_KINDS: dict[str, schema.ToolKind] = {
+    Capability.WRITE: "edit",
+    Capability.RUN: "execute",
+    Capability.WEB: "fetch",
+    Capability.READ_OUTSIDE: "read",
+    APPROVE_PLAN: "switch_mode",
+}
+
+
+def shown_action(action: RunAction, root: Path) -> dict[str, Any]:
+    """The fields of its tool call."""
+    content, files = action.artifact.content, []
+    title, body = action.title, [text_content(fenced(visible(content)))]
+    if action.capability == Capability.WRITE and action.changes:
+        files = [schema.ToolCallLocation(path=str(root / each.path)) for each in action.changes]
+        body = list(_diffs(action.changes, root))
+    elif action.capability == APPROVE_PLAN:
+        body = [text_content(visible(_text(action.changes[0].after)))]
+    elif action.capability == Capability.RUN:
+        title = content
+    notes = [*map(_check_text, action.checks), action.caution, action.reason]
+    if action.capability == Capability.WRITE and not action.checks:
+        notes.append("Not tested.")
+    return {
+        "title": visible(title),
+        "kind": _KINDS.get(action.capability, "other"),
+        "content": [*(text_content(visible(note)) for note in notes if note), *body],
+        "locations": files,
+    }
+
+
+def choices(action: RunAction) -> list[schema.PermissionOption]:
+    writes = action.capability == Capability.WRITE
+    offered = [option("yes", "Apply" if writes else "Allow", "allow_once")]
+    if writes and not action.caution:
+        offered.append(option("always", "Apply, and all further edits", "allow_always"))
+    elif can_always_allow(action):
+        offered.append(option("always", "Always allow this command", "allow_always"))
+    if prefix := offered_prefix(action):
+        offered.append(option("prefix", f"Always allow {visible(prefix)} …", "allow_always"))
+    return [
+        *offered,
+        option("no", "Reject", "reject_once"),
+        option("reason", "Reject, and say what to change", "reject_once"),
+    ]
+
+
+def option(id: str, name: str, kind: schema.PermissionOptionKind) -> schema.PermissionOption:
+    return schema.PermissionOption(option_id=id, name=name, kind=kind)
+
+
+def text_content(text: str) -> Any:
+    return schema.ContentToolCallContent(content=text_block(text))
+
+
+def _check_text(check: CheckResult) -> str:
+    error = error_excerpt(check.output) if check.outcome == "failed" else ""
+    return check_line(check) + (f"\n{fenced(error)}" if error else "")
+
+
+def _diffs(changes: Iterable[FileChange], root: Path) -> Iterable[Any]:
+    for change in changes:
+        # The protocol's diff cannot say these.
+        if change.after is None:
+            yield text_content(f"Deletes {visible(change.path)}.")
+        elif change.moved_from:
+            yield text_content(visible(f"Moves {change.moved_from} to {change.path}."))
+        yield schema.FileEditToolCallContent(
+            path=str(root / change.path),
+            old_text=None if change.before is None else _text(change.before),
+            new_text=_text(change.after),
+        )
+
+
+def _text(data: bytes | None) -> str:
+    if data and is_binary(data):
+        return f"({len(data):,} bytes that are not text)\n"
+    return TextFile("", data or b"").text
