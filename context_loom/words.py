@@ -52,12 +52,12 @@ def _tokens(text: str) -> list[str]:
     return text.translate(_ASCII_BREAKS).split() if text.isascii() else re.findall(_TOKEN, text)
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 14)
 def _words_of(token: str) -> tuple[str, ...]:
     return tuple(map(_stem, _parts(token)))
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 14)
 def _compound_of(token: str) -> str:
     is_compound = token.isascii() and len(_words_of(token)) > 1
     return _stem(token.replace("_", "").lower()) if is_compound else ""
@@ -78,7 +78,7 @@ def _without_accents(token: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 14)
 def _stem(word: str) -> str:
     """Cut an ending, so that `parse`, `parses` and `parsing` meet."""
     if not word.isascii():

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from context_loom.index.chunks import cut
-from context_loom.parsing import Outline, outline
+from context_loom.parsing import Outline, Symbol, outline
 from context_loom.sources import is_machine_made, read_text, split_lines
 from context_loom.words import compounds, split_words, words_and_compounds
 
@@ -36,7 +36,7 @@ class Document(NamedTuple):
 
     length: int = 0
     chunk_lengths: bytes = b""
-    symbols: tuple[tuple[str, str, str, int, int, str], ...] = ()
+    symbols: tuple[Symbol, ...] = ()
     chunks: tuple[tuple[int, int, int | None, str], ...] = ()
     imports: str = "[]"
     postings: tuple[str, ...] = ()
@@ -68,7 +68,7 @@ def read_document(root: Path, path: str) -> Document:
     return Document(
         sum(lengths),
         lengths.tobytes(),
-        tuple((s.name, s.qualified, s.kind, s.start, s.end, s.signature) for s in found.symbols),
+        found.symbols,
         tuple(chunks),
         json.dumps([(each.module, each.start, each.end) for each in found.imports]),
         postings,

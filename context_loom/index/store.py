@@ -5,6 +5,8 @@ import sqlite3
 import zlib
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
+from sys import intern
 from typing import NamedTuple
 
 from context_loom.index.document import Document
@@ -13,6 +15,7 @@ from context_loom.parsing import Import, Symbol
 from context_loom.results import Definition
 
 _SYMBOL = "s.name, s.qualified, s.kind, s.start, s.end, s.signature"
+_fields = attrgetter("name", "qualified", "kind", "start", "end", "signature")
 _NO_MARK = "\U00010000"
 
 
@@ -89,10 +92,10 @@ class Store:
         ).fetchone()
         return Passage(file.path, start, end, words, Symbol(*symbol) if symbol[2] else None)
 
-    def symbols(self, file: File) -> list[Symbol]:
-        """A file's symbols, in source order."""
-        query = f"SELECT {_SYMBOL} FROM symbols s WHERE file = ? ORDER BY place"
-        return [Symbol(*row) for row in self.db.execute(query, (file.id,))]
+    def symbols(self, file: File, limit: int) -> list[Symbol]:
+        """A file's first symbols, in source order."""
+        query = f"SELECT {_SYMBOL} FROM symbols s WHERE file = ? ORDER BY place LIMIT ?"
+        return [Symbol(*row) for row in self.db.execute(query, (file.id, limit))]
 
     def definitions(self, name: str | None = None) -> list[Definition]:
         """The symbols of one name, or all of them, by path and line."""
@@ -102,7 +105,14 @@ class Store:
             {condition} ORDER BY f.path, s.place""",
             values,
         )
-        return [Definition(path, Symbol(*symbol)) for path, *symbol in rows]
+        # There can be hundreds of thousands of rows, whose strings are often in memory already.
+        return [
+            Definition(
+                intern(path),
+                Symbol(intern(name), intern(full), intern(kind), start, end, intern(line)),
+            )
+            for path, name, full, kind, start, end, line in rows
+        ]
 
     def remove(self, file: File) -> None:
         """Forget a file."""
@@ -138,7 +148,7 @@ class Store:
         )
         self.db.executemany(
             "INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            ((file, place, *symbol) for place, symbol in enumerate(document.symbols)),
+            ((file, place, *_fields(symbol)) for place, symbol in enumerate(document.symbols)),
         )
         self.db.executemany(
             "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?)",

@@ -25,6 +25,7 @@ MAX_FILES = 20
 # The budget at which only matches as good as the best are shown. The bar falls with its square.
 _STRICTEST_BUDGET = 200
 _FILES_WITH_REMARKS = 2
+_MOST_OUTLINED = 5_000
 
 
 class Packer:
@@ -98,7 +99,10 @@ class Packer:
         symbols = outline(tag.path, "\n".join(builder.lines(tag.path))).symbols
         inner = [s for s in symbols if whole.start <= s.start <= whole.end and s != tag.symbol]
         builder.remark(
-            tag.path, "Too long to show whole. Outline", outline_entries(inner), limit // 3
+            tag.path,
+            "Too long to show whole. Outline",
+            outline_entries(inner[:_MOST_OUTLINED]),
+            limit // 3,
         )
         if tag.start is None:
             parts = [part for part in wanted if part.path == tag.path]
@@ -148,7 +152,7 @@ class Packer:
         self._builder.remark(file.path, "Imports", imports, limit // 2)
         hidden = [
             symbol
-            for symbol in self._corpus.store.symbols(file)
+            for symbol in self._corpus.store.symbols(file, _MOST_OUTLINED)
             if not any(snippet.start <= symbol.start <= snippet.end for snippet in shown)
         ]
         self._builder.remark(file.path, "Also defines", outline_entries(hidden), limit)

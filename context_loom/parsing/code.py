@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from sys import intern
 from typing import TYPE_CHECKING, NamedTuple
 
 from context_loom.parsing.components import COMPONENT_LANGUAGES, scripts_only
@@ -168,7 +169,9 @@ def _symbols(matches: Iterable[_Match], grammar: Grammar) -> Iterator[Symbol]:
         name = _text(match.name).strip("\"'")
         qualified = ".".join(filter(None, (parent.qualified if parent else "", match.owner, name)))
         kind = _kind(match, name, parent)
-        symbol = Symbol(name, qualified, kind, *_span(match.node, grammar), _signature(match))
+        # Two versions of a file share their strings, which halves the memory of the second.
+        span, signature = _span(match.node, grammar), intern(_signature(match))
+        symbol = Symbol(intern(name), intern(qualified), kind, *span, signature)
         # Several variables can share one statement, and none of them holds the others.
         if match.kind not in ("constant", "variable", "field"):
             enclosing.append((match.node.end_byte, symbol))

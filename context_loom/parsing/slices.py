@@ -6,12 +6,17 @@ A syntax tree takes about 200 bytes for each token, so that of a generated table
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 # Code that people write has about five characters for each token, and stays in one piece.
 MOST_TOKENS = 80_000
+# Each thread keeps the memory of the largest tree that it has made, so slices are smaller.
+_SLICES_IN_MOST = 5
 
 _ATTEMPTS = 4
+_CUTS_PER_ATTEMPT = 10
+_LONG_QUOTES = ('"""', "'''", "`")
 # A line that is no decorator or attribute, then the indentation of one that begins something new.
 _ITEM_START = re.compile(
     r"^(?![ \t]*(?:[@)\]]|#\[)).*\n(?=([ \t]*+)[^\s)\]}.#/*])"
@@ -40,15 +45,29 @@ def possible_slices(text: str, start: int) -> Iterator[Slice]:
     step = (reach - start) // _ATTEMPTS
     for limit in range(reach, start + step - 1, -step):
         items = _ITEM_START.finditer(text, limit - step, limit)
-        outermost = min(items, key=lambda item: (len(item[1]), -item.end()), default=None)
-        end = outermost.end() if outermost else limit
-        yield Slice(head + text[start:end] + _closing_lines(text, end), above + 1, end)
+        outermost_first = sorted(items, key=lambda item: (len(item[1]), -item.end()))
+        ends = [item.end() for item in outermost_first[:_CUTS_PER_ATTEMPT]] or [limit]
+        slices = (Slice(head + text[start:e] + _closing_lines(text, e), above + 1, e) for e in ends)
+        best = next(slices)
+        yield next((each for each in chain([best], slices) if _is_balanced(each.text)), best)
+
+
+def _is_balanced(text: str) -> bool:
+    """A quick guess at whether every long string and every brace is closed."""
+    in_string = any(text.count(quote) % 2 for quote in _LONG_QUOTES)
+    return not in_string and text.count("{") == text.count("}")
 
 
 def _reach(text: str, start: int) -> int:
-    if len(text) - start <= MOST_TOKENS:
+    if not start and _after_tokens(text, 0, MOST_TOKENS) == len(text):
         return len(text)
-    tokens = re.compile(rf"(?:\s*+(?:\w++|\S)){{{MOST_TOKENS}}}+").match(text, start)
+    return _after_tokens(text, start, MOST_TOKENS // _SLICES_IN_MOST)
+
+
+def _after_tokens(text: str, start: int, count: int) -> int:
+    if len(text) - start <= count:
+        return len(text)
+    tokens = re.compile(rf"(?:\s*+(?:\w++|\S)){{{count}}}+").match(text, start)
     return tokens.end() if tokens else len(text)
 
 

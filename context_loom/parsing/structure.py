@@ -18,6 +18,10 @@ class Symbol:
     end: int
     signature: str
 
+    def __reduce__(self) -> tuple[type["Symbol"], tuple[str | int, ...]]:
+        # The index's readers pickle every symbol, and a dataclass's own way is much slower.
+        return Symbol, (self.name, self.qualified, self.kind, self.start, self.end, self.signature)
+
 
 def is_named(symbol: Symbol, name: str) -> bool:
     """Whether `name`, such as `total`, `Cart.total` or `Cart::total`, fits the symbol."""

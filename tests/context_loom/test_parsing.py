@@ -213,7 +213,7 @@ def test_an_unknown_language_has_no_structure():
 def test_a_long_file_read_in_slices_has_the_same_outline(monkeypatch, path, head, unit, tail):
     text = head + "".join(map(unit.format, range(60))) + tail
     whole = outline(path, text)
-    monkeypatch.setattr("context_loom.parsing.slices.MOST_TOKENS", 130)
+    monkeypatch.setattr("context_loom.parsing.slices.MOST_TOKENS", 500)
     assert outline(path, text) == whole
     assert syntax_errors(path, text) == []
     assert syntax_errors(path, text.replace("f40(", "f40(("))
@@ -221,5 +221,5 @@ def test_a_long_file_read_in_slices_has_the_same_outline(monkeypatch, path, head
 
 @pytest.mark.parametrize("text", ["x = [" + "1," * 500 + "]", "x = [\n" + "1,\n" * 500 + "]\n"])
 def test_a_text_without_a_good_place_to_cut_is_still_read_to_its_end(monkeypatch, text):
-    monkeypatch.setattr("context_loom.parsing.slices.MOST_TOKENS", 130)
+    monkeypatch.setattr("context_loom.parsing.slices.MOST_TOKENS", 500)
     assert outline("a.py", "def f(): ...\n" + text).symbols[0].name == "f"

@@ -35,9 +35,14 @@ def dropped_code(
 ) -> list[Dropped]:
     """`elsewhere` is the text that the change adds to other files, where code may have moved."""
     file = EditedFile(path, Source(path, before), Source(path, after), True)
+    return dropped_from(file, request, elsewhere)
+
+
+def dropped_from(file: EditedFile, request: str, elsewhere: str) -> list[Dropped]:
+    """`dropped_code` for a file that has been read already."""
     if not file.is_code:
         return []
-    now = f"{after}\n{elsewhere}"
+    now = f"{file.after.text}\n{elsewhere}"
     asked = {word for word in split_words(request) if len(word) > 2} - english.SMALL_WORDS
     lost = [*_definitions(file, now, request, asked), *_branches(file, now, request, asked)]
     if english.PRUNING.search(request):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from agents.core.outcome import Obligation
 from agents.deck.obligations.doubts import Doubts
-from agents.deck.obligations.dropped import dropped_code
+from agents.deck.obligations.dropped import dropped_from
 from agents.deck.obligations.edits import Edit, EditedFile
 from agents.deck.obligations.evidence import Gap, PartEvidence
 from agents.deck.obligations.project import ChangedProject
@@ -91,7 +91,7 @@ def _dropped(reading: Reading, edit: Edit, doubts: Doubts) -> Iterator[Obligatio
         if not file.exists or not file.removed.strip():
             continue
         elsewhere = "\n".join(other.added for other in edit if other is not file)
-        for lost in dropped_code(file.path, file.before.text, file.after.text, request, elsewhere):
+        for lost in dropped_from(file, request, elsewhere):
             listed = Obligation(
                 kind="kept",
                 text="Code that the request does not mention stays",
