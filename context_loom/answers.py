@@ -11,7 +11,7 @@ from context_loom.project_files import ProjectFiles, Snapshot
 from context_loom.ranking.corpus import Corpus
 from context_loom.ranking.files import Hints
 from context_loom.ranking.query import parse_query
-from context_loom.ranking.ranker import Candidate, rank, rank_targets
+from context_loom.ranking.ranker import Candidate, rank, rank_definitions
 from context_loom.results import Definition, Pack, Progress
 from context_loom.secrets import SecretsRule
 
@@ -68,4 +68,4 @@ class Answers:
 
     def targets(self, request: str, within: Sequence[str]) -> list[tuple[Definition, float]]:
         """What `Loom.rank_symbols` gives, in full."""
-        return rank_targets(self.candidates(request, within))
+        return rank_definitions(parse_query(request), self.candidates(request, within))

@@ -92,7 +92,7 @@ class Loom:
     def rank_symbols(
         self, query: str, limit: int = 8, *, paths: Sequence[str] = ()
     ) -> list[tuple[Definition, float]]:
-        """The definitions that a short request is most likely about, best first.
+        """The definitions that a request is most likely about, best first.
 
         Scores are shares of 1. `paths`, files or folders, confine the search.
         """

@@ -54,7 +54,7 @@ def _start(root: Path, paths: Sequence[str], stack: ExitStack) -> IO[bytes]:
 
 
 def serve() -> None:
-    """The whole life of a reader process."""
+    """The main function of a reader process."""
     # Reading makes no cycles, so the collector would only walk the word caches again and again.
     gc.disable()
     root, paths = pickle.load(sys.stdin.buffer)

@@ -29,7 +29,7 @@ class File(NamedTuple):
 
 
 class Passage:
-    """A stored chunk. Each one is read once for a query, so it is known by its identity."""
+    """A stored chunk. A query reads each one only once, so they are compared by identity."""
 
     def __init__(self, path: str, start: int, end: int, words: str, symbol: Symbol | None) -> None:
         self.path = path

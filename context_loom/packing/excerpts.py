@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 from context_loom.packing.reasons import passage_reason
 from context_loom.parsing import Symbol
-from context_loom.ranking.ranker import Candidate, passage_shares, rank_targets
+from context_loom.ranking.ranker import ORDER_WEIGHT, Candidate, passage_shares, rank_targets
 
 _MOST_EXCERPTS = 100
 _LONGEST_WHOLE_SYMBOL = 80
-# How far reading the request as a one-line order counts, beside reading it as a bug report.
-_TARGET_WEIGHT = 0.2
 _HAVE_BODIES = ("function", "method", "class", "type", "impl")
 
 
@@ -33,7 +31,7 @@ def excerpts(candidates: Sequence[Candidate]) -> list[Excerpt]:
     for candidate in candidates:
         for passage, worth in passage_shares(candidate).items():
             path, symbol = passage.path, passage.symbol
-            worth += _TARGET_WEIGHT * targets.pop((path, symbol), 0) if symbol else 0
+            worth += ORDER_WEIGHT * targets.pop((path, symbol), 0) if symbol else 0
             reason = passage_reason(candidate.passages[passage])
             parts.append(Excerpt(path, passage.start, passage.end, reason, symbol, worth))
     parts = _best_first(parts)

@@ -44,6 +44,7 @@ class FileRole(StrEnum):
     DATA = "data"
 
 
+@lru_cache(maxsize=1 << 16)
 def role_of(path: str) -> FileRole:
     """ASIDE is code kept beside the product, such as examples; DATA is whatever is left over."""
     *folders, name = path.split("/")
@@ -68,6 +69,9 @@ class Corpus:
         self.listing = store.files()
         self.files = {file.id: file for file in self.listing.values() if file.length}
         self.roles = {id_: role_of(file.path) for id_, file in self.files.items()}
+        self.with_role = {
+            role: {id_ for id_, own in self.roles.items() if own is role} for role in FileRole
+        }
         self.modules = {id_: module_path(file.path) for id_, file in self.files.items()}
         self.at_top = [file for file in self.files.values() if "/" not in file.path]
         self.postings = cache(store.postings)
@@ -97,7 +101,7 @@ class Corpus:
         return math.log(total / (files + 0.5)) / math.log(total / 1.5)
 
     def bm25(self, terms: Mapping[str, float], field: Field = Field.TEXT) -> Scores:
-        """Each file's score for weighted terms. A long path or many names cost nothing."""
+        """Each file's score for weighted terms. Only the text's length lowers a score."""
         scores: Scores = defaultdict(float)
         damping = self._damping if field is Field.TEXT else self._label_damping
         for term, share in terms.items():
@@ -110,14 +114,14 @@ class Corpus:
     def likelihood(self, terms: Mapping[str, float], files: Iterable[int]) -> Scores:
         """How much likelier each file makes the terms than the project does, as a logarithm.
 
-        Unlike BM25, this holds it against a long file that it lacks a term.
+        Unlike BM25, this lowers the score of a long file that lacks a term.
         """
         scores = dict.fromkeys(files, 0.0)
         known = {term: weight for term, weight in terms.items() if self.postings(term)}
         total = sum(known.values())
         for term, weight in known.items():
             postings = self.postings(term)
-            expected = _PRIOR_WORDS * sum(map(len, postings.values())) / self._length
+            expected = _PRIOR_WORDS * len("".join(postings.values())) / self._length
             for id_ in scores.keys() & postings.keys():
                 scores[id_] += weight / total * math.log1p(len(postings[id_]) / expected)
         return {

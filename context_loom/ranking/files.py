@@ -22,6 +22,8 @@ _ASKED_FOR_BY = {
 }
 _SHORTEST_NAME_PART = 4
 _IN_TITLE = 2.0
+# A long report shares more words and phrases with tests and documents than a short order does.
+_IN_REPORT = 1.5
 # People say "in the readme" or "to requirements" for the files at a project's top.
 _DESTINATION = re.compile(r"\b(?:in|into|to|from|update) (?:the )?(\w+)", re.IGNORECASE)
 
@@ -37,7 +39,7 @@ class Hints(NamedTuple):
 
 def finding_signals(corpus: Corpus, query: Query, hints: Hints) -> dict[str, Scores]:
     """The signals that can make any file a candidate."""
-    title = {term: weight * _focus(corpus, term) for term, weight in query.title_terms.items()}
+    title = {term: weight * _topicality(corpus, term) for term, weight in query.title_terms.items()}
     framed = _framed(corpus, query)
     tagged = paths_within(corpus.listing, hints.tagged)
     return {
@@ -59,11 +61,16 @@ def finding_signals(corpus: Corpus, query: Query, hints: Hints) -> dict[str, Sco
 def role_signals(corpus: Corpus, query: Query, named: Scores) -> dict[str, Scores]:
     """Mark tests, documents and the like, unless the request's first line asks for them."""
     exempt = {id_ for id_, score in named.items() if score > 1}
+    # A report's title often mentions a test or the documentation in passing.
+    asking = (
+        split_words(" ".join(query.title.split()[:3])) if query.is_report else query.title_terms
+    )
+    strength = _IN_REPORT if query.is_report else 1.0
     signals: dict[str, Scores] = {}
     for role, words in _ASKED_FOR_BY.items():
-        files = {id_ for id_, own in corpus.roles.items() if own is role} - exempt
-        asked_for = any(word in query.title_terms for word in words)
-        signals[role.value] = dict.fromkeys(files, 0.2 if asked_for else 1.0)
+        files = corpus.with_role[role] - exempt
+        asked_for = any(word in asking for word in words)
+        signals[role.value] = dict.fromkeys(files, 0.2 if asked_for else strength)
     return signals
 
 
@@ -74,9 +81,10 @@ def refining_signals(
     modules = {id_: corpus.modules[id_] for id_ in candidates}
     return {
         "likelihood": corpus.likelihood(query.terms, candidates),
-        "file_name": {id_: _spelt(corpus, query, module) for id_, module in modules.items()},
+        "file_name": {id_: _name_share(corpus, query, module) for id_, module in modules.items()},
         "whole_file_name": {id_: _in_title(query, module) for id_, module in modules.items()},
         "folder": {id_: _in_folder(corpus, query, module) for id_, module in modules.items()},
+        "area": {id_: _in_area(query, module) for id_, module in modules.items()},
         "uncommitted": _flags(corpus, hints.uncommitted),
         "history": _history(corpus, query, hints),
     }
@@ -100,8 +108,8 @@ def files_called(corpus: Corpus, path: str) -> list[File]:
     ]
 
 
-def _focus(corpus: Corpus, term: str) -> float:
-    """A topic recurs in the files that have it; a word used in passing does not."""
+def _topicality(corpus: Corpus, term: str) -> float:
+    """High for a term that is repeated in the files that have it, as a file's subject is."""
     postings = corpus.postings(term)
     return math.sqrt(math.log(1 + sum(map(len, postings.values())) / max(len(postings), 1)))
 
@@ -145,7 +153,7 @@ def _named(corpus: Corpus, query: Query) -> Scores:
     return {id_: score / math.sqrt(len(scores)) for id_, score in scores.items()}
 
 
-def _spelt(corpus: Corpus, query: Query, module: str) -> float:
+def _name_share(corpus: Corpus, query: Query, module: str) -> float:
     """How much of a file's name the request's words spell, even run together as in `docfields`."""
     name = posixpath.basename(module).lower()
     parts = [term for term in query.terms if term in name and len(term) >= _SHORTEST_NAME_PART]
@@ -157,16 +165,20 @@ def _spelt(corpus: Corpus, query: Query, module: str) -> float:
 def _in_title(query: Query, module: str) -> bool:
     """Whether the title has every word of a file's name."""
     words = words_of_name(posixpath.basename(module))
-    return bool(words) and all(_heard(word, query) for word in words)
+    return bool(words) and all(_title_has(word, query) for word in words)
 
 
 def _in_folder(corpus: Corpus, query: Query, module: str) -> float:
     """The title's words in a file's folders tell namesakes such as `mysql/client` apart."""
     words = dict.fromkeys(words_of_name(posixpath.dirname(module)))
-    return sum(corpus.rarity(Field.PATH + word) for word in words if _heard(word, query))
+    return sum(corpus.rarity(Field.PATH + word) for word in words if _title_has(word, query))
 
 
-def _heard(word: str, query: Query) -> bool:
+def _in_area(query: Query, module: str) -> float:
+    return len(query.area.intersection(words_of_name(module))) / max(len(query.area), 1)
+
+
+def _title_has(word: str, query: Query) -> bool:
     """Whether the title has the word, or a longer or shorter form: `auth`, "authentication"."""
     if len(word) < _SHORTEST_NAME_PART:
         return word in query.title_terms

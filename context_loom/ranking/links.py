@@ -47,7 +47,7 @@ def _called(corpus: Corpus, id_: int, own: Mapping[Passage, Signals], belief: Sc
 
 
 def _crowded(corpus: Corpus, belief: Scores) -> Scores:
-    """Files of one folder share their words, so each further one is weaker than it looks."""
+    """A discount for each better file in the same folder, since neighbours share their words."""
     ahead: Counter[str] = Counter()
     scores = {}
     for id_ in belief:

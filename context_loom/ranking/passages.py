@@ -24,7 +24,7 @@ _MOST_TERMS = 60
 _MOST_PASSAGES = 180
 _FEWEST_PER_FILE = 2
 _BRANCHES = split_words("if elif else for return")
-# Filler that is no keyword can only come from comments.
+# In code, filler words other than keywords occur only in comments, so they measure those.
 _SHAPE_WORDS = FILLER - set(split_words("in not is this i a and or")) | set(_BRANCHES)
 
 

@@ -36,6 +36,8 @@ _FORM = re.compile(
 )
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LABEL = re.compile(r"^\W*(?:fix|feat|bug|chore)(?![./-]?\w)[]:\s]*", re.IGNORECASE)
+_AREA = re.compile(r"\W?\w*\(([^()]+)\)!?:|([\w/ ,.-]{1,30}):")
+_SHORTEST_REPORT = 200
 _NAME = re.compile(r"[^\W\d]\w*")
 _CODE_LIKE = re.compile(r"_|.[A-Z]|\d")
 _PLACE = re.compile(r"(?<![\w-])(?:[\w-]+(?:(?:[./]|::)\.?[\w-]+)+|(?<=`)\w+-[\w-]+(?=`))")
@@ -55,6 +57,10 @@ class Query(NamedTuple):
     """Terms and names map to their weights. The title is the first line."""
 
     title: str
+    is_report: bool
+    """Whether a body of some length follows the title, as in a bug report."""
+    area: frozenset[str]
+    """The words of a label before the title, as in `parser: ...` or `fix(parser): ...`."""
     terms: dict[str, float]
     title_terms: dict[str, float]
     title_starts: frozenset[str]
@@ -79,12 +85,15 @@ def parse_query(text: str) -> Query:
     text = _FORM.sub("", _COLOUR.sub("", text).strip()).strip()
     text = _LABEL.sub("", text) or text
     title = text.partition("\n")[0][:300]
+    area = _AREA.match(title)
     title_terms, title_names = _terms(title), _names(title)
     said = [word for word in split_words(title) if word not in FILLER]
     terms = _terms(text)
     terms |= {term: terms.get(term, 1) + 1 for term in title_terms}
     return Query(
         title=title,
+        is_report=len(text) > len(title) + _SHORTEST_REPORT,
+        area=frozenset(split_words(area[1] or area[2]) if area else ()),
         terms=terms,
         title_terms=title_terms,
         title_starts=frozenset(t[:n] for t in title_terms for n in range(3, len(t) + 1)),

@@ -1,10 +1,11 @@
 """Combine the signals: shortlist files, look inside them, then rank both."""
 
+import heapq
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import repeat
-from operator import mul
+from operator import itemgetter, mul
 from typing import NamedTuple
 
 from context_loom.index.store import File, Passage
@@ -24,11 +25,14 @@ from context_loom.results import Definition
 
 _CANDIDATES = 40
 _FILE_WEIGHTS = weights.FILE | weights.FILE_BY_JUDGEMENT
-# A passage's signals that also speak for its file.
-_LIFTED = ("phrase", "member", "name", "title_share")
+# A file gets the highest value that any of its passages has for each of these.
+_ALSO_FOR_FILES = ("phrase", "member", "name", "title_share", "branches")
 _PASSAGE_SCALE = 4
 # A further passage of a likely file is a better bet than the best one of an unlikely file.
 _TRUST_IN_FILES, _TRUST_IN_PASSAGES = 1.3, 0.8
+_CLEAR_TARGET = 0.5
+# How far reading the request as a one-line order counts, beside reading it as a bug report.
+ORDER_WEIGHT = 0.2
 
 
 class Candidate(NamedTuple):
@@ -48,13 +52,16 @@ def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ())
     if within:
         found &= {corpus.listing[path].id for path in paths_within(corpus.listing, within)}
     signals |= role_signals(corpus, query, signals["named"])
-    first = dict(_best_first(corpus, _totals(signals, weights.SHORTLIST, found))[:_CANDIDATES])
+    early = _totals(signals, weights.SHORTLIST, found)
+    least = min(heapq.nlargest(_CANDIDATES, early.values()), default=0)
+    leading = {id_: score for id_, score in early.items() if score >= least}
+    first = dict(_best_first(corpus, leading)[:_CANDIDATES])
     signals |= refining_signals(corpus, query, hints, first)
     passages: dict[int, dict[Passage, Signals]] = defaultdict(dict)
     for passage, evidence in passage_signals(corpus, query, first).items():
         passages[corpus.listing[passage.path].id][passage] = evidence
         evidence["score"] = weigh(evidence, weights.PASSAGE)
-    signals |= _lifted(passages)
+    signals |= _from_passages(passages)
     signals["title_phrase"] = title_phrase_scores(query, passages)
     alone = _totals(signals, _FILE_WEIGHTS, set(first))
     signals |= link_signals(corpus, dict(_best_first(corpus, shares(alone))), passages)
@@ -93,20 +100,47 @@ def rank_targets(candidates: Sequence[Candidate]) -> list[tuple[Definition, floa
     return sorted(shares(scores).items(), key=lambda pair: -pair[1])
 
 
+def rank_definitions(
+    query: Query, candidates: Sequence[Candidate]
+) -> list[tuple[Definition, float]]:
+    """The likely definitions for any request, best first, with shares of 1.
+
+    An order that clearly names one is taken at its word. Otherwise the request is mostly read as
+    describing a fault, which points to the likely passages of the likely files.
+    """
+    targets = dict(rank_targets(candidates))
+    if not query.is_report and max(targets.values(), default=1) > _CLEAR_TARGET:
+        return list(targets.items())
+    faults = dict.fromkeys(targets, 0.0)
+    for candidate in candidates:
+        for passage, worth in passage_shares(candidate).items():
+            if passage.symbol and (found := Definition(passage.path, passage.symbol)) in faults:
+                faults[found] += worth
+    total = math.fsum(faults.values()) or 1
+    mixed = {
+        found: (faults[found] / total + ORDER_WEIGHT * share) / (1 + ORDER_WEIGHT)
+        for found, share in targets.items()
+    }
+    return sorted(mixed.items(), key=lambda pair: -pair[1])
+
+
 def weigh(signals: Mapping[str, float], table: Mapping[str, float]) -> float:
     """The weighted sum of the signals that the table names."""
     return math.fsum(map(mul, table.values(), map(signals.get, table, repeat(0))))
 
 
-def _lifted(passages: Mapping[int, Mapping[Passage, Signals]]) -> dict[str, Scores]:
-    lifted: dict[str, Scores] = defaultdict(dict)
+def _from_passages(passages: Mapping[int, Mapping[Passage, Signals]]) -> dict[str, Scores]:
+    signals_of: dict[str, Scores] = defaultdict(dict)
     for id_, own in passages.items():
         scores = sorted((s["score"] / _PASSAGE_SCALE for s in own.values()), reverse=True)
-        lifted["best_passage"][id_] = scores[0]
-        lifted["second_passage"][id_] = scores[:2][-1]
-        for name in _LIFTED:
-            lifted[f"best_{name}"][id_] = max([signals.get(name, 0) for signals in own.values()])
-    return lifted
+        signals_of["best_passage"][id_] = scores[0]
+        signals_of["second_passage"][id_] = scores[:2][-1]
+        signals_of["commentary"][id_] = max(own.values(), key=itemgetter("score"))["commentary"]
+        for name in _ALSO_FOR_FILES:
+            signals_of[f"best_{name}"][id_] = max(
+                [signals.get(name, 0) for signals in own.values()]
+            )
+    return signals_of
 
 
 def _totals(signals: Mapping[str, Scores], table: Mapping[str, float], files: set[int]) -> Scores:

@@ -1,26 +1,29 @@
-"""What each signal is worth. docs/loom.md describes them; `benchmarks/loom_fit.py` refits them."""
+"""What each signal is worth. `benchmarks/loom_fit.py` refits FILE and PASSAGE."""
 
 FILE = {
-    "words": 0.65,
-    "title_words": 0.28,
-    "word_pairs": 0.75,
-    "path": 0.69,
-    "path_pairs": 1.0,
-    "file_name": 0.79,
-    "defines": 0.98,
-    "frame": 0.86,
-    "imported": 1.49,
-    "best_passage": 1.17,
-    "second_passage": 1.01,
-    "best_phrase": 1.5,
-    "best_member": 1.22,
-    "best_name": 1.25,
-    "whole_file_name": 0.57,
-    "folder": 1.1,
-    "best_title_share": 1.14,
-    "likelihood": 0.59,
-    "title_phrase": 1.27,
-    "crowded": -0.49,
+    "words": 0.81,
+    "title_words": 0.25,
+    "word_pairs": 0.96,
+    "path": 0.74,
+    "path_pairs": 1.07,
+    "file_name": 0.89,
+    "defines": 0.97,
+    "frame": 0.78,
+    "imported": 1.35,
+    "best_passage": 1.34,
+    "second_passage": 0.98,
+    "best_phrase": 1.47,
+    "best_member": 1.23,
+    "best_name": 1.29,
+    "whole_file_name": 0.25,
+    "folder": 1.42,
+    "best_title_share": 1.29,
+    "likelihood": 0.49,
+    "title_phrase": 1.4,
+    "crowded": -0.17,
+    "area": 0.78,
+    "best_branches": 0.44,
+    "commentary": -0.25,
 }
 
 PASSAGE = {
@@ -48,10 +51,10 @@ PASSAGE = {
     "commentary": -0.48,
 }
 
-# Set by judgement: the benchmark has no history, no earlier turn and no language without imports,
-# and its answer is never a test or a document, so a fit would learn nothing here, or wrongly.
+# Set by judgement: a benchmark case has no tags, no earlier turn and no uncommitted work, and its
+# answer is never a test or a document, so a fit would learn nothing here, or learn it wrongly.
 FILE_BY_JUDGEMENT = {
-    "named": 2.0,
+    "named": 2.4,
     "tagged": 4.0,
     "last_turn": 1.5,
     "uncommitted": 0.5,
@@ -77,7 +80,8 @@ SHORTLIST = FILE_BY_JUDGEMENT | {
     "frame": 0.64,
 }
 
-# A bug report leads to logic near the names it quotes; a one-line order leads to the name itself.
+# PASSAGE suits a bug report, whose fix is in logic near the names that it quotes. These suit a
+# one-line order such as "raise the late fee", whose target is the named definition itself.
 TARGET = {
     "title_words": 4.0,
     "spoken_name": 3.0,

@@ -9,6 +9,7 @@ from weakref import WeakSet
 from agents.core import events
 from agents.core.actions import DIFF, Ruling
 from agents.core.outcome import Obligation, Status
+from context_loom.loom import LARGE_PROJECT_FILES
 from protoagent.cli.styles import say, show_action
 from protoagent.services.display import obligation_lines, progress_lines, receipt_lines
 from protoagent.services.story.narrator import Narrator
@@ -105,10 +106,12 @@ class Printer:
         if event.phase == "reading" or (event.phase == "writing" and not event.detail):
             return
         percent = 100 * (event.done or 0) // event.total if event.total else 0
-        step = event.phase, event.detail, percent // (10 if event.phase == "downloading" else 101)
+        many_files = event.phase == "indexing" and (event.total or 0) >= LARGE_PROJECT_FILES
+        is_long = many_files or event.phase == "downloading"
+        step = event.phase, event.detail, percent // (10 if is_long else 101)
         if step != self._progress:
             self._progress = step
-            share = f" {percent}%" if event.phase == "downloading" and event.total else ""
+            share = f" {percent}%" if is_long and event.total else ""
             self._line(f"… {event.phase.capitalize()} {event.detail}".strip() + share, "dim")
 
 

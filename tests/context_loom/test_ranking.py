@@ -180,3 +180,31 @@ def test_the_titles_words_count_for_more_side_by_side(loom_of):
 def test_one_folder_does_not_fill_the_top_with_equals(loom_of):
     loom = loom_of(dict.fromkeys(("a/x.py", "a/y.py", "b/z.py"), "send(mail)\n"))
     assert [file.path for file in loom.pack("send").files] == ["a/x.py", "b/z.py", "a/y.py"]
+
+
+@pytest.mark.parametrize("label", ["smtp:", "fix(smtp):", "refactor(smtp)!:"])
+def test_a_label_before_the_title_names_the_part_of_the_project(loom_of, label):
+    loom = loom_of(dict.fromkeys(("mail/a.py", "smtp/a.py"), "send(mail, smtp)\n"))
+    assert best(loom, f"{label} send mail twice") == "smtp/a.py"
+
+
+def test_a_report_that_mentions_a_test_in_passing_leads_to_the_source(loom_of):
+    code = "def send(mail):\n    return lost(mail)\n"
+    others = {f"tests/test_{n}.py": "def test_it(): ...\n" for n in range(9)}
+    loom = loom_of({**others, "tests/test_a.py": f"{code}def test_it(): ...\n", "b.py": code})
+    body = "\nWhen I send mail it is lost. " * 10
+    in_passing = loom.pack(f"Mail is lost when we send it from a test{body}").files
+    asked_for = loom.pack(f"Add a test for lost mail{body}").files
+    assert in_passing[0].path == "b.py"
+    scores = [next(f.score for f in each if "_a." in f.path) for each in (in_passing, asked_for)]
+    assert scores[0] < 0.05 < 0.2 < scores[1]
+
+
+def test_a_report_leads_to_the_logic_and_not_to_a_namesake(loom_of):
+    logic = (
+        "def _drain(outbox):\n    for letter in outbox:\n        if letter.bounced:\n"
+        "            return retry(letter)\n"
+    )
+    loom = loom_of({"a.py": f"def retry(letter): ...\n\n\n{logic}"})
+    report = "retry is skipped\n" + "A bounced letter stays in the outbox for good. " * 6
+    assert loom.rank_symbols(report)[0][0].symbol.name == "_drain"
