@@ -17,11 +17,14 @@ from agents.deck.pipeline.view import (
     VALUES,
     CodeView,
     identifiers,
+    is_code,
+    is_python,
     is_test,
     name_of,
     stems,
 )
 from agents.deck.pipeline.work import Work
+from agents.deck.pipeline.write.lines import KEY
 from agents.deck.places import Place
 from agents.deck.request import read_request
 from context_loom.tokens import estimate_tokens
@@ -57,7 +60,9 @@ async def answer(work: Work, question: str, earlier: str = "") -> str:
         named = await asyncio.to_thread(_named, view, question)
     query = question if named or question.isascii() else await work.asker.in_english(question)
     lines = await asyncio.to_thread(_evidence, view, query, named)
-    prompt = f"{_listing(lines)}\n\n{clip(question, QUESTION_TOKENS)}".strip()
+    prompt = (
+        f"{_listing(_with_values(lines, question))}\n\n{clip(question, QUESTION_TOKENS)}".strip()
+    )
     for seed, temperature in enumerate(TEMPERATURES):
         request = ModelRequest(
             work.asker.system("answer"),
@@ -147,6 +152,24 @@ def _uses(view: CodeView, name: str) -> Iterator[SourceLine]:
                 if around and around[-1].name != name:
                     yield SourceLine(path, around[-1].start, lines[around[-1].start - 1])
                     yield SourceLine(path, number, text)
+
+
+def _with_values(lines: Sequence[SourceLine], question: str) -> list[SourceLine]:
+    """A small model only works with a setting's value if that stands on the line that reads it."""
+    settings = {
+        key[1]: line
+        for line in lines
+        if (key := KEY.match(line.text)) and key[1] not in identifiers(question)
+        if key[1].isupper() or not is_code(line.path)
+    }
+    noted, moved = [], set()
+    for line in lines:
+        is_user = is_code(line.path) and line not in settings.values()
+        read = [settings[key] for key in settings if is_user and key in identifiers(line.text)]
+        mark = "  # " if is_python(line.path) else "  // "
+        noted.append(line._replace(text=line.text + "".join(mark + s.text.strip() for s in read)))
+        moved.update(read)
+    return [line for line in noted if line not in moved]
 
 
 def _listing(lines: Sequence[SourceLine]) -> str:
