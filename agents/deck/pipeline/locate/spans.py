@@ -84,6 +84,7 @@ def _background(view: CodeView, job: Job) -> Iterator[str]:
     if not is_code(job.path) or step.kind in ("document", "repair"):
         return
     own = {s.name for s in job.symbols if job.span.start < s.start <= job.span.stop}
+    own.update((step.place.symbol or "").split(".")[:-1])
     names = re.findall(r"[A-Za-z_$][\w$]*", f"{step.subject} {step.instruction}")
     for name in dict.fromkeys(names):
         is_code_like = "_" in name or not name.islower() or f"{name}(" in step.instruction

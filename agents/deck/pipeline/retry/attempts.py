@@ -155,10 +155,11 @@ class Writer:
         ):
             return ""
         verb, arguments = await self.work.asker.operation(job.step.instruction)
-        if verb == "delete" and (after := without_calls(job, " ".join(arguments))) != job.text:
+        is_whole = job.symbol and stems(job.symbol.name) <= stems(" ".join(arguments))
+        what = job.step.instruction if is_whole else " ".join(arguments)
+        if verb == "delete" and (after := without_calls(job, what)) != job.text:
             refuse_faults(job, after)
             return after
-        is_whole = job.symbol and stems(job.symbol.name) <= stems(" ".join(arguments))
         if verb == "delete" and is_whole:
             is_whole = not speaks_of_inside(self.work.view, job.step.place, job.step.instruction)
         if is_whole and verb in ("document", "test", "delete"):
