@@ -43,7 +43,9 @@ def drive(options: Options, as_json: bool, job: Job) -> int:
         if as_json and not output.finished:
             output.on_event(RunFinished(status=Status.FAILED, reason=str(error)))
         raise
-    return EXIT_CODES[report.status or Status.FAILED] if report else 0
+    if report is None:
+        raise ConfigError("That command starts no task, so it does nothing here. See run --help.")
+    return EXIT_CODES[report.status or Status.FAILED]
 
 
 def _with_model(options: Options) -> Options:

@@ -3,7 +3,9 @@
 import base64
 import os
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from string import ascii_uppercase
 from urllib.parse import unquote
@@ -19,6 +21,7 @@ from context_loom import Loom
 
 MAX_BYTES = 10_000_000
 MOST_IMAGES = 20
+_MOST_CANDIDATES = 200
 _OTHER_PROFILE = "Ask about it first, or use --profile large."
 
 _SUFFIX = r"\.(?:png|jpe?g|gif|webp|heic|heif|bmp|tiff?|avif)"
@@ -60,12 +63,14 @@ class WithImages:
 
 def named_images(text: str, loom: Loom) -> list[NamedImage]:
     """Those that exist. A path in a sentence, without `@`, counts only if it is whole."""
-    named, position = [], 0
-    while match := _NAMED.search(text, position):
+    named, position, files = [], 0, cache(loom.files)
+    for _ in range(_MOST_CANDIDATES if re.search(_SUFFIX, text, re.IGNORECASE) else 0):
+        if (match := _NAMED.search(text, position)) is None:
+            break
         typed = match["quoted"] or match["spaced"] or re.sub(r"\\(.)", r"\1", match["bare"] or "")
         if typed.startswith("file://"):
             typed = unquote(typed.removeprefix("file://"))
-        found = typed and _locate(typed, loom)
+        found = typed and _locate(typed, loom, files)
         if found:
             named.append(NamedImage(*found, *match.span()))
         # A line that opens with another path may still name an image further on.
@@ -73,11 +78,11 @@ def named_images(text: str, loom: Loom) -> list[NamedImage]:
     return named
 
 
-def _locate(typed: str, loom: Loom) -> tuple[Path, str] | None:
+def _locate(typed: str, loom: Loom, files: Callable[[], Sequence[str]]) -> tuple[Path, str] | None:
     """Raises ConfigError for a secret, and for a link that leads out of the project."""
     file = Path(os.path.normpath(loom.root / os.path.expanduser(typed)))  # noqa: PTH111
     if not os.path.isfile(file):  # noqa: PTH113
-        alike = [path for path in loom.files() if f"/{path}".endswith(f"/{typed}")]
+        alike = [path for path in files() if f"/{path}".endswith(f"/{typed}")]
         if len(alike) != 1:
             return None
         file = loom.root / alike[0]

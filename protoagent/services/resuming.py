@@ -8,6 +8,7 @@ from typing import Self
 from pydantic import Field
 
 from agents.core.actions import CapabilityPolicy
+from agents.core.records import Text
 from agents.core.state import StatePart
 from agents.workspace.checks import Check
 from protoagent.services.connections import ModelConnections
@@ -26,6 +27,7 @@ class Choices(StatePart):
     window: int | None = None
     approve: str | None = None
     checks: list[Check] = Field(default_factory=list)
+    allow_read: list[Text] = Field(default_factory=list)
 
     @classmethod
     def of(
@@ -42,6 +44,7 @@ class Choices(StatePart):
             window=options.window,
             approve=policy.mode.value,
             checks=list(checks),
+            allow_read=list(map(str, options.allow_read)),
         )
 
 
@@ -72,4 +75,5 @@ def options_to_resume(run_id: str | None, given: Options) -> tuple[str, Options]
         window=given.window or (saved.window if same_model else None),
         profile=given.profile or saved.profile,
         approve=given.approve or saved.approve,
+        allow_read=tuple(map(Path, saved.allow_read)),
     )

@@ -71,7 +71,7 @@ def prepare_review(loom: Loom, argument: str, window: int) -> ReviewRequest:
     return ReviewRequest(
         f"Review {comparison.title}. {focus}".strip(),
         Attachment(text=text, replaces_pack=True, line_counts=counts),
-        f"Reviewing {len(sections)} of {len(paths)} changed files.{left_out}",
+        f"Reviewing {comparison.title}, in {len(sections)} of {len(paths)} files.{left_out}",
     )
 
 

@@ -102,8 +102,8 @@ class TaskRunner:
         attachment: Attachment | None = None,
     ) -> RunReport:
         """Do one task. Wrong usage raises ConfigError; all else ends in a RunFinished event."""
-        if self._plans_first and not (read_only or attachment):
-            return await self.plan(request, images)
+        if self._plans_first and not read_only:
+            return await self.plan(request, images, attachment)
         self._steering.clear()
         expect = "answer" if read_only else self._options.expect
         permissions = READ_ONLY if read_only else ALL
@@ -111,11 +111,14 @@ class TaskRunner:
         state.parts[Attachment.key] = attachment or Attachment()
         return await self._start(state)
 
-    async def plan(self, request: str, images: Sequence[ImageBlock] = ()) -> RunReport:
+    async def plan(
+        self, request: str, images: Sequence[ImageBlock] = (), attachment: Attachment | None = None
+    ) -> RunReport:
         """Draft a plan with writes and commands off. If the user approves it, carry it out."""
         self._steering.clear()
         state = self._new_state(request, images, "answer", READ_ONLY | {APPROVE_PLAN})
         state.parts[PlanState.key] = PlanState(drafting=True, reviewed=self._can_ask)
+        state.parts[Attachment.key] = attachment or Attachment()
         return await self._start(state)
 
     async def resume(self, run_id: str | None) -> RunReport:

@@ -72,13 +72,14 @@ def _find_or_add(top: Path, branch: str) -> tuple[Path, bool]:
     main = next(iter(checkouts))
     folder = next((place for place, name in checkouts.items() if name == branch), None)
     if folder == main:
-        raise ConfigError(f"{branch} is checked out in {main} itself. Name another branch.")
+        raise ConfigError(f"{branch} is checked out in the repository itself. Name another branch.")
     if folder and not folder.is_dir():
         raise ConfigError(f"{folder} is gone. Run `git worktree prune`, and try again.")
     if folder:
         return folder, False
     # Beside the repository, where its own tools and searches do not come upon the copy.
-    folder = main.with_name(f"{main.name}.worktrees") / branch
+    beside = top if ".git" in main.parts else main  # A submodule's is listed by its git folder.
+    folder = beside.with_name(f"{beside.name}.worktrees") / branch
     known = run_git(top, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
     exists = {f"refs/heads/{branch}", f"refs/remotes/origin/{branch}"} & {*known.split("\n")}
     what = (str(folder), branch) if exists else ("-b", branch, str(folder))
