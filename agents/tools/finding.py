@@ -15,7 +15,7 @@ from agents.core.errors import ToolError
 from agents.tools.spellings import FOLDER
 from agents.workspace import search as searching
 from agents.workspace.files import Workspace
-from agents.workspace.globs import Selection, is_glob, select
+from agents.workspace.globs import GlobSelection, is_glob, select
 from context_loom.notebooks import is_notebook
 from context_loom.sources import may_be_source
 
@@ -134,7 +134,7 @@ class Finding:
 
     async def _select(
         self, path: str, include: list[str], exclude: str | tuple[str, ...]
-    ) -> Selection:
+    ) -> GlobSelection:
         return await asyncio.to_thread(select, self._workspace, path, include, _patterns(exclude))
 
     def _with_context(self, hits: list[searching.Hit], call: Search) -> list[str]:
@@ -160,16 +160,16 @@ def _patterns(given: str | tuple[str, ...]) -> list[str]:
     return [pattern.strip() for pattern in patterns if pattern.strip()]
 
 
-def _listing(files: list[str], chosen: Selection, nothing: str) -> str:
+def _listing(files: list[str], chosen: GlobSelection, nothing: str) -> str:
     rows = [limited_rows(files), *_links(chosen)] if files else [*_left_out(chosen), nothing]
     return "\n".join(rows)
 
 
-def _links(chosen: Selection) -> Iterator[str]:
+def _links(chosen: GlobSelection) -> Iterator[str]:
     return _note("Through links", (f"{link} -> {to}" for link, to in chosen.followed.items()))
 
 
-def _left_out(chosen: Selection) -> Iterator[str]:
+def _left_out(chosen: GlobSelection) -> Iterator[str]:
     return _note("Left out, being ignored or a link; name one to see it", chosen.left_out)
 
 

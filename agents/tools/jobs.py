@@ -8,7 +8,7 @@ from agents.core.context import ToolContext
 from agents.core.errors import ToolError
 from agents.core.events import CommandOutput
 from agents.core.tools import Tool, ToolOutcome
-from agents.tools.shell_arguments import Job
+from agents.tools.shell_arguments import JobCommand
 from agents.workspace.background import BackgroundCommand
 from agents.workspace.checks import Verifier
 
@@ -17,7 +17,7 @@ WAIT_SECONDS = 5.0
 
 
 def job_tool(verifier: Verifier, capabilities: Collection[str]) -> Tool[Any]:
-    return Tool("job", Job, partial(_use_job, verifier), capabilities)
+    return Tool("job", JobCommand, partial(_use_job, verifier), capabilities)
 
 
 async def start_job(verifier: Verifier, command: str, context: ToolContext) -> ToolOutcome:
@@ -28,7 +28,7 @@ async def start_job(verifier: Verifier, command: str, context: ToolContext) -> T
     return await _read(job, WAIT_SECONDS, context)
 
 
-async def _use_job(verifier: Verifier, arguments: Job, context: ToolContext) -> ToolOutcome:
+async def _use_job(verifier: Verifier, arguments: JobCommand, context: ToolContext) -> ToolOutcome:
     job = verifier.background.find(arguments.id)
     if arguments.seconds > context.settings.command_seconds:
         raise ToolError(f"The longest wait is {context.settings.command_seconds:.0f} seconds.")

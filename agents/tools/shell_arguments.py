@@ -51,7 +51,7 @@ class Verify(Shell):
     command: str = ""
 
 
-class Job(Timed):
+class JobCommand(Timed):
     """Read a background job's new output, or stop it."""
 
     id: int

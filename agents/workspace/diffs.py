@@ -15,7 +15,7 @@ from agents.workspace.alignment import Block, differences, patched, split_lines
 from agents.workspace.text import is_binary
 
 if TYPE_CHECKING:
-    from unidiff import Hunk
+    from unidiff.patch import Hunk
 
 Kind = Literal["modified", "created", "deleted", "moved"]
 
@@ -127,7 +127,7 @@ def hunk_lines(hunk: "Hunk") -> list[str]:
 
 
 def _parse_file(text: str) -> DiffFile:
-    from unidiff import PatchSet
+    from unidiff.patch import PatchSet
 
     # unidiff gets the hunks alone: it fails on a name such as `x b/y`, and leaves quotes escaped.
     head, marker, body = text.partition("\n@@")

@@ -21,7 +21,7 @@ _UNSUPPORTED = re.compile(r"[@+!?*]\(|[|\\]|\{[^}]*$|\{\w+\.\.\w+\}|\[[^]]*$|(?:
 
 
 @dataclass
-class Selection:
+class GlobSelection:
     files: set[str] = field(default_factory=set)
     """Real paths."""
     followed: dict[str, str] = field(default_factory=dict)
@@ -38,7 +38,7 @@ def is_glob(workspace: Workspace, path: str) -> bool:
 
 def select(
     workspace: Workspace, path: str, include: Sequence[str] = (), exclude: Sequence[str] = ()
-) -> Selection:
+) -> GlobSelection:
     """The files under a folder or a glob that fit any of `include` and none of `exclude`."""
     exclude = [*exclude, *(pattern[1:] for pattern in include if pattern.startswith("!"))]
     include = [pattern for pattern in include if not pattern.startswith("!")]
@@ -50,7 +50,7 @@ def select(
     elif include:
         chosen = finder.matching(path, include)
     else:
-        chosen = Selection()
+        chosen = GlobSelection()
         finder.collect(chosen, workspace.locate(path), None)
     if exclude:
         rules, folder = _rules(exclude), f"{workspace.locate(path)}/"
@@ -67,21 +67,21 @@ class _Finder:
         self._workspace = workspace
         self._content = cache(workspace.content)
 
-    def matching(self, folder: str, patterns: Sequence[str]) -> Selection:
+    def matching(self, folder: str, patterns: Sequence[str]) -> GlobSelection:
         self._content(folder := self._workspace.locate(folder))
         by_folder = defaultdict(list)
         for pattern in patterns:
             for alternative in _alternatives(pattern):
                 start, rest = self._split(folder, alternative)
                 by_folder[start].append(rest)
-        chosen = Selection()
+        chosen = GlobSelection()
         for start, rests in by_folder.items():
             self.collect(chosen, start, _rules(rests))
         if not chosen.files and (odd := next(filter(_UNSUPPORTED.search, patterns), None)):
             raise ToolError(f"The pattern {odd} is not understood. Use /, *, **, ?, [ab], {{a,b}}.")
         return chosen
 
-    def collect(self, chosen: Selection, start: str, rules: IgnoreRules | None) -> None:
+    def collect(self, chosen: GlobSelection, start: str, rules: IgnoreRules | None) -> None:
         """Add what is at or under `start`, matching each file by the name that leads to it."""
         pending = [(start, "", "")]
         visited = {start}

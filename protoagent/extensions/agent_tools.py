@@ -11,7 +11,7 @@ from typing import Any
 from agents.core.actions import Capability
 from agents.core.errors import ConfigError
 from agents.deck.roles import PRESETS, TOOL_CAPABILITIES
-from protoagent.extensions.front_matter import Document
+from protoagent.extensions.front_matter import MarkdownFile
 from protoagent.settings.files import suggest
 
 _ALLOW_KEYS = ("tools", "allowedtools", "allowtools", "enabledtools", "includetools", "coretools")
@@ -70,7 +70,7 @@ _TOOL_NAME = re.compile(r"[^\s,;\[\]\"'(]+(?:\([^)]*\))?")
 Warn = Callable[[str], None]
 
 
-def agent_tools(document: Document, warn: Warn) -> list[str]:
+def agent_tools(document: MarkdownFile, warn: Warn) -> list[str]:
     lists: list[list[str]] = []
     withheld: set[str] = set()
     for key, value in document.fields.items():

@@ -19,7 +19,7 @@ _PROSE = ("description", "purpose")
 
 
 @dataclass(frozen=True)
-class Document:
+class MarkdownFile:
     path: Path
     fields: dict[str, Any]
     """Keys are in lower case, without - and _. Every scalar is text."""
@@ -41,11 +41,11 @@ class Document:
         return ""
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path) -> MarkdownFile:
     text = read_text(path)
     opening = _OPENING.match(text)
     if not opening:
-        return Document(path, {}, text.strip())
+        return MarkdownFile(path, {}, text.strip())
     closing = _CLOSING.search(text, opening.end())
     if not closing:
         raise ConfigError(f"{path}: its front matter has no closing --- line.")
@@ -55,7 +55,7 @@ def read_document(path: Path) -> Document:
     header = textwrap.dedent(header.expandtabs(2))
     fields = _mapping(header) or dict(_loose_entries(path, header))
     plain = {_plain(key): value for key, value in fields.items()}
-    return Document(path, plain, text[closing.end() :].strip(), tuple(fields))
+    return MarkdownFile(path, plain, text[closing.end() :].strip(), tuple(fields))
 
 
 def _plain(key: str) -> str:

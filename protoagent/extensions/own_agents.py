@@ -16,7 +16,7 @@ from agents.deck.roles import (
     registry,
 )
 from protoagent.extensions.agent_tools import RESTRICTING_KEYS, Warn, agent_tools
-from protoagent.extensions.front_matter import Document, read_document
+from protoagent.extensions.front_matter import MarkdownFile, read_document
 from protoagent.extensions.memory import REMEMBER
 from protoagent.extensions.places import Places
 from protoagent.extensions.skills import LOAD_SKILL
@@ -61,7 +61,7 @@ def _read_agent(path: Path, places: Places) -> Role:
     return define_role(_name(document), purpose, agent_tools(document, warn), prompt, model)
 
 
-def _name(document: Document) -> str:
+def _name(document: MarkdownFile) -> str:
     given = document.text("name") or document.path.stem.removesuffix(".agent")
     name = "-".join(given.lower().split())
     if not re.fullmatch(r"[a-z_][a-z0-9_-]{0,63}", name):
@@ -77,7 +77,7 @@ def _name(document: Document) -> str:
     return name
 
 
-def _model(document: Document, of_project: bool, warn: Warn) -> str | None:
+def _model(document: MarkdownFile, of_project: bool, warn: Warn) -> str | None:
     model = document.text("model")
     if model.lower() in ("", "inherit", "default"):
         return None

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from agents.core.messages import (
     AssistantMessage,
@@ -118,7 +118,7 @@ def _without_images(message: M) -> M:
     content = (
         TextBlock(text=_NO_IMAGE) if isinstance(b, ImageBlock) else b for b in message.content
     )
-    return message.model_copy(update={"content": tuple(content)})
+    return cast(M, message.model_copy(update={"content": tuple(content)}))
 
 
 def _append(history: list[Message], message: Message) -> None:

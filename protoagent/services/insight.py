@@ -28,7 +28,7 @@ async def describe_roles(tasks: TaskRunner) -> list[RoleInfo]:
 
 async def window_use(tasks: TaskRunner) -> dict[str, int]:
     """The lead's window in tokens, by use. The figures add up to the window, unless it is full."""
-    lead, pack = (await tasks.agents())[0], tasks.last_pack
+    lead, pack = (await tasks.agents())[0], tasks.executor.last_pack
     window, history = lead.model.info.window, remembered(tasks.conversation.history())
     tools = [tool.spec for tool in lean_tools(lead, frozenset(lead.capabilities))]
     used = {

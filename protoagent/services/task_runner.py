@@ -1,47 +1,40 @@
 """The runs of one conversation: starting, resuming and steering them."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import cast
 
 from agents.core.actions import ApprovalMode, Capability, CapabilityPolicy
 from agents.core.agent import Agent
 from agents.core.compaction import compact_conversation
-from agents.core.errors import ConfigError, ProtoAgentError
-from agents.core.events import Listener, ModelRequested, Notice, PackBuilt, RunEvent, RunFinished
-from agents.core.lifecycle import execute
+from agents.core.errors import ConfigError
+from agents.core.events import Listener, Notice
 from agents.core.messages import Compaction, ImageBlock, TextBlock, UserMessage
 from agents.core.model import Effort
 from agents.core.outcome import Expectation, FileChange, Revise, Status
 from agents.core.protocols import Ports
 from agents.core.report import RunReport
 from agents.core.state import Budget, RunContext, RunState
-from agents.deck.assembly import Deck, roles_for_lead
+from agents.deck.assembly import roles_for_lead
 from agents.deck.attachments import Attachment
 from agents.deck.gate_state import GateState
 from agents.deck.kept_review import review_staged
-from agents.deck.planning import APPROVE_PLAN, with_plan
+from agents.deck.planning import APPROVE_PLAN
 from agents.deck.plans import PlanState
-from agents.deck.profiles import Profile, choose_profile
 from agents.deck.request.reading import may_want_a_change
 from agents.deck.roles import ARCHITECT, Role
-from agents.tools.outside import OutsideReading
 from protoagent.extensions.web import host_place
 from protoagent.services import history
-from protoagent.services.changes import undo_messages
 from protoagent.services.checking import offer_check, offer_undo
-from protoagent.services.command_news import ended_jobs
 from protoagent.services.connections import ModelConnections
 from protoagent.services.consent import AlwaysAllowApprover, User
-from protoagent.services.file_news import outside_changes, recent_files
-from protoagent.services.images import attach_images, named_images, takes_no_images, with_images
+from protoagent.services.file_news import recent_files
+from protoagent.services.images import named_images, takes_no_images, with_images
 from protoagent.services.kept_edits import KeptEdits, KeptStore, review_message
-from protoagent.services.loom import secrets_rule
 from protoagent.services.options import Options
 from protoagent.services.project import Project
 from protoagent.services.resuming import Choices
+from protoagent.services.run_executor import RunExecutor
 from protoagent.settings import projects
-from protoagent.settings.home import state_dir
 from protoagent.settings.keys import new_masker, redactor
 from protoagent.storage.formats import preview
 
@@ -61,7 +54,7 @@ class TaskRunner:
         user: User | None,
     ) -> None:
         self._project, self._models, self._options = project, models, options
-        self._listener, self._user = listener, user
+        self._user = user
         mode = ApprovalMode(options.approve or project.config.approve)
         self.policy = CapabilityPolicy(mode, allowed_places=self._standing_places())
         self.effort = options.effort or project.config.effort
@@ -69,9 +62,7 @@ class TaskRunner:
         self.conversation = history.open_conversation(
             project.root, options.session_id, latest=options.latest
         )
-        self.last_pack: PackBuilt | None = None
-        """The last one that a model was sent."""
-        self._built_pack: PackBuilt | None = None
+        self.executor = RunExecutor(project, models, options, listener, user)
         self._plans_first = options.plan
         self._lead = (options.agent or ARCHITECT.card.name).lower()
         roles_for_lead(self._lead, project.extensions)  # An unknown lead is refused at once.
@@ -81,17 +72,6 @@ class TaskRunner:
     def roles(self) -> list[Role]:
         """The lead, then its workers."""
         return roles_for_lead(self._lead, self._project.extensions)
-
-    @property
-    def profile(self) -> Profile | None:
-        """The main model's profile, once it is known."""
-        info = self._models.info
-        return self._chosen_profile or (choose_profile(info) if info else None)
-
-    @property
-    def _chosen_profile(self) -> Profile | None:
-        name = self._options.profile or self._project.config.profile
-        return None if name == "auto" else Profile(name)
 
     async def run(
         self,
@@ -137,7 +117,7 @@ class TaskRunner:
         """Pass the user's words to the run, at its next step."""
         named, model = named_images(text, self._project.loom), self._models.info
         if model and model.images is False and (named or images):
-            self._emit(Notice(text=takes_no_images(model, "the image")))
+            self.executor.emit(Notice(text=takes_no_images(model, "the image")))
         else:
             images = (*with_images(text, named).images, *images)
         self._steering.append(UserMessage(content=(TextBlock(text=text), *images)))
@@ -157,7 +137,9 @@ class TaskRunner:
             raise ConfigError("Kept edits need your approval, so the mode cannot be `none`.")
         await self._models.connect(*self.roles)
         for edits in self._kept.all():
-            if run_id in (None, edits.run_id) and (staged := self._kept.fitted(edits, self._emit)):
+            if run_id in (None, edits.run_id) and (
+                staged := self._kept.fitted(edits, self.executor.emit)
+            ):
                 await self._review(edits, staged)
 
     async def _review(self, edits: KeptEdits, staged: dict[str, FileChange]) -> None:
@@ -165,8 +147,8 @@ class TaskRunner:
         state.context = state.context.model_copy(update={"run_id": edits.run_id})
         state.staged = staged
         masker = new_masker(self._project.config)
-        ports = Ports(self.policy, self._approver, [self._emit], masker=masker)
-        settled, result = await review_staged(self._deck(), state, ports)
+        ports = Ports(self.policy, self._approver, [self.executor.emit], masker=masker)
+        settled, result = await review_staged(self.executor.deck(), state, ports)
         if isinstance(settled, Revise) and settled.cause == "stale":
             return  # A save during the review conflicts with them, and they stay kept.
         self._kept.remove(edits)
@@ -180,7 +162,7 @@ class TaskRunner:
     def open_conversation(self, session_id: str | None) -> None:
         """Go on with a stored conversation, or start a new one."""
         self.conversation = history.open_conversation(self._project.root, session_id)
-        self.last_pack = self._built_pack = None
+        self.executor.forget_pack()
         self.policy.allowed_places = self._standing_places()
         if self._approver:
             self._approver.end_conversation()
@@ -188,7 +170,7 @@ class TaskRunner:
     async def agents(self) -> list[Agent]:
         """The agents as the next run would have them, in the order of `roles`."""
         await self._models.connect(*self.roles)
-        agents = self._deck().agents(self._lead, frozenset(Capability), staged={})
+        agents = self.executor.deck().agents(self._lead, frozenset(Capability), staged={})
         return [agents[role.card.name] for role in self.roles]
 
     async def compact(self) -> Compaction | None:
@@ -244,13 +226,13 @@ class TaskRunner:
         """Offer what a run has left behind, and carry out a plan that it got approved."""
         plan, receipt = state.part(PlanState), report.receipt
         if self._user:
-            await offer_undo(self._user, self._project.root, report, self._emit)
+            await offer_undo(self._user, self._project.root, report, self.executor.emit)
         cut_short = report.status in (Status.BLOCKED, Status.INCOMPLETE)
         # Hunks that the user has just left out wait until they ask.
         if receipt.kept and cut_short and self._can_ask and not receipt.partial:
             await self.review_kept(state.context.run_id)
         elif receipt.kept:
-            self._emit(self._kept.reminder(receipt.kept))
+            self.executor.emit(self._kept.reminder(receipt.kept))
         if not (plan.drafting and plan.approved and report.status is Status.COMPLETED):
             return report
         self._plans_first = False
@@ -262,76 +244,10 @@ class TaskRunner:
         return await self._start(work)
 
     async def _execute(self, state: RunState) -> RunReport:
-        try:
-            await self._models.connect(*roles_for_lead(state.lead, self._project.extensions))
-        except ConfigError:
-            raise
-        except ProtoAgentError as error:
-            return self._end_unstarted(state, Status.FAILED, str(error))
-        except asyncio.CancelledError:
-            self._end_unstarted(state, Status.CANCELLED)
-            raise
-        if not state.frames:
-            lead = roles_for_lead(state.lead, self._project.extensions)[0]
-            model, small = (
-                self._models.provider_for(lead).info,
-                self._deck().profile_of(lead) is Profile.SMALL,
-            )
-            if note := attach_images(state, self._project.loom, model, is_small=small):
-                self._emit(Notice(text=note))
-        self.conversation.note_model(self._models.spec or "")
-        journal = self._project.journal
-        self.conversation.append(undo_messages(journal, self.conversation.id))
-        self.conversation.append(outside_changes(journal, self._project.root, self.conversation.id))
-        self.conversation.append(ended_jobs(self._project.background, self.conversation.id))
         self.load_allow_rules()
-        with history.recording(state, redactor(self._project.config)) as recorder:
-            ports = Ports(
-                policy=self.policy,
-                approver=self._approver,
-                listeners=[recorder.listener, self._emit],
-                conversation=self.conversation,
-                checkpoints=recorder.checkpoints,
-                blobs=recorder.blobs,
-                masker=new_masker(self._project.config),
+        try:
+            return await self.executor.execute(
+                state, self.conversation, self.policy, self._approver, self._steering
             )
-            loop = with_plan(self._deck().assemble(state, ports), self._project.loom)
-            loop.run.steering = self._steering
-            try:
-                return await execute(loop)
-            finally:
-                self._kept.add(state)
-
-    def _end_unstarted(self, state: RunState, status: Status, reason: str = "") -> RunReport:
-        finished = RunFinished(
-            run_id=state.context.run_id,
-            agent=state.lead,
-            session_id=state.context.session_id,
-            status=status,
-            reason=reason,
-        )
-        # Recording the end of a saved run would lose the state that it can still resume from.
-        if not state.frames:
-            with history.recording(state, redactor(self._project.config)) as recorder:
-                recorder.listener(finished)
-        self._emit(finished)
-        return RunReport.of([finished])
-
-    def _deck(self) -> Deck:
-        return Deck(
-            loom=self._project.loom,
-            journal=self._project.journal,
-            verifier=self._project.verifier(),
-            model_for=self._models.provider_for,
-            profile=self._chosen_profile,
-            extensions=self._project.extensions,
-            ask_user=self._user.answer if self._user else None,
-            outside=OutsideReading(self._project.loom, secrets_rule, (state_dir(),)),
-        )
-
-    def _emit(self, event: RunEvent) -> None:
-        if isinstance(event, PackBuilt):
-            self._built_pack = event
-        elif isinstance(event, ModelRequested) and event.with_evidence:
-            self.last_pack = self._built_pack
-        self._listener(event)
+        finally:
+            self._kept.add(state)

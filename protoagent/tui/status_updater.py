@@ -28,7 +28,7 @@ class StatusUpdater:
         info = session.models.info
         facts.model, facts.mode = session.models.spec or "no model", session.tasks.policy.mode
         facts.local, facts.window = (info.local, info.window) if info else (None, 0)
-        facts.profile = (session.tasks.profile or "") if info else ""
+        facts.profile = (session.tasks.executor.profile or "") if info else ""
         self._bar.refresh()
 
     def greeting_facts(self) -> dict[str, str]:
@@ -49,7 +49,7 @@ class StatusUpdater:
 
     async def show_history(self) -> None:
         """Set the context meter without a request. The small profile sends no history."""
-        if self._session.models.info and self._session.tasks.profile is not Profile.SMALL:
+        if self._session.models.info and self._session.tasks.executor.profile is not Profile.SMALL:
             use = await window_use(self._session.tasks)
             self._bar.facts.tokens = use["Prompt"] + use["Tools"] + use["History"]
 

@@ -26,13 +26,13 @@ HEADINGS: dict[str, str] = {
 }
 
 
-class Asker(Protocol):
+class DialogHost(Protocol):
     def __call__(self, dialog: Dialog[T]) -> Awaitable[T]: ...
 
 
 @dataclass
 class ScreenUser:
-    ask: Asker
+    ask: DialogHost
     app: App[Any]
     request: str = ""
     """What the changes under review were asked for with."""

@@ -29,7 +29,7 @@ LEVELS = {"ok": ("✓", "good"), "warning": ("!", "warning"), "problem": ("✗",
 async def agents(controller: ChatController, _: str) -> None:
     roles = await describe_roles(controller.session.tasks)
     cards: list[RenderableType] = [
-        Text.assemble(("Profile  ", "muted"), str(controller.session.tasks.profile))
+        Text.assemble(("Profile  ", "muted"), str(controller.session.tasks.executor.profile))
     ]
     for role in roles:
         facts = [("model", role.model), ("tools", ", ".join(role.tools) or "none")]
@@ -41,7 +41,10 @@ async def agents(controller: ChatController, _: str) -> None:
 
 
 async def context(controller: ChatController, _: str) -> None:
-    use, pack = await window_use(controller.session.tasks), controller.session.tasks.last_pack
+    use, pack = (
+        await window_use(controller.session.tasks),
+        controller.session.tasks.executor.last_pack,
+    )
     total, info = sum(use.values()), controller.session.models.info
     shares = (
         (name, f"{tokens:>9,}", meter(tokens / total, 30, "muted" if name == "Free" else "accent"))
@@ -49,7 +52,7 @@ async def context(controller: ChatController, _: str) -> None:
     )
     heading = literal(f"The window: {info.window if info else total:,} tokens", "bold")
     content: list[RenderableType] = [heading, grid(shares, "", "", "")]
-    if controller.session.tasks.profile is Profile.SMALL:
+    if controller.session.tasks.executor.profile is Profile.SMALL:
         content.append(literal(NARROW_QUESTIONS, "muted"))
     if pack:
         items = ((f"{item.path}:{item.start}-{item.end}", item.reason) for item in pack.items)

@@ -19,7 +19,7 @@ REPORTING = ("/saferepr.py", "/assertion/util.py", "/unittest/util.py", "/_code/
 """What these call only describes a failure, and is no cause of it."""
 
 
-class Recorder:
+class ResultRecorder:
     """One run of a test runner. While it lasts, runners that the tests start record nothing."""
 
     def __init__(self):
@@ -117,7 +117,10 @@ class Recorder:
 
 class PytestPlugin:
     def __init__(self, config):
-        self.recorder, self.top = Recorder(), str(getattr(config, "rootpath", "") or config.rootdir)
+        self.recorder, self.top = (
+            ResultRecorder(),
+            str(getattr(config, "rootpath", "") or config.rootdir),
+        )
 
     def name(self, nodeid):
         path, separator, rest = nodeid.partition("::")
@@ -162,7 +165,7 @@ def watch_unittest(runner):
     def run_recorded(self, suite):
         if SWITCH not in os.environ:
             return run(self, suite)
-        recorder, result = Recorder(), None
+        recorder, result = ResultRecorder(), None
         make_result = self._makeResult
         self._makeResult = lambda: _recording(make_result(), recorder)
         if recorder.tests or recorder.files:

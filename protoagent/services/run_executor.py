@@ -1,0 +1,137 @@
+"""Taking one run to its end: its models, its deck, its recording and its events."""
+
+import asyncio
+
+from agents.core.actions import CapabilityPolicy
+from agents.core.errors import ConfigError, ProtoAgentError
+from agents.core.events import Listener, ModelRequested, Notice, PackBuilt, RunEvent, RunFinished
+from agents.core.lifecycle import execute
+from agents.core.messages import UserMessage
+from agents.core.outcome import Status
+from agents.core.protocols import Approver, Ports
+from agents.core.report import RunReport
+from agents.core.state import RunState
+from agents.deck.assembly import Deck, roles_for_lead
+from agents.deck.planning import with_plan
+from agents.deck.profiles import Profile, choose_profile
+from agents.tools.outside import OutsideReading
+from protoagent.services import history
+from protoagent.services.changes import undo_messages
+from protoagent.services.command_news import ended_jobs
+from protoagent.services.connections import ModelConnections
+from protoagent.services.consent import User
+from protoagent.services.file_news import outside_changes
+from protoagent.services.images import attach_images
+from protoagent.services.loom import secrets_rule
+from protoagent.services.options import Options
+from protoagent.services.project import Project
+from protoagent.settings.home import state_dir
+from protoagent.settings.keys import new_masker, redactor
+
+
+class RunExecutor:
+    def __init__(
+        self,
+        project: Project,
+        models: ModelConnections,
+        options: Options,
+        listener: Listener,
+        user: User | None,
+    ) -> None:
+        self._project, self._models, self._options = project, models, options
+        self._listener, self._user = listener, user
+        self.last_pack: PackBuilt | None = None
+        """The last one that a model was sent."""
+        self._built_pack: PackBuilt | None = None
+
+    def forget_pack(self) -> None:
+        self.last_pack = self._built_pack = None
+
+    @property
+    def profile(self) -> Profile | None:
+        """The main model's profile, once it is known."""
+        info = self._models.info
+        return self._chosen_profile or (choose_profile(info) if info else None)
+
+    @property
+    def _chosen_profile(self) -> Profile | None:
+        name = self._options.profile or self._project.config.profile
+        return None if name == "auto" else Profile(name)
+
+    async def execute(
+        self,
+        state: RunState,
+        conversation: history.StoredConversation,
+        policy: CapabilityPolicy,
+        approver: Approver | None,
+        steering: list[UserMessage],
+    ) -> RunReport:
+        try:
+            await self._models.connect(*roles_for_lead(state.lead, self._project.extensions))
+        except ConfigError:
+            raise
+        except ProtoAgentError as error:
+            return self._end_unstarted(state, Status.FAILED, str(error))
+        except asyncio.CancelledError:
+            self._end_unstarted(state, Status.CANCELLED)
+            raise
+        if not state.frames:
+            lead = roles_for_lead(state.lead, self._project.extensions)[0]
+            model, small = (
+                self._models.provider_for(lead).info,
+                self.deck().profile_of(lead) is Profile.SMALL,
+            )
+            if note := attach_images(state, self._project.loom, model, is_small=small):
+                self.emit(Notice(text=note))
+        conversation.note_model(self._models.spec or "")
+        journal = self._project.journal
+        conversation.append(undo_messages(journal, conversation.id))
+        conversation.append(outside_changes(journal, self._project.root, conversation.id))
+        conversation.append(ended_jobs(self._project.background, conversation.id))
+        with history.recording(state, redactor(self._project.config)) as recorder:
+            ports = Ports(
+                policy=policy,
+                approver=approver,
+                listeners=[recorder.listener, self.emit],
+                conversation=conversation,
+                checkpoints=recorder.checkpoints,
+                blobs=recorder.blobs,
+                masker=new_masker(self._project.config),
+            )
+            loop = with_plan(self.deck().assemble(state, ports), self._project.loom)
+            loop.run.steering = steering
+            return await execute(loop)
+
+    def _end_unstarted(self, state: RunState, status: Status, reason: str = "") -> RunReport:
+        finished = RunFinished(
+            run_id=state.context.run_id,
+            agent=state.lead,
+            session_id=state.context.session_id,
+            status=status,
+            reason=reason,
+        )
+        # Recording the end of a saved run would lose the state that it can still resume from.
+        if not state.frames:
+            with history.recording(state, redactor(self._project.config)) as recorder:
+                recorder.listener(finished)
+        self.emit(finished)
+        return RunReport.of([finished])
+
+    def deck(self) -> Deck:
+        return Deck(
+            loom=self._project.loom,
+            journal=self._project.journal,
+            verifier=self._project.verifier(),
+            model_for=self._models.provider_for,
+            profile=self._chosen_profile,
+            extensions=self._project.extensions,
+            ask_user=self._user.answer if self._user else None,
+            outside=OutsideReading(self._project.loom, secrets_rule, (state_dir(),)),
+        )
+
+    def emit(self, event: RunEvent) -> None:
+        if isinstance(event, PackBuilt):
+            self._built_pack = event
+        elif isinstance(event, ModelRequested) and event.with_evidence:
+            self.last_pack = self._built_pack
+        self._listener(event)
