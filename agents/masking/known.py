@@ -15,6 +15,12 @@ _GRAM, _STRIDE = 6, 3
 _SHARED = 8
 """The most values under one gram. Thousands of tokens in a log may all start alike."""
 _CUT = re.compile(r"[\n…]|\.\.")
+_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,10}|\d{1,7}")
+
+
+def stands_alone(value: str) -> bool:
+    """Whether a secret can be known wherever it stands, and not only as a setting's value."""
+    return len(value) >= SHORTEST_VALUE and not _PLAIN_WORD.fullmatch(value)
 
 
 class KnownValues:

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from agents.masking import sources
-from agents.masking.known import SHORTEST_VALUE, KnownValues
+from agents.masking.contents import Content, ContentScanner
+from agents.masking.known import KnownValues, stands_alone
 from agents.masking.shapes import Span, secret_spans
 from context_loom.ignore import is_ignored
 from context_loom.secrets import SecretsRule
@@ -26,7 +27,6 @@ _MANGLED = re.compile(
 )
 _CODE = re.compile(r"(?=(\d[a-f][\da-f]{6}))")
 _OWN = re.compile(STEM + r"\d[\da-f]{7}")
-_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,10}|\d{1,7}")
 _PROCESS_SALT = secrets.token_bytes(32)
 
 
@@ -41,6 +41,8 @@ class Masker:
         self._salt, self._lock = salt, threading.RLock()
         self._known = KnownValues()
         self._words: set[str] = set()
+        self._kept_out: set[str] = set()
+        """The values of secret variables and closed files."""
         self._by_code: dict[str, str] = {}
         self._root: Path | None = None
         self._rule = SecretsRule()
@@ -98,6 +100,39 @@ class Masker:
         """Mask known values and no shapes, so that a later process can restore them."""
         with self._lock:
             return _spliced(text, self._known.spans(text), self._placeholder)
+
+    def content_scanner(self) -> ContentScanner:
+        with self._lock:
+            self.learn(())
+            values = frozenset(filter(stands_alone, self._kept_out))
+            return ContentScanner(values, frozenset(self._kept_out - values))
+
+    def mask_content(self, content: Content, spans: Iterable[Span]) -> bytes | None:
+        """A readable file's bytes with placeholders at these spans; None if there are none."""
+        text = content.text
+        if not (spans := _merged(span for span in spans if not _OWN.search(text, *span))):
+            return None
+
+        def placeholder(value: str) -> str:
+            self.in_project.add(value)
+            name = self._placeholder(value)
+            # Offsets in a database or a program must hold.
+            return name[: len(value)].ljust(len(value), "_") if content.is_binary else name
+
+        with self._lock:
+            return content.encoded(_spliced(text, spans, placeholder))
+
+    def learn_content(self, content: Content, *, private: bool) -> None:
+        with self._lock:
+            self._add_found(content.text, private=private)
+
+    def mask_staged(self, content: Content) -> bytes | None:
+        """Like `mask_content`, for all that is known. What a model made up stays as it is."""
+        with self._lock:
+            text = content.text
+            self._add_found(text)
+            spans = [(a, b) for a, b in self._spans(text) if text[a:b] not in self.from_model]
+            return self.mask_content(content, spans)
 
     def redact(self, text: str) -> str:
         """Mask for good, in text that is kept for people and never goes back to a model."""
@@ -166,7 +201,7 @@ class Masker:
         if not value or value in self._known.values or _OWN.search(value):
             return
         self._placeholder(value)
-        if anywhere or (len(value) >= SHORTEST_VALUE and not _PLAIN_WORD.fullmatch(value)):
+        if anywhere or stands_alone(value):
             self._known.add(value)
         elif value in self._words:
             return
@@ -177,6 +212,7 @@ class Masker:
     def _add_with_encodings(self, value: str) -> None:
         for form in sources.encodings(value) if len(value) >= 8 else [value]:
             self._add(form)
+            self._kept_out.add(form)
 
     def _add_found(self, text: str, *, private: bool = False) -> None:
         for start, end in _merged(secret_spans(text, self._words, private=private)):

@@ -76,6 +76,7 @@ class Bubblewrap:
         mounts |= {path: ("--ro-bind", path) for path in (*readable, *_settings())}
         mounts |= {path: ("--bind", path) for path in layout.writable}
         mounts[layout.root] = ("--bind", layout.copy)
+        mounts |= {path: ("--ro-bind", other) for path, other in layout.replaced.items()}
         if layout.history:
             mounts[layout.history[0] / ".git"] = ("--ro-bind", layout.history[1])
         covered = {*layout.hidden, *map(Path, _NOT_SYSTEM), *layout.caches, *host_sockets(readable)}

@@ -26,6 +26,8 @@ class Layout:
     """The top of the repository, and the folder that stands in for its `.git`."""
     caches: Sequence[Path] = ()
     """To be empty and writable, though they lie in something readable. They need not exist."""
+    replaced: dict[Path, Path] = field(default_factory=dict)
+    """Files in something readable, and what is shown in their place."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from agents.masking.masker import STEM
 from agents.workspace.commands import Ending
 from agents.workspace.sandbox.protocol import SandboxResult
 
@@ -28,6 +29,7 @@ _WALLS = {
     "needs more of git's history than the sandbox has": r"unable to read (?:blob |tree )?\w{40}"
     r"|(?:cannot|could not) read blob|bad object|unknown revision|Please tell me who you are",
     "needs your rights": r"no new privileges|^sudo: ",
+    "may need a secret that the sandbox has only as a placeholder": STEM,
 }
 _NOT_FOUND = re.compile(
     r"no such file|ENOENT|not found|not exist|cannot (?:open|find)|connect", re.I

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from agents.masking import Masker
 from agents.workspace.commands import Caps, Ending, Finished, command_argv, not_started, start
 from agents.workspace.sandbox.bubblewrap import Bubblewrap
 from agents.workspace.sandbox.confinement import Confined, Confinement, Layout, lies_in
@@ -19,11 +20,12 @@ from agents.workspace.sandbox.environment import (
 )
 from agents.workspace.sandbox.history import HistoryCopy
 from agents.workspace.sandbox.leftovers import with_leftovers
+from agents.workspace.sandbox.masked_files import MaskedFiles
 from agents.workspace.sandbox.project_copy import ProjectCopy, keep_plain_files
 from agents.workspace.sandbox.protocol import SandboxJob, SandboxResult, SetUpError
 from agents.workspace.sandbox.seatbelt import Seatbelt
 from agents.workspace.sandbox.self_test import self_test
-from agents.workspace.sandbox.survey import HiddenFinder, Survey
+from agents.workspace.sandbox.survey import BYTECODE, HiddenFinder, Survey
 from agents.workspace.sandbox.tool_caches import refused_caches, usual_caches
 from agents.workspace.sandbox.toolchains import ToolchainFinder
 from agents.workspace.sandbox.traffic import tried_network
@@ -68,9 +70,13 @@ class ProjectSandbox:
         system = self._confinement.system if self._confinement else ()
         self._toolchains = ToolchainFinder(self._root, environment, system)
         self._hidden = HiddenFinder(secrets)
+        self._masks = MaskedFiles(self._root, secrets)
         self._idle: list[tuple[ProjectCopy, HistoryCopy | None]] = []
         self._preparing = threading.Lock()
         self._caches: set[Path] = set()
+
+    def mask_with(self, masker: Masker) -> None:
+        self._masks.masker = masker
 
     async def unavailable_reason(self) -> str | None:
         if (confinement := self._confinement) is None:
@@ -129,6 +135,7 @@ class ProjectSandbox:
             effects,
             tried_network(command.remarks),
             partial(self._shows, found, layout),
+            found.masked,
         )
 
     def _shows(self, found: Survey, layout: Layout, path: Path) -> bool:
@@ -149,9 +156,31 @@ class ProjectSandbox:
         return lies_in(path, set(_ALWAYS_SHOWN))
 
     def _new_copy(self) -> tuple[ProjectCopy, HistoryCopy | None]:
-        copy, top = ProjectCopy(self._root, self._secrets), repository_root(self._root)
+        copy, top = ProjectCopy(self._root, self._secrets, self._masks), repository_root(self._root)
         folder = copy.scratch / "history" / ".git"
-        return copy, HistoryCopy(self._root, top, folder) if top else None
+        return copy, HistoryCopy(self._root, top, folder, self._masks) if top else None
+
+    def _mask_shared(
+        self, shared: Sequence[Path], hidden: list[Path], found: Survey, folder: Path
+    ) -> dict[Path, Path]:
+        """Write stand-ins for their files that hold secrets. One too large to scan is hidden."""
+        replaced: dict[Path, Path] = {}
+        covered = set(map(str, hidden))
+        for top in shared:
+            masked = self._masks.in_shared(top, covered)
+            if masked is None:
+                hidden.append(top)
+                found.withheld.append(os.path.relpath(top, self._root))
+            for path, data in (masked or {}).items():
+                replaced[path] = folder / f"masked-{len(os.listdir(folder))}"  # noqa: PTH208
+                replaced[path].write_bytes(data)
+                replaced[path].chmod(path.stat().st_mode & 0o777)
+                if self._root in path.parents:
+                    found.masked[path.relative_to(self._root).as_posix()] = data
+        hidden += {
+            path.with_name(BYTECODE) for path in (*hidden, *replaced) if path.suffix == ".py"
+        }
+        return replaced
 
     def _prepare(
         self, job: SandboxJob, copy: ProjectCopy, history: HistoryCopy | None
@@ -161,6 +190,7 @@ class ProjectSandbox:
         if home.resolve() == root:
             raise SetUpError("The project is the whole home folder. Open one project's folder.")
         private = {Path(os.path.realpath(path)) for path in (*self._private, *home_credentials())}
+        self._masks.refresh()
         found = copy.prepare(job.changes, {*private, home.resolve()})
         inner = tuple(f"{path.relative_to(root)}/" for path in private if root in path.parents)
 
@@ -178,7 +208,11 @@ class ProjectSandbox:
                 hidden += self._hidden.within(path, root, packages=True)
             for path in tools.sources & real.keys():
                 hidden += self._hidden.within(real[path], real[path], packages=False)
+            own = {*shared, *(real[path] for path in tools.sources & real.keys())}
+            own -= {path for path in own if lies_in(path, set(hidden))}
+            replaced = self._mask_shared(sorted(own), hidden, found, copy.job)
         covered = set(hidden)
+        shared = [path for path in shared if path not in covered]
         outside = {path for path in real.values() if not lies_in(path, covered)}
         writable, variables = [job.exchange.resolve()] if job.exchange else [], {}
         if any(path.endswith("go.mod") for path in found.sources):
@@ -202,6 +236,7 @@ class ProjectSandbox:
                 *usual_caches(shared),
                 *(c for c in set(self._caches) if lies_in(c, {*shared})),
             ],
+            replaced=replaced,
         )
         confined = self._confinement.confine(layout)
         return found, layout, replace(confined, environment=confined.environment | variables)

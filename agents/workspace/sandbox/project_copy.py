@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from agents.core.outcome import FileChange
+from agents.workspace.sandbox.masked_files import MaskedFiles
 from agents.workspace.sandbox.protocol import SetUpError, SideEffects
 from agents.workspace.sandbox.survey import Survey, entries_of, survey, walk
 from context_loom.listing import Lister, list_files
@@ -73,9 +74,9 @@ def _sweep() -> None:
 class ProjectCopy:
     """One job uses it at a time. It is deleted with this object."""
 
-    def __init__(self, root: Path, secrets: SecretsRule) -> None:
+    def __init__(self, root: Path, secrets: SecretsRule, masks: MaskedFiles) -> None:
         _sweep()
-        self._root, self._secrets = root, secrets
+        self._root, self._secrets, self._masks = root, secrets, masks
         self._lister = Lister(root, secrets)
         self.scratch = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
         lock = FileLock(self.scratch / "lock", thread_local=False)
@@ -89,6 +90,8 @@ class ProjectCopy:
         self._origins: dict[str, _Stamp] = {}
         """For each entry that is a true copy, the stamp of its original."""
         self._stamps: dict[str, _Stamp] = {}
+        self._masked: dict[str, bytes] = {}
+        """What was written in place of the originals that hold secrets."""
         self._staged: dict[str, bytes] = {}
         self._used = False
 
@@ -98,10 +101,14 @@ class ProjectCopy:
         found = survey(self._root, self._sources(), self._secrets, private)
         remove(self.job)
         self.job.mkdir()
+        masked = self._masked_originals(found)
         for path in reversed(list(self._stamps)):
             status = found.copied.get(path)
-            if status is None or self._origins.get(path) != _stamp(status):
+            is_level = status is not None and self._origins.get(path) == _stamp(status)
+            if not is_level or self._masked.get(path) != masked.get(path):
                 self._forget(path)
+        self._masked = masked
+        found.masked |= masked
         for path, status in found.copied.items():
             if path not in self._stamps:
                 with suppress(FileNotFoundError, PermissionError):
@@ -111,10 +118,26 @@ class ProjectCopy:
             for gone in (change.moved_from, change.path if change.after is None else None):
                 if gone:
                     self._forget(self._place(gone, found, follow=False))
+        contents = self._masks.of_changes(changes, found.sources)
         for change in changes:
+            found.masked.pop(change.path, None)
             if change.after is not None and change.path not in found.withheld:
-                self._stage(change, change.after, found)
+                self._stage(change, contents[change.path], found)
+                if contents[change.path] != change.after:
+                    found.masked[change.path] = contents[change.path]
         return found
+
+    def _masked_originals(self, found: Survey) -> dict[str, bytes]:
+        masked = {}
+        for path, status in list(found.copied.items()):
+            if stat.S_ISREG(status.st_mode):
+                ignored = path not in found.sources
+                try:
+                    if data := self._masks.of_file(f"{self._root}/{path}", status, ignored=ignored):
+                        masked[path] = data
+                except (FileNotFoundError, PermissionError):
+                    del found.copied[path]
+        return masked
 
     def settle(self, found: Survey) -> tuple[tuple[str, ...], SideEffects]:
         """Say which project files the job changed and what else it did, and remove all that."""
@@ -179,7 +202,10 @@ class ProjectCopy:
         else:
             if self._used:
                 remove(target)
-            shutil.copyfile(original, target)
+            if path in self._masked:
+                target.write_bytes(self._masked[path])
+            else:
+                shutil.copyfile(original, target)
             target.chmod(status.st_mode & 0o777 | stat.S_IRUSR)
             # A source that is put back must look newer than what an earlier job built.
             if not (self._used and is_source):
@@ -214,7 +240,8 @@ class ProjectCopy:
         if path not in self._stamps or copy.resolve() != copy or not copy.is_file():
             return True
         try:
-            before = self._staged[path] if path in self._staged else original.read_bytes()
+            given = self._masked | self._staged
+            before = given[path] if path in given else original.read_bytes()
             status = copy.stat()
             if status.st_mode != self._stamps[path][-1] or status.st_size != len(before):
                 return True

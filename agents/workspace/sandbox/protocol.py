@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from agents.core.outcome import FileChange
+from agents.masking import Masker
 from agents.workspace.commands import Finished
 
 
@@ -48,6 +49,8 @@ class SandboxResult:
     """Known only on Linux, and only of a command that has ended by itself."""
     shows: Callable[[Path], bool] = field(default=lambda path: True, compare=False)
     """Whether the command saw this path as it is on the real machine."""
+    masked_files: Mapping[str, bytes] = field(default_factory=dict)
+    """The project files that it saw with placeholders for their secrets, as it saw them."""
 
 
 class SetUpError(Exception):
@@ -56,6 +59,9 @@ class SetUpError(Exception):
 
 class Sandbox(Protocol):
     """Runs code that nobody has approved. Jobs may run side by side."""
+
+    def mask_with(self, masker: Masker) -> None:
+        """From now on, files show this masker's placeholders, and none of the secrets it knows."""
 
     async def unavailable_reason(self) -> str | None:
         """Why nothing can be run on this machine, with the remedy; None if it can."""

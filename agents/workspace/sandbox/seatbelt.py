@@ -59,7 +59,7 @@ class Seatbelt:
         rules += rule("deny file-read-data", closed)
         rules += rule("allow file-read-data file-map-executable", [*inner, *history])
         rules += rule("allow file-map-executable", self.system)
-        rules += rule("deny file-read-data", layout.hidden)
+        rules += rule("deny file-read-data", [*layout.hidden, *layout.replaced])
         rules += rule("allow file-read* file-read-data file-write* file-map-executable", own)
         rules += rule("allow network-bind network-inbound", own, "(local unix-socket {})")
         rules += rule("allow network-outbound", own, "(remote unix-socket {})")

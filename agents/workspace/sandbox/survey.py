@@ -12,6 +12,7 @@ from context_loom.stamps import UNSETTLED, stamp_of
 
 COPIED_FILES, COPIED_BYTES = 2_000, 50_000_000
 """An ignored folder with more than this, or one larger file, is shared in place of being copied."""
+BYTECODE = "__pycache__"
 _HISTORIES = frozenset({".git", ".hg", ".svn", ".jj", ".bzr"})
 _PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages"})
 _ANY_NAME = "_"
@@ -45,6 +46,8 @@ class Survey:
     """Folders, files and links, each after its parent."""
     shared: list[str] = field(default_factory=list)
     withheld: list[str] = field(default_factory=list)
+    masked: dict[str, bytes] = field(default_factory=dict)
+    """The files that the sandbox has with placeholders, and those contents."""
 
 
 def survey(root: Path, sources: set[str], secrets: SecretsRule, private: frozenset[str]) -> Survey:
@@ -59,7 +62,7 @@ def survey(root: Path, sources: set[str], secrets: SecretsRule, private: frozens
         prefix, entries = pending.pop()
         for name, entry, status in _statuses(entries):
             path = prefix + name
-            if name in _HISTORIES or name == "__pycache__" or entry.path in private:
+            if name in _HISTORIES or name == BYTECODE or entry.path in private:
                 continue
             if not stat.S_ISDIR(status.st_mode):
                 secret = path not in found.sources and secrets.closes(root, path)
@@ -110,7 +113,7 @@ def _is_large(entries: Entries) -> bool:
 
 
 class HiddenFinder:
-    """Finds what must be covered in shared folders: secrets, histories, sockets and pipes.
+    """Finds what must be covered in shared folders: secrets, caches, histories, sockets, pipes.
 
     It reads a folder again only when its entries have changed.
     """
@@ -140,7 +143,8 @@ class HiddenFinder:
             return [Path(folder)], []
         installed = installed or _is_installed(own_name, entries)
         prefix = f"{folder}/".removeprefix(f"{base}/")
-        if not installed and self._secrets.matches(prefix + _ANY_NAME):
+        is_cache = "CACHEDIR.TAG" in entries
+        if not installed and (is_cache or self._secrets.matches(prefix + _ANY_NAME)):
             return [Path(folder)], []
         hidden, folders = [], []
         for name, entry in entries.items():
@@ -160,6 +164,23 @@ class HiddenFinder:
         if self._secrets.patterns and self._secrets.matches(path) and not _BUILT_IN.matches(path):
             return True
         return name == "pip.conf" or (name[0] == "." and _BUILT_IN.matches(name))
+
+
+def own_files(top: Path, hidden: set[str]) -> Iterator[tuple[str, os.stat_result]]:
+    """The plain files at or below `top`, but not installed packages, bytecode or what is hidden."""
+    if top.is_file():
+        yield str(top), top.stat()
+    pending = [str(top)]
+    while pending:
+        entries = entries_of(folder := pending.pop())
+        name = folder.rpartition("/")[2]
+        if folder in hidden or name == BYTECODE or _is_installed(name, entries):
+            continue
+        for _, entry, status in _statuses(entries):
+            if stat.S_ISDIR(status.st_mode):
+                pending.append(entry.path)
+            elif stat.S_ISREG(status.st_mode) and entry.path not in hidden:
+                yield entry.path, status
 
 
 def walk(top: Path, enter: Callable[[os.DirEntry[str]], bool]) -> Iterator[os.DirEntry[str]]:
