@@ -65,6 +65,7 @@ class Deck:
         gate = ChangeGate(self._workspace(state.staged), self.journal, self.verifier)
         run = LiveRun(state, ports)
         run.masker.watch(self.loom.root, self.loom.secrets)
+        self.verifier.sandbox.mask_with(run.masker)
         contract = self._contract(self._workspace(state.staged))
         return Loop(run, agents, contract, ContractGate(contract, gate))
 

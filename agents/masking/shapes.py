@@ -90,6 +90,7 @@ _CODE = re.compile(
     r"[(\[{]|[)\]}:]$|^/\*|^[*!-]*[A-Za-z_$][\w$]*(?:\??\.[A-Za-z_$][\w$]*)+\W*$"
     r"|^_\w*\$|^[A-Za-z]+\$\d$|^\w*(?:[A-Z][a-z]{2,}){2}$"
 )
+_PATTERN = re.compile(r"\[[^]]*(?:\\\w|\w-\w)[^]]*\][+*{]|\\[dws][+*{]|\(\?[:P]")
 _WORDS = re.compile(r"_*[A-Za-z]+\d{0,3}(?:(?:_+|(?=[A-Z]))[A-Za-z]++\d{0,3})++|\w+(?:32|64|256)")
 
 
@@ -184,7 +185,7 @@ def _is_secret_value(name: str, value: str, quoted: bool, private: bool) -> bool
     telling = password or bool(_TOKEN_NAME.search(name))
     if private and telling:
         return len(value) >= 6
-    if " " in value or not value.isascii():
+    if " " in value or not value.isascii() or _PATTERN.search(value):
         return False
     if _WORDS.fullmatch(value) and not (looks_random(value) and len(value) >= 16):
         return password and (quoted or name.isupper()) and any(c.isdigit() for c in value)

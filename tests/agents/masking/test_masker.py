@@ -49,6 +49,7 @@ def test_a_secret_is_known_by_its_shape_and_the_rest_of_its_line_stays(line, sec
         "SECRET_KEY = os.environ['SECRET_KEY']",
         "postgres://app:${DB_PASSWORD}@db postgres://postgres:postgres@db",
         'password = "changeme"',
+        r'_TOKEN = r"[\w\u0300-\u036f]+"',
         "task-runner-for-the-year-2024 commit 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
         'if line == "-----BEGIN PRIVATE KEY-----":\n    return parse_private_key(lines)',
     ],
