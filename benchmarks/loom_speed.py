@@ -73,18 +73,26 @@ def measure_processes(name: str, project: Path, home: Path) -> None:
 
 def measure_queries(name: str, project: Path, home: Path) -> None:
     loom = Loom(project, home / "indexes")
-    loom.refresh()
-    runs = []
-    for query in QUERIES * 3:
+    # The folders are watched from the fourth question on.
+    for _ in range(5):
+        loom.refresh()
+
+    def timed(query: str) -> tuple[float, float]:
         started, cpu = time.perf_counter(), time.process_time()
         loom.pack(query)
-        runs.append((time.perf_counter() - started, time.process_time() - cpu))
+        return time.perf_counter() - started, time.process_time() - cpu
+
+    runs, after_edits = [timed(query) for query in QUERIES * 3], []
+    for number, query in enumerate(QUERIES):
+        (project / "edited.py").write_text(f"EDITS = {number}\n")
+        after_edits.append(timed(query))
     loom.close()
     show(f"{name}: query in a running process", runs)
     show(
         f"{name}: the same, bug reports only",
         [r for i, r in enumerate(runs) if "\n" in QUERIES[i % len(QUERIES)]],
     )
+    show(f"{name}: the first query after an edit", after_edits)
 
 
 def main() -> None:
@@ -94,7 +102,8 @@ def main() -> None:
     args = parser.parse_args()
     print("| Median | Seconds | CPU seconds | Peak MB |\n| --- | ---: | ---: | ---: |")
     with tempfile.TemporaryDirectory() as scratch:
-        home, projects = Path(scratch, "home"), {"Loom": args.folder}
+        home, projects = Path(scratch, "home"), {"Loom": Path(scratch, "one")}
+        shutil.copytree(args.folder, projects["Loom"])
         for copy in range(args.copies):
             shutil.copytree(args.folder, Path(scratch, "copies", f"copy{copy}"))
             projects[f"Loom, {args.copies} copies"] = Path(scratch, "copies")
