@@ -57,6 +57,9 @@ def serve() -> None:
     """The main function of a reader process."""
     # Reading makes no cycles, so the collector would only walk the word caches again and again.
     gc.disable()
+    # A build may run beside a request and its model, which should get the processor first.
+    if hasattr(os, "nice"):
+        os.nice(10)
     root, paths = pickle.load(sys.stdin.buffer)
     for path in paths:
         pickle.dump(read_document(root, path), sys.stdout.buffer)

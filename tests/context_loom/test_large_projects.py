@@ -58,10 +58,11 @@ CHANGES = {
 
 
 def settled(loom):
-    for _ in range(3):
+    for _ in range(2):
         time.sleep(0.03)
-        loom.pack("one")
-        loom.pack("one")
+        loom.refresh()
+        loom.refresh()
+    loom.pack("one")
     return loom
 
 

@@ -79,14 +79,17 @@ def _check_other_languages(target: Target) -> None:
 def _verdict(target: Target, names: Names, mention: Occurrence) -> Verdict:
     if not in_markup(mention):
         return names.means_target(mention)
-    declared = mention.source.bindings(mention.name, mention.source.root)
-    if isinstance(names, ScriptNames) and declared:
+    if not isinstance(names, ScriptNames):
+        return None
+    # What a component exports, its parents set as attributes.
+    may_be_set = is_component(target.source.path) and is_export(target.token)
+    if declared := mention.source.bindings(mention.name, mention.source.root):
         verdict = names.means_target(declared[0])
-        # What a component exports, its parents set as attributes.
-        may_be_set = is_component(target.source.path) and is_export(target.token)
         unrelated = verdict is False and not may_be_set
         return verdict if unrelated or is_plain_use(mention) else None
-    return None
+    # Some frameworks import a function without being asked to.
+    is_called = mention.source.data.startswith(b"(", mention.end)
+    return None if may_be_set or is_called or is_plain_use(mention) else False
 
 
 def _in_other_spellings(target: Target, sure: list[Occurrence]) -> list[Occurrence]:

@@ -76,6 +76,7 @@ RENAMED = {
     },
     "svelte": {
         "lib.ts": "export function §() {}\n",
+        "b.svelte": '<p class="total">{row.total}</p>\n',
         "a.svelte": "<script>\n  import { § } from './lib';\n</script>\n<b on:x={§}>{§()}</b>\n",
     },
 }
@@ -109,6 +110,7 @@ REFUSED = {
         "a.vue": VUE + '<template><p v-for="total in x">{{ total }}</p></template>'
     },
     "a shorthand in markup": {"a.svelte": "<script>\nlet § = 1;\n</script>\n<Row {total} />\n"},
+    "an automatic import": {"a.ts": "export function §() {}\n", "b.vue": "<p>{{ total() }}</p>"},
     "a store": {"a.svelte": "<script>\nconst § = writable(1);\nlog($total);\n</script>\n"},
     "a property that a parent sets": {
         "a.svelte": "<script>\nexport let § = 1;\n</script>\n",
