@@ -25,7 +25,7 @@ from protoagent.services.history import open_conversation
 
 TOKENS_A_SECOND = 200
 KEYS = 150
-CPU_KEYS = 500
+CPU_KEYS = 300
 LAUNCHES = 5
 DIFF_LINES = 5_000
 PARAGRAPH = """\
@@ -181,22 +181,24 @@ def review(url: str) -> float:
         return (time.perf_counter() - Model.replied_at) * 1000
 
 
+def show(measure: str, milliseconds: float) -> None:
+    print(f"| {measure} | {milliseconds:.{int(milliseconds < 100)}f} |", flush=True)
+
+
 def main() -> None:
     server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}"
-    rows = {"Launch to the first key painted": statistics.median(map(launch, [url] * LAUNCHES))}
+    print("| Measure | ms |\n| --- | ---: |")
+    show("Launch to the first key painted", statistics.median(map(launch, [url] * LAUNCHES)))
     for messages in (20, 2_000):
         delays, cancel = typing(url, messages)
         after = f"after {messages:,} messages"
-        rows[f"Key to paint {after}, median"] = statistics.median(delays)
-        rows[f"Key to paint {after}, 95th percentile"] = statistics.quantiles(delays, n=20)[-1]
-        rows[f"Esc to the closing card {after}"] = cancel
-    rows[f"Coder's last reply to a {DIFF_LINES:,}-line diff painted"] = review(url)
-    rows["CPU time for one key, with no stream"] = cpu_for_a_key(url)
-    print("| Measure | ms |\n| --- | ---: |")
-    for name, milliseconds in rows.items():
-        print(f"| {name} | {milliseconds:.{int(milliseconds < 100)}f} |")
+        show(f"Key to paint {after}, median", statistics.median(delays))
+        show(f"Key to paint {after}, 95th percentile", statistics.quantiles(delays, n=20)[-1])
+        show(f"Esc to the closing card {after}", cancel)
+    show(f"Coder's last reply to a {DIFF_LINES:,}-line diff painted", review(url))
+    show("CPU time for one key, with no stream", cpu_for_a_key(url))
 
 
 if __name__ == "__main__":

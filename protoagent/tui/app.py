@@ -1,11 +1,13 @@
 """The application. It paints first; the session and all that it imports come after."""
 
 import asyncio
+import io
 import os
 import signal
+import sys
 from contextlib import suppress
 from importlib import import_module
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
@@ -73,11 +75,23 @@ class ProtoAgentApp(App[None]):
                 await serving
 
 
+class _Terminal(io.FileIO):
+    """It drops output once the terminal is closed. Textual would wait for ever to write it."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return len(data)
+
+
 def run_tui(options: Options) -> int:
-    app = ProtoAgentApp(options)
+    app, terminal = ProtoAgentApp(options), _Terminal(sys.stderr.fileno(), "w", closefd=False)
+    screen = io.TextIOWrapper(io.BufferedWriter(terminal), sys.stderr.encoding, "backslashreplace")
+    sys.__stderr__ = screen  # type: ignore[misc]
     asyncio.run(_run(app))
-    for line in app.last_words:
-        print(visible(line))
+    screen.writelines(f"{visible(line)}\n" for line in app.last_words)
+    screen.flush()
     if app.failure:
         raise app.failure
     return app.return_code or 0

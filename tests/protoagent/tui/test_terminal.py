@@ -1,8 +1,10 @@
 """The installed command in a real terminal."""
 
 import os
+import pty
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -58,6 +60,23 @@ def test_a_change_is_made_by_keyboard_at_80_by_24_without_colour(shop, tmux, mon
         tmux.shows("Completed", pressing=("y approve", "y"))
         tmux("send-keys", "C-q")
         tmux.shows("left with 0")
+        tmux.shows("protoagent --session")
     request = server.requests[0]["messages"][-1]["content"]
     assert "Raise the tax.\nUse 21%.\nIt is in @pricing.py  today" in request
     assert (shop / "pricing.py").read_text() == PRICING.replace("0.2", "0.21")
+
+
+def test_closing_the_terminal_ends_the_program(shop):
+    ours, theirs = pty.openpty()
+    command = [Path(sys.executable).with_name("protoagent"), "--cwd", shop]
+    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs)
+    try:
+        seen = b""
+        while b"Choose a model" not in seen:
+            seen += os.read(ours, 65_536)
+        os.close(ours)
+        process.send_signal(signal.SIGHUP)
+        assert process.wait(PATIENCE_SECONDS) == 0
+    finally:
+        process.kill()
+        os.close(theirs)
