@@ -22,6 +22,7 @@ class Capability(StrEnum):
     RUN = "process.run"
     REMEMBER = "memory.write"
     MCP = "mcp.call"
+    REMOTE = "agent.remote"
     WEB = "web.fetch"
     READ_OUTSIDE = "outside.read"
 

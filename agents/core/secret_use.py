@@ -22,14 +22,14 @@ SENDS_A_SECRET = "This uses one of your secrets, which the model knows only as a
 async def restore_call(context: AgentContext, call: ToolCall) -> ToolCall:
     """The call with real secrets, if it stays in the project or is put to a person.
 
-    Any other tool, and any URL, gets the placeholders. Raises ToolError if the call may not run.
+    Other tools, URLs and remote agents get placeholders. Raises ToolError if the call may not run.
     """
     tool = await find_tool(context, call.name)
     if tool is None:
         return call
     masker, needs = context.masker, set(tool.capabilities)
     local = bool(needs) and needs <= {Capability.READ, Capability.WRITE}
-    if not (local or tool.action) or Capability.WEB in needs:
+    if not (local or tool.action) or needs & {Capability.WEB, Capability.REMOTE}:
         return call
     if masker.leftover(masker.restore(_joined(call.arguments))):
         # After a restart the masker has yet to see what the placeholder stands for.

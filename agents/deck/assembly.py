@@ -1,7 +1,7 @@
 """Turning the roles into the agents of one run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ from agents.deck.extensions import Extensions
 from agents.deck.gate import ChangeGate
 from agents.deck.obligations.commands import wants_output
 from agents.deck.profiles import Profile, choose_profile
+from agents.deck.remote import ReturnedDiffFirst, remote_tool
 from agents.deck.roles import ARCHITECT, CODER, SOLO, VERIFIER, Role, registry, workers
 from agents.deck.templates import render
 from agents.tools.files import workspace_tools
@@ -40,7 +41,7 @@ from agents.workspace.journal import Journal
 from context_loom import Loom
 
 LEAN_TOOLS = {Profile.SMALL: 8, Profile.MEDIUM: 10, Profile.LARGE: 16, Profile.API: 24}
-LEAD_GRANT = frozenset({Capability.REMEMBER, Capability.MCP, Capability.WEB})
+LEAD_GRANT = frozenset({Capability.REMEMBER, Capability.MCP, Capability.WEB, Capability.REMOTE})
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,15 @@ class Deck:
             if VERIFIER.capabilities <= permissions:
                 own.append(self._commands.for_architect(VERIFIER.name, VERIFIER.purpose))
         agents[lead.card.name] = self._agent(lead, workspace, own, prepare)
+        effects = lead.card.capabilities & {Capability.WRITE, Capability.DELEGATE}
+        may_write = bool(effects) and Capability.WRITE in permissions
+        for remote in self.extensions.remote_agents:
+            worker = self._agent(remote.stand_in, workspace, [tools[name] for name in CODER.tools])
+            agents[remote.name] = replace(worker, driver=ReturnedDiffFirst(workspace))
+            leader, tool = agents[lead.card.name], remote_tool(remote, may_write=may_write)
+            agents[lead.card.name] = replace(
+                leader, tools=[tool, *leader.tools], lean_tools=leader.lean_tools + 1
+            )
         return agents
 
     @property

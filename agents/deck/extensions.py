@@ -6,6 +6,7 @@ from typing import Any
 
 from agents.core.tools import Tool, Toolbox
 from agents.deck.conventions import Conventions
+from agents.deck.remote import RemoteAgent
 from agents.deck.roles import Role
 from agents.deck.templates import Sections
 
@@ -13,6 +14,7 @@ from agents.deck.templates import Sections
 @dataclass(frozen=True)
 class Extensions:
     roles: Sequence[Role] = ()
+    remote_agents: Sequence[RemoteAgent] = ()
     prompts: Mapping[str, Sections] = field(default_factory=dict)
     """By role: sections that replace or add to its own. An empty one removes it."""
     conventions: Conventions = field(default_factory=Conventions)

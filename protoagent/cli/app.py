@@ -21,6 +21,7 @@ from protoagent.cli import (
     options,
     run,
     runs,
+    serve,
     sessions,
     trust,
     undo,
@@ -68,6 +69,7 @@ def tui(
 
 app.command()(run.run)
 app.command()(acp.acp)
+app.command()(serve.serve)
 app.command()(context.context)
 app.command()(undo.undo)
 app.command()(undo.redo)

@@ -83,7 +83,9 @@ async def _fetch_page(call: FetchPage, context: ToolContext) -> str:
 
     url = _parsed(call.url)
     try:
-        client = httpx.AsyncClient(headers=_HEADERS, timeout=None, trust_env=not _is_own(url.host))
+        client = httpx.AsyncClient(
+            headers=_HEADERS, timeout=None, trust_env=not is_own_host(url.host)
+        )
         async with asyncio.timeout(SECONDS), client:
             return await _follow(client, url)
     except TimeoutError:
@@ -152,7 +154,7 @@ def _markdown(html: str, url: str) -> str:
         raise ToolError(f"{url} cannot be read as HTML: {error}") from None
 
 
-def _is_own(host: str) -> bool:
+def is_own_host(host: str) -> bool:
     """A proxy cannot reach this machine's loopback."""
     try:
         return ipaddress.ip_address(host).is_loopback

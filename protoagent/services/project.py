@@ -13,6 +13,7 @@ from agents.workspace.checks import Check, Verifier
 from agents.workspace.checks.verifier import shown_by
 from agents.workspace.commands import Finished
 from protoagent.extensions.loading import load_extensions
+from protoagent.extensions.remote_agents import with_remote_agents
 from protoagent.services.changes import open_journal
 from protoagent.services.checking import known_checks, run_checks
 from protoagent.services.loom import open_loom
@@ -51,6 +52,8 @@ class Project:
             stack.push_async_callback(self._verifier.stop)
             extensions = load_extensions(self.root, self.config, self._notice, self._mcp_servers)
             self.extensions = await stack.enter_async_context(extensions)
+            if self.config.agents:
+                self.extensions = await with_remote_agents(self.extensions, self.config)
             for warning in (*self.config.warnings, *self.extensions.warnings):
                 self._notice(warning)
             self._stack = stack.pop_all()

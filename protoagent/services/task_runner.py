@@ -40,7 +40,13 @@ from protoagent.storage.formats import preview
 
 ALL: frozenset[str] = frozenset(Capability)
 READ_ONLY: frozenset[str] = frozenset(
-    {Capability.DELEGATE, Capability.READ, Capability.READ_OUTSIDE, Capability.WEB}
+    {
+        Capability.DELEGATE,
+        Capability.READ,
+        Capability.READ_OUTSIDE,
+        Capability.WEB,
+        Capability.REMOTE,
+    }
 )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from agents.core.errors import ConfigError
 from protoagent.settings.files import read_toml, update_toml
 from protoagent.settings.home import state_dir
-from protoagent.settings.schema import SETTINGS, Mistake, ProviderConfig, fields
+from protoagent.settings.schema import SETTINGS, Mistake, ProviderConfig, RemoteAgentConfig, fields
 from protoagent.settings.secret_patterns import (
     keep_as_trusted,
     last_trusted,
@@ -38,6 +38,7 @@ class Config:
     models: Mapping[str, str] = field(default_factory=dict)
     fallback: tuple[str, ...] = ()
     providers: Mapping[str, ProviderConfig] = field(default_factory=dict)
+    agents: Mapping[str, RemoteAgentConfig] = field(default_factory=dict)
     checks: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()
     budget: Mapping[str, float] = field(default_factory=dict)

@@ -30,6 +30,7 @@ KEY_VARIABLES: dict[str, tuple[str, ...]] = {
 }
 
 _OTHER_CREDENTIALS = ("ANTHROPIC_AUTH_TOKEN", "AZURE_OPENAI_API_KEY", "OPENAI_ADMIN_KEY")
+SERVER_TOKEN = "PROTOAGENT_TOKEN"
 # Local servers are given placeholders such as "ollama" or "EMPTY", which are also plain words.
 _SHORTEST_KEY = 8
 
@@ -41,6 +42,21 @@ def find_key(provider: str, env_names: Iterable[str]) -> str | None:
             return _sendable(key, f"The key in {name}")
     key = _saved_keys().get(provider, "")
     return _sendable(key, f"The key for {provider} in {_keys_file()}") if key else None
+
+
+def variable_key(name: str) -> str:
+    if not (key := os.environ.get(name, "").strip()):
+        raise ConfigError(f"the variable {name} is not set.")
+    return _sendable(key, f"The key in {name}")
+
+
+def server_token() -> tuple[str, str]:
+    """What callers of `protoagent serve` must send, and the variable or file that holds it."""
+    if os.environ.get(SERVER_TOKEN, "").strip():
+        return variable_key(SERVER_TOKEN), f"${SERVER_TOKEN}"
+    path = state_dir() / "serve-token"
+    token = _kept_random(path).decode("utf-8-sig", "replace").strip()
+    return _sendable(token, f"The token in {path}"), str(path)
 
 
 def save_key(provider: str, key: str) -> None:
@@ -74,21 +90,26 @@ def redactor(config: Config) -> Callable[[str], str]:
 
 def new_masker(config: Config) -> Masker:
     """A masker that knows providers' and servers' keys, and has the same placeholders each time."""
-    path = state_dir() / "placeholder-salt"
+    salt = _kept_random(state_dir() / "placeholder-salt")
+    servers = file_secrets(text_of(state_dir() / "mcp.json", MAX_BYTES))
+    return Masker([*_keys(config), *servers], salt)
+
+
+def _kept_random(path: Path) -> bytes:
+    """Made at its first use."""
     with using(path):
         if not path.is_file():
             with locked(path):
                 if not path.is_file():
                     write_private(path, secrets.token_hex(32))
-        salt = path.read_bytes()
-    servers = file_secrets(text_of(state_dir() / "mcp.json", MAX_BYTES))
-    return Masker([*_keys(config), *servers], salt)
+        return path.read_bytes()
 
 
 def _variables(config: Config) -> set[str]:
     usual = (name for names in KEY_VARIABLES.values() for name in names)
     own = (provider.key_env for provider in config.providers.values() if provider.key_env)
-    return {*usual, *own, *_OTHER_CREDENTIALS}
+    agents = (agent.key_env for agent in config.agents.values() if agent.key_env)
+    return {*usual, *own, *agents, *_OTHER_CREDENTIALS, SERVER_TOKEN}
 
 
 def _keys(config: Config) -> set[str]:

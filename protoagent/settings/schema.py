@@ -37,6 +37,13 @@ class ProviderConfig:
     local: bool | None = None
 
 
+@dataclass(frozen=True)
+class RemoteAgentConfig:
+    url: str
+    key_env: str | None = None
+    seconds: int = 600
+
+
 def text(key: str, value: Any) -> str:
     if not isinstance(value, str) or not value.strip() or "\0" in value:
         raise Mistake(f"{key} must be text in quotes, and not empty.")
@@ -179,6 +186,14 @@ def _provider(key: str, value: Any) -> ProviderConfig:
     return ProviderConfig(**rule(key, value))
 
 
+def _remote_agent(key: str, value: Any) -> RemoteAgentConfig:
+    if not re.fullmatch(r"agents\.[A-Za-z][\w-]{0,63}", key, re.A):
+        raise Mistake(f"{key[:100]} needs a name of letters, digits, - and _, with a letter first.")
+    if "url" not in (given := fields(url=url, key_env=text, seconds=count)(key, value)):
+        raise Mistake(f'{key} needs a url, such as "http://localhost:8642/explorer".')
+    return RemoteAgentConfig(**given)
+
+
 SETTINGS: dict[str, Rule] = {
     "model": model_spec,
     "base_url": url,
@@ -190,6 +205,7 @@ SETTINGS: dict[str, Rule] = {
     "models": named(model_spec),
     "fallback": list_of(model_spec),
     "providers": named(_provider),
+    "agents": named(_remote_agent),
     "checks": list_of(text),
     "secrets": list_of(secret_pattern),
     "budget": fields(steps=count, tool_calls=count, tokens=count, seconds=count, dollars=amount),
