@@ -9,7 +9,7 @@ from agents.core.errors import ProtoAgentError
 from agents.core.events import ActionDecided, ActionProposed
 from agents.core.outcome import Revise
 from agents.core.protocols import Approver
-from agents.core.secret_use import copied_secret_caution
+from agents.core.secret_use import copied_secret_caution, replaced_secret_caution
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,9 @@ class ApprovalContext(AgentContext):
 
     async def _decide(self, action: RunAction, given: ApprovalDecision | None) -> ApprovalDecision:
         ports = self._run.ports
-        if action.capability == Capability.WRITE and (copied := copied_secret_caution(self)):
-            action = action.model_copy(update={"caution": f"{action.caution} {copied}".strip()})
+        if action.capability == Capability.WRITE:
+            cautions = action.caution, copied_secret_caution(self), replaced_secret_caution(self)
+            action = action.model_copy(update={"caution": " ".join(filter(None, cautions))})
         ruling = self.ruling_on(action)
         self.emit(ActionProposed(action=action, fingerprint=action.fingerprint, ruling=ruling))
         if ruling is not Ruling.ASK:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from agents.core.agent_context import AgentContext, AgentSetup
 from agents.core.asking import ask, estimate_message, token_scale
 from agents.core.errors import ContextOverflow
-from agents.core.masking import mask_request
+from agents.core.masking import for_history, mask_request
 from agents.core.messages import (
     AssistantMessage,
     Compaction,
@@ -79,7 +79,8 @@ async def compact_conversation(
 def save_history(context: AgentContext, *more: Compaction) -> None:
     """Store the lead's messages while they are still whole."""
     if context.conversation:
-        context.conversation.append([context.frame.task, *context.frame.turn, *more])
+        turn = (for_history(context.masker, m) for m in (context.frame.task, *context.frame.turn))
+        context.conversation.append([*turn, *more])
 
 
 def clip(text: str, tokens: int, gap: str = GAP) -> str:

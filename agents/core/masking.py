@@ -38,6 +38,15 @@ def read_reply(masker: Masker, reply: AssistantMessage, *, restore: bool) -> Ass
     return with_text(reply, masker.restore) if restore else reply
 
 
+def for_history(masker: Masker, message: Message) -> Message:
+    """A later run, whose masker starts afresh, must find all that is secret in it."""
+    if isinstance(message, AssistantMessage):
+        return message
+    if isinstance(message, UserMessage) and message.source == "user":
+        return message.model_copy(update={"evidence": masker.mask_shapeless(message.evidence)})
+    return _changed_message(message, masker.mask_shapeless)
+
+
 def with_text(message: AssistantMessage, change: Change) -> AssistantMessage:
     content = (_changed_block(b, change) if b.type == "text" else b for b in message.content)
     return message.model_copy(update={"content": tuple(content)})

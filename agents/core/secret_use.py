@@ -1,5 +1,6 @@
 """Where a placeholder may become its secret: in its own file, or in what a person is shown."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -17,6 +18,9 @@ from agents.core.tool_selection import find_tool
 from agents.core.tools import Tool
 
 SENDS_A_SECRET = "This uses one of your secrets, which the model knows only as a placeholder."
+_ABOUT_SECRETS = re.compile(
+    r"secret|token|passw|credential|\bkeys?\b|_key|hard.?cod|\benv|redact|scrub", re.IGNORECASE
+)
 
 
 async def restore_call(context: AgentContext, call: ToolCall) -> ToolCall:
@@ -74,10 +78,37 @@ def copied_secret_caution(context: FrameContext) -> str:
     return f"This copies one of your secrets into {', '.join(paths)}." if paths else ""
 
 
+def replaced_secret_caution(context: FrameContext) -> str:
+    """The same, if unasked it puts other text where a secret stood, as a model may for a mask."""
+    masker, asked = context.masker, _users_words(context)
+    paths = []
+    for change in () if _ABOUT_SECRETS.search(asked) else context.state.staged.values():
+        before, after = _decoded(change.before), _decoded(change.after)
+        old, new = set(before.splitlines()), set(after.splitlines())
+        lost = (s for s in masker.secrets_in("\n".join(old - new)) if s not in after)
+        places = {
+            (line[: line.index(secret)][-12:], line.partition(secret)[2][:1])
+            for secret in lost
+            for line in old - new
+            if secret in line
+        }
+        for lead, close in places:
+            swap = re.compile(f"{re.escape(lead)}([^\\s${{]*?){re.escape(close) or '$'}")
+            found = (match[1] for line in new - old for match in swap.finditer(line))
+            if lead.strip() and any(not text or text not in asked for text in found):
+                paths.append(change.path)
+    where = ", ".join(dict.fromkeys(paths))
+    return f"This puts other text in place of one of your secrets in {where}." if paths else ""
+
+
 def _given_by_user(context: FrameContext) -> set[str]:
+    return context.masker.secrets_in(_users_words(context))
+
+
+def _users_words(context: FrameContext) -> str:
     lead = (m for frame in context.state.frames if not frame.parent_id for m in frame.messages)
     typed = (m.text for m in lead if isinstance(m, UserMessage) and m.source == "user")
-    return context.masker.secrets_in("\n".join([context.state.request, *typed]))
+    return "\n".join([context.state.request, *typed])
 
 
 def _decoded(data: bytes | None) -> str:

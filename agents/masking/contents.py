@@ -62,10 +62,10 @@ class ContentScanner:
             # A program's strings run into each other, and many then have a token's shape.
             spans = [(start, end) for start, end in spans if looks_random(text[start:end])]
         found = frozenset(filter(stands_alone, {text[start:end] for start, end in spans}))
-        return [*spans, *_occurrences(found, text), *_occurrences(self.values, text)]
+        return [*spans, *occurrences(found, text), *occurrences(self.values, text)]
 
 
-def _occurrences(values: frozenset[str], text: str) -> Iterator[Span]:
+def occurrences(values: frozenset[str], text: str) -> Iterator[Span]:
     if len(values) > _FEW_VALUES:
         yield from _indexed(values).spans(text)
         return

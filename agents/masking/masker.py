@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from agents.masking import sources
-from agents.masking.contents import Content, ContentScanner
+from agents.masking.contents import Content, ContentScanner, occurrences
 from agents.masking.known import KnownValues, stands_alone
 from agents.masking.shapes import Span, secret_spans
+from agents.masking.sources import MAX_FILE_BYTES
 from context_loom.ignore import is_ignored
 from context_loom.secrets import SecretsRule
 from context_loom.stamps import UNSETTLED, stamp_of
@@ -89,6 +90,16 @@ class Masker:
                 if stamp == UNSETTLED or stamp != self._stamps[file]:
                     self._read(file)
 
+    def learn_elsewhere(self, folder: Path, texts: Iterable[str]) -> None:
+        """Scan whole the files of another folder that the texts name."""
+        for name in {name for text in texts for name in sources.named_paths(text)}:
+            file = Path(os.path.realpath(folder / name))
+            if file.is_relative_to(folder) and (text := sources.text_of(file, MAX_FILE_BYTES)):
+                path = file.relative_to(folder).as_posix()
+                private = sources.holds_settings(file.as_posix()) and is_ignored(folder, path)
+                with self._lock:
+                    self._add_found(text, private=private)
+
     def mask(self, text: str) -> str:
         with self._lock:
             if text not in self._masked:
@@ -100,6 +111,15 @@ class Masker:
         """Mask known values and no shapes, so that a later process can restore them."""
         with self._lock:
             return _spliced(text, self._known.spans(text), self._placeholder)
+
+    def mask_shapeless(self, text: str) -> str:
+        """Mask what is known only from a file, which may be gone when the text is sent again."""
+        with self._lock:
+            if not (known := list(self._known.spans(text))):
+                return text
+            plain = {text[start:end] for start, end in _merged(secret_spans(text))}
+            spans = (span for span in _merged(known) if text[span[0] : span[1]] not in plain)
+            return _spliced(text, spans, self._placeholder)
 
     def content_scanner(self) -> ContentScanner:
         with self._lock:
@@ -129,10 +149,11 @@ class Masker:
     def mask_staged(self, content: Content) -> bytes | None:
         """Like `mask_content`, for all that is known. What a model made up stays as it is."""
         with self._lock:
-            text = content.text
+            text, made_up = content.text, self.from_model
             self._add_found(text)
-            spans = [(a, b) for a, b in self._spans(text) if text[a:b] not in self.from_model]
-            return self.mask_content(content, spans)
+            others = occurrences(frozenset(filter(stands_alone, self.in_project)), text)
+            spans = [*self._spans(text), *others]
+            return self.mask_content(content, (s for s in spans if text[slice(*s)] not in made_up))
 
     def redact(self, text: str) -> str:
         """Mask for good, in text that is kept for people and never goes back to a model."""
@@ -232,7 +253,7 @@ class Masker:
             for value in sources.file_secrets(sources.text_of(file, sources.MAX_SECRET_FILE_BYTES)):
                 self._add_with_encodings(value)
             return
-        text = sources.text_of(file, sources.MAX_FILE_BYTES)
+        text = sources.text_of(file, MAX_FILE_BYTES)
         self._add_found(text, private=sources.holds_settings(path) and is_ignored(root, path))
         for start, end in self._spans(text):
             self.in_project.add(text[start:end])

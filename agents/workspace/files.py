@@ -7,7 +7,7 @@ from pathlib import Path
 from agents.core.errors import ToolError
 from agents.core.state import FileChange
 from agents.workspace import disk, notebooks, paths
-from agents.workspace.changes import ChangeSet
+from agents.workspace.changes import ChangeSet, rebase
 from agents.workspace.matching import NoMatchError, Splice, every_place, readings
 from agents.workspace.text import TextFile, declared_encoding, encode, plain
 from agents.workspace.vetting import Problem, escaped_line_breaks, find_problem, omission
@@ -36,6 +36,8 @@ class Workspace:
     secrets: SecretsRule
     staged: dict[str, FileChange]
     accept_doubts: bool = False
+    pinned: dict[str, bytes | None] | None = None
+    """In a draft, each file as it was first seen, so that a save meanwhile is not taken for it."""
 
     def __post_init__(self) -> None:
         self.root = self.root.resolve()
@@ -53,8 +55,12 @@ class Workspace:
             path = self.locate(path)
         except ToolError:
             return False
-        change = self.staged.get(path)
-        return change.after is not None if change else (self.root / path).is_file()
+        if change := self.staged.get(path):
+            return change.after is not None
+        is_file = (self.root / path).is_file()
+        if self.pinned is None or (path not in self.pinned and (self.root / path).exists()):
+            return is_file
+        return self.pinned.setdefault(path, None) is not None
 
     def files(self, folder: str = ".") -> list[str]:
         return self.content(folder).files
@@ -167,6 +173,22 @@ class Workspace:
         """A copy on which changes can be tried."""
         return replace(self, staged=dict(self.staged), accept_doubts=accept_doubts)
 
+    def pinned_draft(self) -> "Workspace":
+        """A draft for long work. It, and the drafts made from it, see no save until `catch_up`."""
+        return replace(self.draft(accept_doubts=True), pinned={})
+
+    def catch_up(self) -> list[str]:
+        """Merge the saves made meanwhile into the changes. Gives the files where the two meet."""
+        assert self.pinned is not None
+        conflicts = []
+        for path in self.pinned.keys() & self.staged.keys():
+            if merged := rebase(self.staged[path], disk.read_bytes(self.root, path)):
+                self.staged[path] = merged
+            else:
+                conflicts.append(path)
+        self.pinned.clear()
+        return sorted(conflicts)
+
     def restage(self, staged: dict[str, FileChange]) -> None:
         self.staged.clear()
         self.staged.update(staged)
@@ -226,12 +248,18 @@ class Workspace:
         if path in self.staged:
             return self.staged[path]
         data = disk.replaceable_bytes(self.root, path)
+        data = data if self.pinned is None else self.pinned.setdefault(path, data)
         mode, linked = disk.mode_of(self.root, path), paths.is_linked_config(self.root, path)
         return FileChange(path=path, before=data, after=data, mode=mode, linked_config=linked)
 
     def _bytes(self, path: str) -> bytes | None:
-        change = self.staged.get(path)
-        return change.after if change else disk.read_bytes(self.root, path)
+        if change := self.staged.get(path):
+            return change.after
+        if self.pinned is None:
+            return disk.read_bytes(self.root, path)
+        if path not in self.pinned:
+            self.pinned[path] = disk.read_bytes(self.root, path)
+        return self.pinned[path]
 
     def _existing(self, path: str) -> bytes:
         if (data := self._bytes(path)) is None:

@@ -1,6 +1,7 @@
 """Taking one run to its end: its models, its deck, its recording and its events."""
 
 import asyncio
+import time
 
 from agents.core.actions import CapabilityPolicy
 from agents.core.errors import ConfigError, ProtoAgentError
@@ -10,7 +11,7 @@ from agents.core.messages import UserMessage
 from agents.core.outcome import Status
 from agents.core.protocols import Approver, Ports
 from agents.core.report import RunReport
-from agents.core.state import RunState
+from agents.core.state import RunState, budget_message
 from agents.deck.assembly import Deck, roles_for_lead
 from agents.deck.planning import with_plan
 from agents.deck.profiles import Profile, choose_profile
@@ -66,8 +67,14 @@ class RunExecutor:
         approver: Approver | None,
         steering: list[UserMessage],
     ) -> RunReport:
+        seconds, started = state.context.budget.seconds, time.monotonic()
         try:
-            await self._models.connect(*roles_for_lead(state.lead, self._project.extensions))
+            async with asyncio.timeout(seconds - state.receipt.seconds):
+                await self._models.connect(*roles_for_lead(state.lead, self._project.extensions))
+            state.receipt.seconds += time.monotonic() - started
+        except TimeoutError:
+            reason = f"{budget_message(seconds, 'seconds')} The model was not ready by then."
+            return self._end_unstarted(state, Status.INCOMPLETE, reason)
         except ConfigError:
             raise
         except ProtoAgentError as error:

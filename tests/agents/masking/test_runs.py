@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from support.canaries import PLACEHOLDER, noise, token
+from support.canaries import PLACEHOLDER, noise, private_key, token
 from support.deck import Project
 from support.pipeline import Bench, fenced
 
@@ -165,3 +165,30 @@ async def test_a_search_in_an_ignored_folder_passes_over_its_credentials(project
     _, model = await solo(project, call("search", pattern="pin", path="deploy"))
     assert "pin set" in repr(model.requests)
     assert "heron" not in repr(model.requests)
+
+
+@pytest.mark.parametrize(
+    ("value", "task", "is_written"),
+    [
+        ('"YOUR_TOKEN"', "Change the retries", False),
+        ('""', "Change the retries", False),
+        ('"unset"', "Change the retries, and blank out the key", True),
+        ("None", "Change the retries", True),
+    ],
+)
+async def test_only_a_person_can_let_a_made_up_value_replace_a_secret(
+    project, value, task, is_written
+):
+    rewrite = call("write_file", path="mailer.py", content=f"KEY = {value}\nRETRIES = 3\n")
+    await solo(project, READ, rewrite, request=task)
+    assert (project.read("mailer.py") != MAILER) == is_written
+
+
+async def test_a_secret_that_was_read_in_part_stays_masked_after_its_file_is_gone(project):
+    key, conversation = private_key(random.Random(8)), MemoryConversation()
+    project.write("signing.txt", "\n".join(key))
+    part = call("read_file", path="signing.txt", start=3, end=4)
+    await solo(project, part, request="What is there?", conversation=conversation)
+    (project.root / "signing.txt").unlink()
+    _, model = await solo(project, request="What did you see?", conversation=conversation)
+    assert "3: MASKED" in repr(model.requests) and key[2] not in repr(model.requests)

@@ -1,6 +1,8 @@
+import random
 from pathlib import Path
 
 import pytest
+from support.canaries import private_key
 from support.deck import Project
 from support.projects import commit, write
 from support.server import ModelServer
@@ -116,3 +118,18 @@ async def test_an_allowed_folder_is_never_written(project, tmp_path):
         async with opened(project, server, **options) as session:
             await session.tasks.run("Raise the retries")
     assert "outside the project" in results(project)[0].text
+
+
+async def test_a_secret_is_masked_though_a_range_or_a_hit_shows_only_a_part(project, tmp_path):
+    key = private_key(random.Random(1))
+    files = {"a/k.txt": "\n".join(key), "b.txt": "\n".join(other := private_key(random.Random(2)))}
+    write(tmp_path / "sibling", files | {".gitignore": "*.log", "a.log": "password=orchardgate"})
+    sent = await look(
+        project,
+        call("read_file", path="../sibling/b.txt", start=3, end=4),
+        call("search", pattern="^.{64}$", path="../sibling"),
+        call("read_file", path="../sibling/a.log"),
+        approve="all",
+    )
+    assert "a/k.txt:2: MASKED" in sent and "password=MASKED" in sent
+    assert not [line for line in (*key[1:-1], *other[1:-1]) if line in sent]

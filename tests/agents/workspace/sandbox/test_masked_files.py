@@ -159,3 +159,8 @@ async def test_each_content_is_scanned_once(place, monkeypatch):
     await place.run("true")
     await place.run("true")
     assert scanned.count(same) == 1
+
+
+async def test_another_files_secret_is_masked_in_a_change_that_an_earlier_run_left(place):
+    place.write({"a.py": f"password = '{PASSWORD}'"})
+    assert PASSWORD not in await seen(place, "cat b.txt", [change("b.txt", None, PASSWORD)])
