@@ -22,7 +22,9 @@ def test_the_documented_step_fixes_a_failing_check_and_leaves_a_patch(tmp_path, 
         )
 
     project.write(".gitignore", "__pycache__/\n")
-    shell("git init -q; git add -A; git -c user.name=ci -c user.email=ci@localhost commit -qm Start")
+    shell(
+        "git init -q; git add -A; git -c user.name=ci -c user.email=ci@localhost commit -qm Start"
+    )
     with ModelServer(*FIXING) as server:
         (home / "config.toml").write_text(f'base_url = "{server.url}"\nprofile = "api"\n')
         shell(step, OUT=str(tmp_path), CHECK=ADD_WORKS, MODEL="compatible/model")
