@@ -10,6 +10,7 @@ from agents.core.actions import Capability, RunAction
 from agents.core.outcome import CheckResult, FileChange
 from agents.deck.planning import APPROVE_PLAN
 from agents.workspace.text import TextFile, is_binary
+from context_loom.unsaved import known_unsaved
 from protoagent.acp.client import text_block
 from protoagent.services.consent import can_always_allow, offered_prefix
 from protoagent.services.display import check_line, fenced, visible
@@ -38,6 +39,8 @@ def shown_action(action: RunAction, root: Path) -> dict[str, Any]:
     notes = [*map(_check_text, action.checks), action.caution, action.reason]
     if action.capability == Capability.WRITE and not action.checks:
         notes.append("Not tested.")
+    if unsaved := [each.path for each in files if Path(each.path) in known_unsaved()]:
+        notes.append(f"This also saves what the editor holds of {', '.join(unsaved)}.")
     return {
         "title": visible(title),
         "kind": _KINDS.get(action.capability, "other"),

@@ -29,6 +29,7 @@ class EditorBuffers:
         self.unsaved: Mapping[Path, bytes] = {}
         """Replaced and never changed, because other threads go through it."""
         self._seen: dict[Path, _Sighting] = {}
+        self._seen_this_turn: set[Path] = set()
         self._outdated: dict[Path, str | None] = {}
         """What buffers held when the disk overtook them. That is not the user's unsaved work."""
         self._answers = True
@@ -36,7 +37,7 @@ class EditorBuffers:
 
     def begin_turn(self, loom: Loom) -> None:
         """Find the unsaved text that searches and the index should know of."""
-        self._answers, self._seen = True, {}
+        self._answers, self._seen_this_turn = True, set()
         sources = (loom.root / path for path in loom.files() if may_be_source(path))
         for file in {*self.unsaved, *heapq.nlargest(LIKELY_OPEN, sources, key=_saved_at)}:
             self.look_at(file)
@@ -50,19 +51,22 @@ class EditorBuffers:
             if self._outdated.get(file, now.text) != now.text:
                 del self._outdated[file]
             self._seen[file] = now
+            self._seen_this_turn.add(file)
             self._keep(file, None if file in self._outdated else _if_saved(file, now))
 
     def follow_writes(self, files: Iterable[Path] | None = None) -> None:
         """Put what we have just written into the buffers. With no files: all that have changed."""
         with self._lock:
-            changed = (file for file, seen in self._seen.items() if _saved(file) != seen.saved)
+            seen = self._seen_this_turn & self._seen.keys()
+            changed = (file for file in seen if _saved(file) != self._seen[file].saved)
             for file in list(changed if files is None else files):
                 self._follow_write(file)
 
     def _follow_write(self, file: Path) -> None:
         before, now = self._seen.pop(file, None), self._sight(file)
         self._keep(file, None)
-        if _if_saved(file, now) is None:
+        # An outdated buffer was no part of the change, so it is the editor's to reload.
+        if _if_saved(file, now) is None or file in self._outdated:
             return
         if before is None or before.text != now.text:
             self._notice(

@@ -92,7 +92,8 @@ def _outcome(task: types.Task) -> RemoteReply:
 
 
 def _reply(parts: Iterable[types.Part]) -> RemoteReply:
-    texts, diffs = [], []
+    texts: list[str] = []
+    diffs: list[str] = []
     for part in parts:
         kind = part.media_type.partition(";")[0].strip().lower()
         if part.HasField("data"):

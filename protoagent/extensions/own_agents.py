@@ -28,7 +28,7 @@ PURPOSE_CHARACTERS = 400
 _KEYS = ("name", "purpose", "description", "tools", "allowedtools", "disallowedtools", "model")
 _SPELT_LIKE = (*_KEYS, "readonly", "permission", "permissionmode", "sandboxmode")
 # An agent's name becomes the name of one of Architect's tools.
-_TAKEN = {
+TAKEN_NAMES = {
     *registry(),
     *TOOL_CAPABILITIES,
     *(VERIFIER.name, FIND_TOOLS, READ_RESULT.name, LOAD_SKILL, REMEMBER),
@@ -69,7 +69,7 @@ def _name(document: MarkdownFile) -> str:
             f"{document.path}: give it a `name:` of at most 64 ASCII letters, digits, - and _, "
             "starting with a letter."
         )
-    if name in _TAKEN:
+    if name in TAKEN_NAMES:
         raise ConfigError(
             f"{document.path}: the name {name!r} is built in, so give it another. "
             "A file in prompts/ changes a built-in role."

@@ -8,11 +8,10 @@ from urllib.parse import urlsplit
 from agents.core.errors import ToolError
 from agents.deck.extensions import Extensions
 from agents.deck.remote import RemoteAgent
-from agents.deck.roles import TOOL_CAPABILITIES, VERIFIER, registry
+from agents.deck.roles import registry
+from protoagent.extensions.own_agents import TAKEN_NAMES
 from protoagent.extras import missing_extra
 from protoagent.settings.config import Config
-
-_TALK = ("ask_user", "report_blocker", "job", "read_result", "find_tools")
 
 
 async def with_remote_agents(extensions: Extensions, config: Config) -> Extensions:
@@ -20,8 +19,8 @@ async def with_remote_agents(extensions: Extensions, config: Config) -> Extensio
     warnings = list(extensions.warnings)
     if advice := missing_extra("a2a"):
         return replace(extensions, warnings=[*warnings, f"Remote agents are off. {advice}"])
-    tools = (tool.name for tool in (*extensions.lead_tools, *extensions.shared_tools))
-    taken = {*registry(extensions.roles), VERIFIER.name, *TOOL_CAPABILITIES, *_TALK, *tools}
+    tools = (tool.name for tool in extensions.lead_tools)
+    taken = {*registry(extensions.roles), *TAKEN_NAMES, "job", *tools}
     from protoagent.extensions.a2a_client import describe_agent, send_task
 
     async def load(name: str) -> RemoteAgent:

@@ -22,4 +22,7 @@ assert "a + b" in project.read()
 done = protoagent("run", "Fix add", "--model", "embedded/some/model", cwd=project.root)
 assert "protoagent[embedded]" in done.stderr, done.stderr
 assert f"{sys.executable} -m pip install" in done.stderr, done.stderr
+for command, extra in (("acp", "acp"), ("serve", "a2a")):
+    done = protoagent(command, cwd=project.root)
+    assert (done.returncode, f"protoagent[{extra}]" in done.stderr) == (2, True), done.stderr
 print("The wheel works.")

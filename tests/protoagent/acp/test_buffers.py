@@ -43,6 +43,7 @@ def test_a_buffer_that_the_disk_has_overtaken_is_not_unsaved_work(tmp_path):
     with reading_from(buffers):
         read_bytes(tmp_path, "a.txt")
         file.write_text("formatted\n")
+        buffers.begin_turn(Loom(tmp_path))
         assert read_bytes(tmp_path, "a.txt") == b"formatted\n"
         editor.text = "typed\n"
         assert read_bytes(tmp_path, "a.txt") == b"typed\n"

@@ -64,6 +64,7 @@ async def test_changes_are_rehearsed_reviewed_and_made_on_top_of_unsaved_text(pr
             assert (diff.path, diff.old_text) == (str(calc), UNSAVED + CALC)
             assert diff.new_text == UNSAVED + FIXED
             assert texts(first)[0].startswith("Check passed in rehearsal")
+            assert texts(first)[1].startswith("This also saves")
             whole = f"{UNSAVED}{FIXED}# typed meanwhile\n"
             assert (project.read(), editor.buffers[calc]) == (whole, whole)
             (read,) = (each for each in editor.seen("tool_call") if each.kind == "read")
