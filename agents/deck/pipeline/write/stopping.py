@@ -23,7 +23,7 @@ def is_complete(job: Job, reply: str, prefill: str) -> bool:
     code = code_in(reply[: reply.rfind("\n")], job.path, prefill)
     if not is_code(job.path):
         # In a document, a fence after a colon or a gap may open a block of its own.
-        may_open = "```" in job.shown + code.text or re.search(r"[:\n]\n```\s*$", reply)
+        may_open = "```" in job.shown + code.text or re.search(r"[:\n]\n```\n", reply)
         return code.is_fenced and not may_open
     lines = code.text.split("\n")
     if job.step.parameters is not None and calls_in(code.text, job.step.subject):
