@@ -154,6 +154,8 @@ class Writer:
             or job.step.note
         ):
             return ""
+        if not job.symbol and without_calls(job, job.step.instruction) == job.text:
+            return ""
         verb, arguments = await self.work.asker.operation(job.step.instruction)
         is_whole = job.symbol and stems(job.symbol.name) <= stems(" ".join(arguments))
         what = job.step.instruction if is_whole else " ".join(arguments)

@@ -27,7 +27,9 @@ class Steps:
     def __init__(self, bench, suffix):
         self.path, self.suffix = f"steps.{suffix}", suffix
         self.opening, self.template, self.closing = LANGUAGES[suffix]
-        self.functions = [self.function(f"step_{n}", n) for n in range(500 if suffix == "py" else 9)]
+        self.functions = [
+            self.function(f"step_{n}", n) for n in range(500 if suffix == "py" else 9)
+        ]
         bench.write({self.path: self.text})
 
     def function(self, name, value):
