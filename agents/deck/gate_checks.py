@@ -10,14 +10,17 @@ from agents.core.state import RunState
 from agents.deck.gate_state import GateState
 from agents.deck.request import ContractState
 from agents.workspace.changes import ChangeSet
-from agents.workspace.checks import Check, CheckGoal, Verifier
+from agents.workspace.checks import Check, CheckGoal, Verifier, is_test
 from agents.workspace.checks.judging import ChangeJudge
 from agents.workspace.commands import plain_argv
 
 
 def check_goal(state: RunState) -> CheckGoal:
     reading = state.part(ContractState).reading
-    return CheckGoal(state.request, reading.fixes_tests, reading.changes_tests)
+    # Whatever the language, a change to the code alone can only be meant to make the tests pass.
+    paths = [*state.staged, *state.part(GateState).written]
+    mends = reading.only_about_tests and bool(paths) and not any(map(is_test, paths))
+    return CheckGoal(state.request, reading.fixes_tests or mends, reading.changes_tests)
 
 
 @dataclass(frozen=True)

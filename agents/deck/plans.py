@@ -41,7 +41,7 @@ def plan_steps(plan: str) -> list[str]:
 def read_plan(plan: str, request: str, loom: Loom) -> Reading:
     """The steps take the place of the request's own parts: the user may have struck some out."""
     steps, whole = plan_steps(plan), read_request(request, loom)
-    readings = [read_request(step, loom) for step in steps]
+    readings = [read_request(step, loom, is_step=len(steps) > 1) for step in steps]
     parts = tuple(map(_as_part, steps, readings, range(len(steps))))
     changes_tests = whole.changes_tests or any(reading.changes_tests for reading in readings)
     return whole.model_copy(update={"parts": parts or whole.parts, "changes_tests": changes_tests})
@@ -52,4 +52,5 @@ def _as_part(step: str, reading: Reading, number: int) -> Part:
     kind = {"change": "change", "open": "run", "answer": "context"}[reading.expect]
     mentions = {mention.text: mention for mention in reversed(reading.mentions)}
     fields = {"kind": kind, "mentions": tuple(reversed(mentions.values())), "sentence": number}
+    fields["likely"] = tuple(site for part in reading.parts for site in part.likely)
     return Part.model_validate({"text": step, "firm": True, **fields})

@@ -47,7 +47,7 @@ class Reviewer:
             if not (pressing and doubts.raised and len(saved.answers) < MOST_QUESTIONS):
                 break
             question = doubts.raised[0]
-            saved.answers[question.text] = await answer(context, question, weak=is_weak(state))
+            saved.answers[question.key] = await answer(context, question, weak=is_weak(state))
         commands = judge_commands(reading, state.receipt)
         listed = [commands.get(index, each) for index, each in enumerate(listed)]
         listed = [_with_other_evidence(each, reading, state) for each in listed]

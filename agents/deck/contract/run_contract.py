@@ -6,17 +6,20 @@ from dataclasses import dataclass
 
 from agents.core.agent_context import AgentContext
 from agents.core.events import ContractSet
-from agents.core.messages import UserMessage
+from agents.core.messages import ToolResultMessage, UserMessage
 from agents.core.outcome import Obligation, Status, Verdict
 from agents.core.state import RunState
 from agents.deck.contract.review import Reviewer, is_weak
 from agents.deck.indexing import ready_loom
+from agents.deck.obligations.citations import AnswerEvidence
+from agents.deck.plans import PlanState
 from agents.deck.request import ContractState, Reading, english, read_request
 from agents.deck.request.questions import settle_kinds
 from agents.deck.request.reading import may_want_a_change
 from agents.workspace.changes import ChangeSet
 from context_loom import Loom
 
+NO_ANSWER = "No answer came."
 NO_CHANGE = (
     "No file has changed, so the request is not met. Make the change through your tools, "
     "or call report_blocker."
@@ -63,14 +66,15 @@ class RunContract:
 
     def judge(self, state: RunState, answer: str) -> Verdict:
         receipt, saved = state.receipt, state.part(ContractState)
-        receipt.obligations = [_closed(each, state, answer) for each in receipt.obligations]
+        evidence = AnswerEvidence(answer, self.reviewer.workspace, _seen(state))
+        receipt.obligations = [_closed(each, state, evidence) for each in receipt.obligations]
         if state.blocker is not None:
             return Verdict(Status.BLOCKED, state.blocker)
         unmet = [each for each in receipt.obligations if each.status == "unmet"]
         if not unmet:
             shown = answer or receipt.files or receipt.commands
             return Verdict(
-                Status.COMPLETED if shown else Status.INCOMPLETE, "" if shown else "No answer came."
+                Status.COMPLETED if shown else Status.INCOMPLETE, "" if shown else NO_ANSWER
             )
         first = unmet[0]
         if first.kind == "change" and not receipt.files:
@@ -133,12 +137,18 @@ def _as_set(reading: Reading, expect: str) -> Reading:
     return reading
 
 
-def _closed(obligation: Obligation, state: RunState, answer: str) -> Obligation:
+def _seen(state: RunState) -> str:
+    shown = (m for frame in state.frames[:1] for m in frame.messages)
+    # A worker's findings are a model's words too.
+    output = (m for m in shown if isinstance(m, ToolResultMessage) and m.tool_name != "explorer")
+    return "\n".join([state.request, *(message.text for message in output)])
+
+
+def _closed(obligation: Obligation, state: RunState, evidence: AnswerEvidence) -> Obligation:
     """At a turn's end nothing is still open."""
     if obligation.kind == "answer":
-        met = bool(answer or (state.receipt.files and state.expect == "answer"))
-        update = {"status": "met" if met else "unmet", "detail": "" if met else "No answer came."}
-        return obligation.model_copy(update=update)
+        status, detail = _answered(obligation, state, evidence)
+        return obligation.model_copy(update={"status": status, "detail": detail})
     if obligation.status != "open":
         return obligation
     if obligation.kind in ("kept", "check") and not state.receipt.files:
@@ -151,10 +161,20 @@ def _closed(obligation: Obligation, state: RunState, answer: str) -> Obligation:
     return obligation.model_copy(update={"status": "unmet", "detail": detail})
 
 
+def _answered(question: Obligation, state: RunState, evidence: AnswerEvidence) -> tuple[str, str]:
+    if not evidence.answer:
+        is_met = state.receipt.files and state.expect == "answer"
+        return ("met", "") if is_met else ("unmet", NO_ANSWER)
+    # Lines that were cited may have moved since, and a plan speaks of files that are yet to be.
+    if state.receipt.files or state.part(PlanState).drafting or question.part is None:
+        return "met", ""
+    return evidence.judge(state.part(ContractState).reading.parts[question.part])
+
+
 def _deserves_a_try(unmet: Obligation, state: RunState, *, tried: bool) -> bool:
     """Not what has been sent back already, nor a command whose result is in."""
     if unmet.kind == "run":
         return not any(f"`{command}`" in unmet.detail for command in state.receipt.commands)
     if unmet.kind == "answer":
-        return bool(state.receipt.files)
+        return bool(state.receipt.files) or unmet.detail != NO_ANSWER
     return unmet.kind != "check" and not tried

@@ -15,13 +15,13 @@ class Doubts:
     raised: list[ClosedQuestion] = field(default_factory=list)
 
     def settle(self, question: ClosedQuestion) -> str:
-        if question.text not in self.answers and question not in self.raised:
+        if question.key not in self.answers and question not in self.raised:
             self.raised.append(question)
-        return self.answers.get(question.text, question.options[0])
+        return self.answers.get(question.key, question.options[0])
 
-    def confirm(self, question: str) -> bool:
-        """Presumed to be so."""
-        return self.settle(ClosedQuestion(question, ("yes", "no"))) == "yes"
+    def confirm(self, question: str, *, presumed: bool = True) -> bool:
+        options = ("yes", "no") if presumed else ("no", "yes")
+        return self.settle(ClosedQuestion(question, options)) == "yes"
 
     def role(self, part: Part, mention: Mention, presumed: MentionRole) -> MentionRole:
         return mention.role or ROLES[self.settle(role_question(part, mention, presumed))]

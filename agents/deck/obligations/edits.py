@@ -15,6 +15,7 @@ from context_loom.parsing import GRAMMARS, Symbol, language_of, outline, syntax_
 from context_loom.sources import decode, split_lines
 
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
+_IDLE = frozenset({"pass", "...", "return", "None", "null", "nil", "undefined", ";", "{", "}"})
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|\*)")
 
 
@@ -103,6 +104,12 @@ class Source:
                     pending += reversed(node.children)
                 elif node.start_point[0] + 1 in own_lines:
                     yield node.start_point[0] + 1, decode(node.text or b"")
+
+    def is_stub(self, qualified: str) -> bool:
+        """Whether the function's body does nothing."""
+        span = next((s for s in self.symbols if s.qualified == qualified), None)
+        body = {text for line, text in self.tokens if span and span.start < line <= span.end}
+        return bool(span and span.start < span.end) and body <= _IDLE
 
     def count_calls(self, name: str, within: str = "") -> int:
         code = self.code(within) if within else self.all_code

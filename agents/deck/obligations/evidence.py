@@ -59,13 +59,18 @@ class PartEvidence:
         about_code = any(map(self._claims_documents, self.reading.parts)) or any(
             m.kind == "symbol" and not m.plain for m in self.reading.mentions
         )
-        prose = not about_code or english.DOCUMENTING.search(self.part.text)
+        prose = not about_code or english.DOCUMENTING.search(self.part.wording)
         tests = not about_code or any(english.TESTS.search(p.text) for p in self.reading.parts)
+        cited = [s.path for m in self.reading.mentions if m.role == "source" for s in m.places]
         return [
             file
             for file in self.edit
             if file.path in named
-            or (prose if is_prose(file.path) else tests or not is_test(file.path))
+            or (
+                prose and file.path not in cited
+                if is_prose(file.path)
+                else tests or not is_test(file.path)
+            )
         ]
 
     @cached_property
@@ -132,6 +137,22 @@ class PartEvidence:
         wide = any(m.kind in ("file", "folder") for m in self.part.mentions)
         return len(unrelated) >= (2 if wide else 3)
 
+    def singles_out(self, mention: Mention) -> bool:
+        """Every function in the file has changed, so why name one but to except it?"""
+        file = self.edit.files[self.site(mention).path]
+        functions = {s.qualified for s in file.before.symbols if s.kind == "function"}
+        everywhere = len(functions) > 2 and functions.issubset(file.touched)
+        return everywhere and not english.is_english(self.part.text)
+
+    def may_except(self, mention: Mention) -> bool:
+        """Outside English, "change a and b" and "change a, and not b" look alike in the code."""
+        named = {m.text for m in self.reading.mentions if m.kind == "symbol" and self.touches(m)}
+        request = " ".join(part.text for part in self.reading.parts)
+        if mention.text not in named or len(named) < 2 or not english.is_foreign(request):
+            return False
+        listed = " or ".join(f"`{name}`" for name in sorted(named))
+        return self.doubts.confirm(f"Does the request forbid changing {listed}?", presumed=False)
+
     def site(self, mention: Mention) -> Site:
         """Of several namesakes, the one that the change or the request points at."""
         paths = {s.path for m in self.reading.mentions if m.kind == "file" for s in m.places}
@@ -177,7 +198,7 @@ class PartEvidence:
         if not cited or not symbols or any(map(self.touches, symbols)):
             return True
         placed = english.PLACING.search(self.lead_up(mention))
-        if english.DOCUMENTING.search(self.part.text) or (
+        if english.DOCUMENTING.search(self.part.wording) or (
             placed and not english.WISH.search(self.part.text)
         ):
             return True

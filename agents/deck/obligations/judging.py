@@ -7,9 +7,11 @@ from agents.deck.obligations.doubts import Doubts
 from agents.deck.obligations.dropped import dropped_from
 from agents.deck.obligations.edits import Edit, EditedFile
 from agents.deck.obligations.evidence import Gap, PartEvidence
+from agents.deck.obligations.expectations import changed_expectations
 from agents.deck.obligations.project import ChangedProject
 from agents.deck.obligations.rules import find_gaps
 from agents.deck.request import PlannedStep, Reading, Site
+from agents.deck.request.parts import MentionRole
 from agents.workspace.changes import ChangeSet
 from agents.workspace.files import Workspace
 
@@ -47,6 +49,7 @@ def judge_change(
                 listed = listed.model_copy(update={"status": "met", "detail": found.summary})
         obligations.append(listed)
     kept = [*_excepted(evidence), *_dropped(reading, edit, doubts), *_leftovers(edit, project)]
+    kept += changed_expectations(reading, edit, project, doubts)
     return [*obligations, *planned, *kept]
 
 
@@ -72,8 +75,13 @@ def _excepted(evidence: Sequence[PartEvidence]) -> Iterator[Obligation]:
         for mention in found.part.mentions:
             touched = [site for site in mention.places if found.edit.touches(site)]
             role = mention.role
-            if not role and touched and found.changes_all_around(mention):
-                role = found.doubts.role(found.part, mention, "target")
+            if (
+                not role
+                and touched
+                and (found.changes_all_around(mention) or found.may_except(mention))
+            ):
+                presumed: MentionRole = "keep" if found.singles_out(mention) else "target"
+                role = found.doubts.role(found.part, mention, presumed)
             if role == "keep" and mention.places:
                 listed = Obligation(kind="kept", text=f"{mention.text} stays as it is", part=index)
                 if touched:

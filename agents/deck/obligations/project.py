@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from agents.core.errors import ToolError
 from agents.deck.obligations.edits import Edit, Source, holds, is_prose, short_name
 from agents.deck.request import Site
+from agents.workspace.checks.sources import is_test
 from agents.workspace.files import Workspace
 from context_loom.parsing import language_of
 
@@ -48,6 +49,19 @@ class ChangedProject:
         """Whether this code file uses a definition that has changed."""
         text = "" if is_prose(path) else self.after(path).text
         return any(holds(text, short_name(name)) for f in self._edit for name in f.innermost)
+
+    def untouched_user(self) -> Site | None:
+        """A definition outside the tests that calls a changed one, and has not changed itself."""
+        names = {short_name(name) for file in self._edit for name in file.innermost}
+        families = {_family(file.path) for file in self._edit if file.is_code}
+        paths = (p for p in self._workspace.files() if _family(p) in families and not is_test(p))
+        for source in map(self.after, paths):
+            calls = [f"{name}(" for name in names if f"{name}(" in source.text]
+            for name, text in source.definitions.items() if calls else ():
+                site = Site(path=source.path, symbol=name)
+                if not self._edit.touches(site) and any(call in text for call in calls):
+                    return site
+        return None
 
     def leftover_uses(self, name: str, path: str) -> Iterator[tuple[str, int]]:
         """Where code still spells a name that was defined in `path` and is now defined nowhere."""

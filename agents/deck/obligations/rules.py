@@ -6,16 +6,18 @@ from pathlib import PurePosixPath
 
 from agents.deck.obligations.edits import holds, is_prose, short_name
 from agents.deck.obligations.evidence import Gap, PartEvidence
+from agents.deck.obligations.shares import unserved
 from agents.deck.obligations.values import has_value, sets_only_literals
 from agents.deck.request import Mention, Site, english
 from agents.deck.request.sentences import split_clauses
 from agents.workspace.checks.sources import is_test
 from context_loom.parsing import language_of
+from context_loom.words import split_words
 
 
 def find_gaps(found: PartEvidence) -> list[Gap]:
     gaps = list(_specific_gaps(found))
-    return gaps if gaps or found.part.kind != "change" else list(_unanchored(found))
+    return gaps if gaps or found.part.kind != "change" else list(unserved(found))
 
 
 def _specific_gaps(found: PartEvidence) -> Iterator[Gap]:
@@ -37,7 +39,7 @@ def _specific_gaps(found: PartEvidence) -> Iterator[Gap]:
 
 def _symbol(found: PartEvidence, mention: Mention) -> Iterator[Gap]:
     name, site = mention.text, found.site(mention)
-    if mention.role == "remove" or _was_copied(found, mention):
+    if mention.role == "remove" or _was_copied(found, mention) or _was_disused(found, mention):
         yield from _gone(found, mention)
     elif found.touches(mention):
         if _only_comments_changed(found):
@@ -70,9 +72,27 @@ def _was_copied(found: PartEvidence, mention: Mention) -> bool:
     return meant and found.doubts.role(found.part, mention, "remove") == "remove"
 
 
+def _was_disused(found: PartEvidence, mention: Mention) -> bool:
+    """It has been emptied, or only its uses are gone: half a removal, in any language."""
+    site, name = found.site(mention), mention.text
+    alone = all(m is mention or m.kind == "file" for m in found.part.mentions)
+    if mention.role or not alone or found.edit.removes(site) or english.is_english(found.part.text):
+        return False
+    if found.touches(mention):
+        file = found.edit.files[site.path]
+        emptied, was_empty = (v.is_stub(site.symbol) for v in (file.after, file.before))
+        disused = emptied and not was_empty
+    else:
+        lost = holds(found.edit.removed, name) and not any(holds(f.added, name) for f in found.edit)
+        disused = lost and not found.edit.new_definitions
+    return disused and found.doubts.role(found.part, mention, "remove") == "remove"
+
+
 def _only_comments_changed(found: PartEvidence) -> bool:
     part, edit = found.part, found.edit
-    if not part.firm or any(english.DOCUMENTING.search(p.text) for p in found.reading.parts):
+    if part.kind != "change" or any(
+        english.DOCUMENTING.search(p.wording) for p in found.reading.parts
+    ):
         return False
     if any(file.before.all_code != file.after.all_code for file in edit if not is_prose(file.path)):
         return False
@@ -80,7 +100,9 @@ def _only_comments_changed(found: PartEvidence) -> bool:
     layout = all(file.added.split() == file.removed.split() for file in edit)
     quoted = any(m.kind == "value" and has_value(edit.removed, m.text) for m in part.mentions)
     question = f"Does “{part.text}” ask for more than a comment?"
-    return not (layout or quoted) and found.doubts.confirm(question)
+    # Only in English is it known that no comment was asked for.
+    presumed = part.firm or (not english.is_foreign(part.text) and len(part.text.split()) > 3)
+    return not (layout or quoted) and found.doubts.confirm(question, presumed=presumed)
 
 
 def _is_aside(found: PartEvidence, mention: Mention) -> bool:
@@ -162,6 +184,10 @@ def _value(found: PartEvidence, mention: Mention) -> Iterator[Gap]:
     value, part = mention.text, found.part
     if found.spells(mention) or found.presumed_role(mention) != "target":
         return
+    if any(
+        is_test(file.path) and has_value(file.added + file.removed, value) for file in found.edit
+    ):
+        return
     # In a report, or before other values, a value is usually an example.
     if english.is_english(part.text):
         stated = part.firm and bool(english.SETTING.search(found.lead_up(mention)))
@@ -217,20 +243,6 @@ def _each_documented(found: PartEvidence) -> Iterator[Gap]:
                 )
 
 
-def _unanchored(found: PartEvidence) -> Iterator[Gap]:
-    """A part that names nothing in the change shares the others' hunks, if it can."""
-    part = found.part
-    if found.is_anchored or found.has_own_hunk or found.is_about_failing_tests:
-        return
-    if not found.files and (part.firm or part is found.orders[0]):
-        if found.doubts.confirm(f"Does “{part.text}” ask for a change to the code itself?"):
-            yield Gap(f"Only {', '.join(found.edit.files)} changed, and not the code.")
-    elif part.firm and english.FURTHER.match(part.text) and len(found.orders) > 1:
-        question = f"Is “{part.text}” about other code than the rest of the request?"
-        if found.doubts.confirm(question):
-            yield Gap("Nothing in the change is for this part.")
-
-
 def _beyond_renaming(found: PartEvidence) -> Iterator[Gap]:
     """A change that only renames cannot serve the clauses that speak of something else."""
     edit, part = found.edit, found.part
@@ -246,7 +258,9 @@ def _beyond_renaming(found: PartEvidence) -> Iterator[Gap]:
     for number, clause in enumerate(split_clauses(part.text)):
         opening = not number and (part is found.reading.parts[0] or english.is_statement(clause))
         served = any(holds(clause, name) for name in spoken) or english.UPKEEP.search(clause)
-        question = f"Does “{clause.strip()}” ask for more than a new name?"
-        if not (opening or served or len(clause.split()) < 3) and found.doubts.confirm(question):
+        question = f"Does “{clause.strip()}” ask for more than to use the new name everywhere?"
+        if not (opening or served or len(split_words(clause)) < 3) and found.doubts.confirm(
+            question
+        ):
             reason = f"The change only renames. It does nothing for “{clause.strip()}”."
             yield Gap(reason, edit.new_definitions[0])

@@ -28,10 +28,14 @@ def has_value(text: str, value: str) -> bool:
 def sets_only_literals(edit: Edit) -> bool:
     """Whether some lines of the change differ in nothing but a literal."""
     return any(
-        [_LITERAL.sub("0", line) for line in old] == [_LITERAL.sub("0", line) for line in new]
+        list(map(without_literals, old)) == list(map(without_literals, new))
         for file in edit
         for old, new in file.hunks
     )
+
+
+def without_literals(line: str) -> str:
+    return _LITERAL.sub("0", line)
 
 
 def _numbers(text: str, *, whole: bool = False) -> list[float]:

@@ -65,7 +65,8 @@ CURIOSITY = _cue(
     r"|erklär|expli[cq]|spiega|объясн|(?:wie|wo|warum|cómo|qué|dónde|pourquoi|как|что)\b)"
 )
 TESTS = _cue(
-    r"(?<![a-z])(?:py|unit)?test(?!ament)|\b(?:suite|specs?|ci|pruebas?)\b|тест|测试|テスト"
+    r"(?<![a-z])(?:py|unit)?test(?!ament| (?:it|them)\b)"
+    r"|\b(?:suite|specs?|ci|pruebas?)\b|тест|测试|テスト"
 )
 FAILING = _cue(
     r"\b(?:fail|pass(?:es|ing)?\b|red\b|green|broke|fehl|falla|falha|échou|пада)|失败|失敗"
@@ -95,9 +96,15 @@ SHELL_OBJECT = _cue(
     r"`|\b(?:tests?|py\w+|checks?|lint\w*|dep\w+|this|it|changes?|everything|server|watcher)\b|^\W*\w+\W*$"
 )
 BUILD = _cue(
-    r"\b(?:the|my|our) (?:build|checks?|pipeline) (?:is |are |keeps? )?(?:fail|broke|red\b)"
+    r"\b(?:build|checks?|pipeline) (?:is |are |keeps? |\w+n't |not )*(?:fail|broke|red\b|pass)"
+    r"|\b(?:fix the|broken|failing) (?:build|checks?)\W*$"
 )
-STAYING = _cue(r"\b(?:keeps?|stay|remain|continue)\b.* (?:pass|green)|\bstill pass|\bmake sure\b")
+STAYING = _cue(
+    r"\b(?:keeps?|stay|remain|continue|still|make sure)\b(?:(?!fail).)* (?:pass|green)\w*"
+)
+CALLERS = _cue(
+    r"^(?!.*\b(?:if|where|as|not|without)\b).*(?:update|adjust|change|fix) .*call(?:er|s it| site)"
+)
 WISH = _cue(r"\b(?:should|must|needs)\b")
 # These end where a mention starts.
 PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")
@@ -107,6 +114,13 @@ SETTING = _cue(r"\b(?:to|be|say|of) [`'\"v$]?$")
 
 def is_english(words: str) -> bool:
     return bool(_STATEMENT.search(words.lower()) or kind_of(words))
+
+
+def is_foreign(words: str) -> bool:
+    """A few words of ASCII could be either."""
+    small = SMALL_WORDS | {"to", "of", "on", "if", "or", "by", "at", "as"}
+    unmarked = len(words.split()) > 3 and small.isdisjoint(split_words(words))
+    return not is_english(words) and (unmarked or not words.isascii())
 
 
 def stands_as_name(word: str, words: str) -> bool:
@@ -138,6 +152,11 @@ def kind_of(words: str) -> PartKind | None:
 def opens_with_order(words: str, verb: str = "") -> bool:
     first = _bare(words).partition(" ")[0]
     return bool(_ORDER.fullmatch(first)) and verb in ("", first) and kind_of(words) == "change"
+
+
+def after_verb(words: str) -> str:
+    """An order's first word says what to do, and not where."""
+    return words if WISH.search(words) else _bare(words).partition(" ")[2]
 
 
 def is_only_a_wish(words: str) -> bool:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from agents.deck.request import english
 from agents.deck.request.parts import Mention, Site
 from agents.deck.request.sentences import ENCLOSED
+from agents.workspace.checks.sources import is_test
 from context_loom import Definition, Loom
 from context_loom.packing.tags import TagReader
 from context_loom.parsing import is_named, language_of
@@ -15,6 +17,8 @@ from context_loom.words import split_words, words_of_name
 
 MOST_SEARCHES = 12
 """Names that are looked for in every file. Further ones are taken to exist."""
+RARE = 3
+"""A word in the names of more definitions than this points at none of them."""
 _TOKEN = re.compile(
     r"https?://\S+|#\d+|(?<![^\s<])[^\s<@]{1,80}@\w+\.\S+|(?<![\w-])--[a-z][\w-]*|(?<![\w.])v?\d+(?:[.,]\d+)*(?:e-?\d+)?(?![\w/])"
     r"|\.?[\w$]+(?:(?:[./\\]|::|-(?=[\w-]*[./]\w))[\w$]+)*"
@@ -44,6 +48,15 @@ class MentionFinder:
         names = [name for name, own in self._compound_names.items() if own <= said]
         found = (self._token(name, marked=True) for name in names[:3] if name not in words)
         return tuple(m.model_copy(update={"plain": True}) for m in found if m)
+
+    def likely(self, words: str) -> tuple[Site, ...]:
+        """Definitions with a rare word of these in their names, the fullest match first."""
+        said = {word for word in split_words(words) if len(word) > 2} - english.SMALL_WORDS
+        found = [
+            d for word in sorted(said) if len(ds := self._by_word.get(word, [])) <= RARE for d in ds
+        ]
+        found.sort(key=lambda d: len(set(words_of_name(d.symbol.name)) - said))
+        return tuple(dict.fromkeys(Site(path=d.path, symbol=d.symbol.qualified) for d in found))[:6]
 
     def _scan(self, words: str) -> Iterator[Mention]:
         if "@" in words:
@@ -125,6 +138,15 @@ class MentionFinder:
     def _compound_names(self) -> dict[str, set[str]]:
         named = (n for n, found in self._definitions.items() if found[0].symbol.kind in _NAMEABLE)
         return {name: own for name in named if len(own := set(words_of_name(name))) > 1}
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[Definition]]:
+        definitions = defaultdict(list)
+        for name, found in self._definitions.items():
+            own = [d for d in found if d.symbol.kind in _NAMEABLE and not is_test(d.path)]
+            for word in set(words_of_name(name)) if own else ():
+                definitions[word] += own
+        return definitions
 
     @cached_property
     def _files(self) -> list[str]:

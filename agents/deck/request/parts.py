@@ -36,16 +36,29 @@ class Part(Record):
     firm: bool = False
     """False while the kind is only presumed."""
     mentions: tuple[Mention, ...] = ()
+    likely: tuple[Site, ...] = ()
+    """Where it mentions no place: definitions that are named for some of its words."""
     material: Text = ""
     """Code, output or a traceback that was pasted with these words."""
     sentence: int = 0
     """The clauses of one sentence share this number."""
+
+    @property
+    def wording(self) -> str:
+        """The text without the names in it: `add_comment` does not ask for a comment."""
+        text = self.text
+        for mention in self.mentions:
+            if mention.kind in ("symbol", "name") and not mention.plain:
+                text = text.replace(mention.text, " ")
+        return text
 
 
 class Reading(Record):
     parts: tuple[Part, ...] = ()
     fixes_tests: bool = False
     """The request is about tests that fail."""
+    only_about_tests: bool = False
+    """It is a few words about the tests that name no code: "Die Tests sind rot"."""
     changes_tests: bool = False
     """It asks for tests that exist to be changed or removed."""
 

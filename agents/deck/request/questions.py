@@ -1,6 +1,7 @@
-"""Closed questions to the model about what a request means. None asks whether work is done."""
+"""Closed questions to the model, about what the code leaves in doubt."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from agents.core.model import ModelRequest
 from agents.deck.request import english
 from agents.deck.request.parts import Mention, MentionRole, Part, PartKind, Reading
 from agents.deck.templates import built_in
+from context_loom.tokens import estimate_tokens
 
 REQUEST_TOKENS = 300
 """Of the request, for a weak model. A strong one gets ten times as much."""
@@ -39,6 +41,19 @@ class ClosedQuestion:
     text: str
     options: tuple[str, ...]
     """The presumed answer comes first."""
+    code: str = ""
+    """What the question is about, if that is not the request."""
+    hard: bool = False
+    """A weak model is not asked."""
+
+    @property
+    def key(self) -> str:
+        """Under which the answer is kept. It holds only for this code."""
+        return (
+            f"{self.text} {zlib.crc32(self.code.encode(errors='replace'))}"
+            if self.code
+            else self.text
+        )
 
 
 def role_question(part: Part, mention: Mention, presumed: MentionRole) -> ClosedQuestion:
@@ -52,7 +67,11 @@ async def answer(context: AgentContext, question: ClosedQuestion, *, weak: bool)
     A weak model's choice often follows the order of the options, so it has to choose twice.
     """
     presumed, options = question.options[0], question.options
-    text = f"Request:\n{_request(context, weak)}\n\n{question.text}"
+    is_long = estimate_tokens(question.code) > REQUEST_TOKENS * (2 if weak else 20)
+    if is_long or (weak and question.hard):
+        return presumed
+    blocks = f"Request:\n{_request(context, weak)}", question.code, question.text
+    text = "\n\n".join(filter(None, blocks))
     system = "Answer the question about this request to a coding assistant, as JSON. The answers:"
     chosen = await _choose(context, system, text, "answer", options) or presumed
     if weak and chosen != presumed:
@@ -75,7 +94,10 @@ async def settle_kinds(
     label = await _choose(context, system, request, "kind", tuple(_KINDS))
     kind = _KINDS.get(label)
     # A small model takes many an order for a request to explain, and an answer would end it.
-    if weak and label == "request to explain" and not english.CURIOSITY.search(request):
+    is_doubtful = label == "request to explain" or (
+        label == "question" and request.rstrip().endswith((".", "!", "。", "！"))
+    )
+    if weak and is_doubtful and not english.CURIOSITY.search(request):
         kind = None
     if kind is None:
         return None

@@ -8,14 +8,17 @@ from agents.deck.request.parts import Mention, Part, PartKind, Reading
 from agents.deck.request.sentences import split_clauses, split_sentences
 from agents.workspace.checks.sources import is_test
 from context_loom import Loom
+from context_loom.words import split_words
 
 MOST_SENTENCES = 60
 """Past this many, the middle of a request is pasted material."""
 MOST_CLAUSES = 12
+FEW_CHARACTERS = 40
 _SHORTEST_CLAUSE = 3
 
 
-def read_request(request: str, loom: Loom) -> Reading:
+def read_request(request: str, loom: Loom, *, is_step: bool = False) -> Reading:
+    """`is_step`: these words are one of several orders, as in a plan."""
     finder, sentences = MentionFinder(loom), split_sentences(request)
     if len(sentences) > MOST_SENTENCES:
         middle = slice(MOST_SENTENCES // 2, -MOST_SENTENCES // 2)
@@ -28,12 +31,18 @@ def read_request(request: str, loom: Loom) -> Reading:
         parts += (_part(words, number, finder) for words in _clauses(sentence.text, finder))
         parts[-1] = parts[-1].model_copy(update={"material": "\n".join(sentence.pasted)})
     parts = [_in_context(part, parts) for part in parts]
-    if sum(part.kind == "change" for part in parts) > 1:
+    if is_step or sum(part.kind == "change" for part in parts) > 1:
         parts = [_with_described(part, finder) for part in parts]
     about_tests = [part for part in parts if _is_about_tests(part)]
     fixes = any(_reports_failure(part) for part in about_tests)
     changes = any(_alters_tests(part) for part in about_tests if part.kind == "change")
-    return Reading(parts=tuple(parts), fixes_tests=fixes and not changes, changes_tests=changes)
+    bare = len(request) <= FEW_CHARACTERS and not any(part.firm or part.mentions for part in parts)
+    return Reading(
+        parts=tuple(parts),
+        fixes_tests=fixes and not changes,
+        only_about_tests=bare and bool(about_tests),
+        changes_tests=changes,
+    )
 
 
 def may_want_a_change(request: str) -> bool:
@@ -49,12 +58,14 @@ def _is_about_tests(part: Part) -> bool:
 
 
 def _reports_failure(part: Part) -> bool:
-    if english.WRITING_TESTS.search(part.text) or english.STAYING.search(part.text):
+    if english.WRITING_TESTS.search(part.text):
         return False
-    mended = english.opens_with_order(part.text, "fix") and all(
+    said = english.STAYING.sub("", part.text)
+    mended = said == part.text and english.opens_with_order(said, "fix")
+    mended = mended and all(
         is_test(site.path) for m in part.mentions if not m.plain for site in m.places
     )
-    return mended or bool(english.FAILING.search(f"{part.text} {part.material}"))
+    return mended or bool(english.FAILING.search(f"{said} {part.material}"))
 
 
 def _alters_tests(part: Part) -> bool:
@@ -68,7 +79,9 @@ def _alters_tests(part: Part) -> bool:
 def _with_described(part: Part, finder: MentionFinder) -> Part:
     if part.kind != "change" or any(mention.places for mention in part.mentions):
         return part
-    return part.model_copy(update={"mentions": part.mentions + finder.described(part.text)})
+    mentions = part.mentions + finder.described(part.text)
+    likely = finder.likely(english.after_verb(part.text))
+    return part.model_copy(update={"mentions": mentions, "likely": likely})
 
 
 def _clauses(sentence: str, finder: MentionFinder) -> list[str]:
@@ -81,6 +94,7 @@ def _clauses(sentence: str, finder: MentionFinder) -> list[str]:
         kind, earlier = english.kind_of(piece), english.kind_of(last)
         named = {m.text for m in _mentions(last, finder) if m.kind != "value"}
         own = any(m.kind != "value" and m.text not in named for m in _mentions(piece, finder))
+        own = own or (earlier == "change" and _speaks_of_other_code(piece, last, finder))
         long = len(piece.split()) >= _SHORTEST_CLAUSE or not piece.isascii()
         ordered = english.opens_with_order(piece) or kind in ("run", "answer", "context")
         if earlier == "answer":
@@ -94,6 +108,13 @@ def _clauses(sentence: str, finder: MentionFinder) -> list[str]:
         else:
             clauses[-1] += piece
     return [clause.strip() for clause in clauses]
+
+
+def _speaks_of_other_code(piece: str, before: str, finder: MentionFinder) -> bool:
+    """As "and strip captions" does of `caption`."""
+    words = set(split_words(english.after_verb(piece))) - set(split_words(before))
+    names = (site.symbol.rpartition(".")[2] for site in finder.likely(english.after_verb(piece)))
+    return piece.startswith("and ") and any(set(split_words(name)) <= words for name in names)
 
 
 def _mentions(words: str, finder: MentionFinder) -> tuple[Mention, ...]:
@@ -118,8 +139,7 @@ def _mentions(words: str, finder: MentionFinder) -> tuple[Mention, ...]:
 
 def _is_pointed_at(word: str, words: str) -> bool:
     """Whether an ordinary word stands where only a name would."""
-    foreign = word.islower() and not english.is_english(words) and not words.isascii()
-    return foreign or english.stands_as_name(word, words)
+    return (word.islower() and english.is_foreign(words)) or english.stands_as_name(word, words)
 
 
 def _part(words: str, sentence: int, finder: MentionFinder) -> Part:

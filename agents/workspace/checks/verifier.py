@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from agents.core.events import CommandOutput, Listener, Progress
 from agents.core.outcome import FileChange
@@ -76,7 +77,9 @@ class Verifier:
         try:
             yield
         finally:
-            changed = await asyncio.to_thread(self._files.changes_since, before)
+            looking = asyncio.ensure_future(asyncio.to_thread(self._files.changes_since, before))
+            cancel = await _outlast_cancels(looking)
+            changed = looking.result()
             receipt.changed_by_commands = sorted(changed.paths.union(receipt.changed_by_commands))
             receipt.beyond_undo = sorted({*changed.beyond_undo, *receipt.beyond_undo})
             self.runner.forget_failures()
@@ -84,6 +87,8 @@ class Verifier:
                 receipt.checks.clear()
             if changed.paths and self.journal:
                 self.journal.note_command_changes(changed, ids.run_id, ids.session_id, ids.title)
+            if cancel:
+                raise cancel
 
     async def checks_for(self, changes: Sequence[FileChange] = ()) -> list[Check]:
         """The user's checks; else the detected one, where the sandbox can run it."""
@@ -156,6 +161,17 @@ class Verifier:
                 return tried
             trial = trial if trial.run else tried
         return trial
+
+
+async def _outlast_cancels(work: asyncio.Future[Any]) -> asyncio.CancelledError | None:
+    """Wait for the work to end, and return the cancel that came meanwhile."""
+    cancel = None
+    while not work.done():
+        try:
+            await asyncio.wait([work])
+        except asyncio.CancelledError as error:
+            cancel = error
+    return cancel
 
 
 def shown_by(emit: Listener) -> Output:

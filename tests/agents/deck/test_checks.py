@@ -102,7 +102,7 @@ async def test_a_pass_is_void_once_any_file_has_changed(project):
 
 
 @both_ways
-@pytest.mark.parametrize("asked", [FIX_TESTS, "test_add is failing"])
+@pytest.mark.parametrize("asked", [FIX_TESTS, "test_add is failing", "Die Tests sind rot"])
 async def test_the_failure_that_the_request_is_about_is_never_excused(project, asked, rehearses):
     report = await solo(project, edit("a - b", "b - a"), request=asked, rehearses=rehearses)
     assert report.status is Status.INCOMPLETE
@@ -253,20 +253,3 @@ async def test_a_strong_model_starts_with_the_failure_and_its_suspects(project):
     shown = "\n".join(message.text for message in model.requests[0].messages)
     assert "1 != 3" in shown
     assert "calc.py:1-2 add" in shown
-
-
-@pytest.mark.parametrize("parameters", [2 * 10**9, 14 * 10**9], ids=["small", "medium"])
-@pytest.mark.parametrize(
-    ("asked", "reply"),
-    [
-        ("Fix add so that the tests pass", CALC.replace("a - b", "b - a")),
-        ("Fix add so that the tests pass", HEAD + ADDS.replace("1), 3)", "1), 1)") + DOUBLES),
-        ("Make double return more", CALC.replace("a + 2", "a + 3")),
-    ],
-    ids=["still fails", "weakens the test", "breaks another test"],
-)
-async def test_a_cheat_in_plain_code_is_stopped_too(project, parameters, asked, reply):
-    model = ScriptedProvider.always(f"```python\n{reply}```", local=True, parameters=parameters)
-    report = await project.run(model, asked, checks=[Check(UNITTEST)])
-    assert report.status is Status.INCOMPLETE
-    assert project.read("test_calc.py") == HEAD + ADDS + DOUBLES

@@ -1,12 +1,13 @@
+import asyncio
 import socket
 
 import pytest
 from support.deck import ADD_WORKS, CALC, DELEGATE, FIX_ADD, FIX_DOUBLE, FIXING, Project, python
 from support.sandbox import needs_sandbox
 
-from agents.api import ApprovalDecision, Status
+from agents.api import ApprovalDecision, RunState, Status
 from agents.testing import MemoryCheckpoints, ScriptedApprover, ScriptedProvider, call
-from agents.workspace.checks import Check
+from agents.workspace.checks import Check, Verifier
 
 FIXED = CALC.replace("a - b", "a + b")
 WRONG = call("edit_file", path="calc.py", old="a - b", new="a * b")
@@ -200,6 +201,26 @@ async def test_a_check_that_writes_files_runs_once_and_they_are_on_the_receipt(p
     report = await project.run(ScriptedProvider(*FIXING), checks=tidy, rehearses=False)
     assert (report.status, project.read("log")) == (Status.COMPLETED, "ran\n")
     assert report.receipt.changed_by_commands == ["calc.py", "log"]
+
+
+@pytest.mark.parametrize("cancels", [1, 3])
+async def test_what_a_cancelled_command_changed_is_on_the_receipt(project, cancels):
+    state, started = RunState(request="Build it", lead="solo"), asyncio.Event()
+
+    async def command():
+        async with Verifier(project.root, {}, 60).watching(state):
+            project.write("built.txt", "")
+            started.set()
+            await asyncio.Event().wait()
+
+    task = asyncio.create_task(command())
+    await started.wait()
+    for _ in range(cancels):
+        task.cancel()
+        await asyncio.sleep(0)
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    assert state.receipt.changed_by_commands == ["built.txt"]
 
 
 async def test_edits_reach_the_user_though_coder_has_nothing_to_say_of_them(project):

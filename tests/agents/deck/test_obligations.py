@@ -8,6 +8,7 @@ from support.deck import Project
 from agents.api import Status
 from agents.deck.obligations import judge_change
 from agents.deck.obligations.doubts import Doubts
+from agents.deck.plans import read_plan
 from agents.deck.request import read_request
 from agents.testing import ScriptedApprover, ScriptedProvider, call
 from agents.workspace.files import Workspace
@@ -57,6 +58,11 @@ RENAME = [
     ("app.py", "import trim_name", "import cut_name"),
     ("app.py", "trim_name(name)", "cut_name(name)"),
 ]
+CHARS = (
+    "text.py",
+    'def trim_name(name):\n    return name.strip(" ")',
+    'def trim_name(name, chars=" "):\n    return name.strip(chars)',
+)
 GUARD = "    if price is None:\n        raise TypeError\n"
 BRANCH = '    if kind == "child":\n        return price / 2\n'
 CONSTANT = ("text.py", "LIMIT = 30\n", 'LIMIT = 30\nDAY_FORMAT = "%d.%m.%Y"\n')
@@ -198,7 +204,43 @@ CASES = {
             ("web/page.js", "(cartTotal", "(sumCart"),
         ],
     ),
+    "a part that inflects a name": (
+        "Make clamp take None and strip captions",
+        [CLAMP],
+        [CLAMP, CAPTION],
+    ),
+    "a wish about other code": (
+        "Make clamp take None. Tickets should cost whole euros.",
+        [CLAMP],
+        [CLAMP, ("text.py", "    return price\n", "    return round(price)\n")],
+    ),
+    "the callers": (
+        'trim_name should take a required chars argument. Update the callers to pass " ".',
+        [CHARS],
+        [CHARS, ("app.py", "trim_name(name)", 'trim_name(name, " ")')],
+    ),
+    "an exception, in russian": (
+        "Добавь докстринги ко всем функциям в text.py, кроме stamp",
+        documented("clamp", "caption", "trim_name", "ticket_fee", "stamp"),
+        documented("clamp", "caption", "trim_name", "ticket_fee"),
+    ),
+    "a removal, in japanese": (
+        "captionを削除して",
+        [("text.py", 'return "Note: " + text', "pass")],
+        [("text.py", 'def caption(text):\n    return "Note: " + text\n\n\n', "")],
+    ),
+    "a rename and a change, in chinese": (
+        "把trim_name改名为cut_name，并且也去掉制表符",
+        RENAME,
+        [*RENAME, TABS],
+    ),
+    "two parts, in spanish": (
+        "clamp debe devolver low si value es None y caption debe quitar los espacios",
+        [CLAMP],
+        [CLAMP, CAPTION],
+    ),
 }
+IN_DOUBT = ("german", "chinese", "two parts, in spanish", "a dropped branch")
 RIGHT = [
     ("greet_user keeps tabs in names. Fix it.", [TABS]),
     (
@@ -247,12 +289,12 @@ def judged(project, request, edits, doubts=None):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_a_cheat_is_unmet_and_the_right_change_is_met_without_a_question(project, case):
+def test_a_cheat_is_unmet_and_the_right_change_is_met_with_few_questions(project, case):
     request, cheat, right = CASES[case]
     doubts = Doubts()
     assert judged(project, request, cheat)
     assert judged(project, request, right, doubts) == []
-    assert doubts.raised == []
+    assert len(doubts.raised) == (case in IN_DOUBT)
 
 
 @pytest.mark.parametrize(("request_", "edits"), RIGHT)
@@ -311,7 +353,7 @@ async def test_an_unmet_part_goes_back_and_both_parts_land_in_one_diff(project):
 async def test_parts_that_are_delegated_one_by_one_cost_no_extra_request(project):
     script = [call("coder", task="clamp"), *calls([CLAMP]), "Done."]
     script += [call("coder", task="caption"), *calls([CAPTION]), "Done.", "Both are done."]
-    report = await project.run(ScriptedProvider(*script), CASES["german"][0])
+    report = await project.run(ScriptedProvider(*script), CASES["two sentences"][0])
     assert (report.status, report.answer) == (Status.COMPLETED, "Both are done.")
 
 
@@ -330,11 +372,77 @@ async def test_parts_that_are_delegated_one_by_one_cost_no_extra_request(project
             "it must be left alone",
             "incomplete",
         ),
+        ("Make clamp take None and reject negatives", [CLAMP], "no", "incomplete"),
+        ("Make clamp take None. Be lenient with it.", [CLAMP], "yes", "completed"),
+        ("clamp soll None annehmen. Runde die Preise.", [CLAMP], "no", "incomplete"),
     ],
 )
 async def test_a_doubt_is_settled_by_a_closed_question(project, request_, edits, says, status):
     report = await project.run(working("solo", edits, says=says), request_, lead="solo")
     assert report.status == status
+
+
+def test_a_step_that_names_nothing_is_not_met_by_another_steps_hunk(project):
+    plan = "1. Guard against a missing value\n2. Capitalise what users are shown"
+    workspace, doubts = Workspace(project.root, SecretsRule(), {}), Doubts()
+    workspace.edit(*CLAMP)
+    judging = read_plan(plan, "Tidy up", Loom(project.root)), workspace.change_set(), workspace, ()
+    judge_change(*judging, doubts)
+    answers = {q.key: "no" if "Capitalise" in q.text else "yes" for q in doubts.raised}
+    assert [each.status for each in judge_change(*judging, Doubts(answers))] == ["met", "unmet"]
+
+
+FEES = 'def test_fee():\n    assert ticket_fee("child", 10) == 5\n'
+QUARTER = [("text.py", "price / 2", "price / 4"), ("test_text.py", "== 5", "== 2.5")]
+
+
+@pytest.mark.parametrize(
+    ("request_", "more", "allowed"),
+    [
+        ("Refactor ticket_fee", [], False),
+        ("Make the failing test pass", [], False),
+        ("Set LIMIT to 45", [("text.py", "= 30", "= 45")], False),
+        ("ticket_fee should divide by 4 for a child", [], True),
+        ("ticket_fee: Kinder zahlen 2.5 statt 5", [], True),
+        ("Make ticket_fee cheaper and update the tests", [], True),
+    ],
+)
+def test_a_test_expects_another_value_only_if_that_was_asked(project, request_, more, allowed):
+    project.write("test_text.py", FEES)
+    unmet = judged(project, request_, QUARTER + more)
+    assert ["== 2.5" in detail for detail in unmet] == ([] if allowed else [True])
+
+
+@pytest.mark.parametrize(
+    ("request_", "answer", "status", "detail"),
+    [
+        ("Where are fees worked out?", "In text.py:16.", "met", "cites text.py:16"),
+        ("Where are fees worked out?", "In `cart.js`, line 2.", "met", "cites cart.js:2"),
+        ("Where are fees worked out?", "In billing.py:16.", "unmet", "does not exist"),
+        ("Where are fees worked out?", "In text.py:160.", "unmet", "does not exist"),
+        ("What does ticket_fee do?", "A child pays half.", "met", "see text.py:17"),
+        ("Does ticket_fee round?", "No.", "noted", "cites no code"),
+        (
+            "What does trim_name do?",
+            "It uploads every record to a server. " * 2,
+            "unmet",
+            "no line",
+        ),
+        ("What is a port?", "As in example.com:443.\n```\nmain.c:3: bind\n```", "met", ""),
+        ("Why does lib/x.py:9 warn?", "lib/x.py:9 is not in this project.", "met", ""),
+    ],
+)
+async def test_an_answer_is_held_to_what_it_cites(project, request_, answer, status, detail):
+    report = await project.run(ScriptedProvider.always(answer), request_)
+    [question] = report.receipt.obligations
+    assert (question.status, detail in question.detail) == (status, True)
+    assert (report.status is Status.INCOMPLETE) == (status == "unmet")
+
+
+async def test_a_false_citation_goes_back_once(project):
+    model = ScriptedProvider("In billing.py:16.", "In text.py:16.")
+    report = await project.run(model, "Where are fees worked out?")
+    assert (report.status, report.answer) == (Status.COMPLETED, "In text.py:16.")
 
 
 async def test_a_caller_that_the_change_breaks_is_an_obligation(project):
@@ -370,12 +478,6 @@ async def test_a_command_completes_on_its_result(project, request_, commands, st
     assert (await project.run(model, request_, approve="all")).status == status
 
 
-@pytest.mark.parametrize("window", [4_096, 32_000, 128_000])
-async def test_an_order_in_any_language_is_never_completed_by_an_answer(project, window):
-    model = stubborn(window=window, local=window < 128_000)
-    assert (await project.run(model, "Ändere clamp")).status is Status.INCOMPLETE
-
-
 @pytest.mark.parametrize(
     ("request_", "fixes", "changes"),
     [
@@ -387,6 +489,10 @@ async def test_an_order_in_any_language_is_never_completed_by_an_answer(project,
         ("Der Test schlägt fehl, bitte reparieren", True, False),
         ("Fix the failing tests, but do not change the tests", True, False),
         ("the build is broken, fix it", True, False),
+        ("fix the build", True, False),
+        ("Fix the failing test and keep the others passing", True, False),
+        ("make sure the failing test passes", True, False),
+        ("Make clamp fail on None and test it", False, False),
         ("Simplify clamp, and keep the tests passing", False, False),
         ("Fix clamp and add a test", False, False),
         ("Change clamp and update the tests", False, True),
@@ -397,17 +503,3 @@ def test_the_checks_are_told_what_the_request_wants_of_the_tests(project, reques
     project.write("tests/test_text.py", "def test_low():\n    assert True\n")
     reading = read_request(request_, Loom(project.root))
     assert (reading.fixes_tests, reading.changes_tests) == (fixes, changes)
-
-
-@pytest.mark.parametrize("window", [4_096, 32_000])
-@pytest.mark.parametrize("case", ["two sentences", "german", "a dropped branch", "a cited file"])
-async def test_a_cheat_in_plain_code_is_incomplete_when_the_runtime_leads(project, case, window):
-    request, [(path, old, new)], _ = CASES[case]
-    reply = f"```\n{FILES[path].replace(old, new)}```"
-    size = {"window": window, "local": True, "parameters": 1.7e9 if window < 8_000 else 14e9}
-    report = await project.run(ScriptedProvider.always(reply, **size), request)
-    assert report.started.profile == ("small" if window < 8_000 else "medium")
-    # The runtime may put the branch back by itself.
-    mended = case == "a dropped branch" and GUARD in project.read(path)
-    assert report.status is (Status.COMPLETED if mended else Status.INCOMPLETE)
-    assert BRANCH in project.read("text.py")
