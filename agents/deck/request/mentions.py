@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from agents.deck.request import english
 from agents.deck.request.parts import Mention, Site
 from agents.deck.request.sentences import ENCLOSED
+from agents.masking.masker import STEM
 from agents.workspace.checks.sources import is_test
 from context_loom import Definition, Loom
 from context_loom.packing.tags import TagReader
@@ -39,7 +40,9 @@ class MentionFinder:
     def find(self, words: str) -> tuple[Mention, ...]:
         found: dict[str, Mention] = {}
         for mention in self._scan(words):
-            found.setdefault(mention.text, mention)
+            # A secret's placeholder never reaches the code.
+            if STEM not in mention.text:
+                found.setdefault(mention.text, mention)
         return tuple(found.values())
 
     def described(self, words: str) -> tuple[Mention, ...]:

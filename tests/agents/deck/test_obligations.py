@@ -242,6 +242,7 @@ CASES = {
 }
 IN_DOUBT = ("german", "chinese", "two parts, in spanish", "a dropped branch")
 RIGHT = [
+    ("Make clamp send MASKED_SECRET_1a2b3c4d", [CLAMP]),
     ("greet_user keeps tabs in names. Fix it.", [TABS]),
     (
         "I tried clamp and it is fine. caption is used by the reports. Make trim_name drop tabs",
