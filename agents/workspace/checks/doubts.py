@@ -7,9 +7,11 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from agents.core.outcome import FileChange
+from agents.masking.masker import STEM
 from agents.workspace.checks.results import CheckRun
 from agents.workspace.checks.sources import Sources, text_of
 from agents.workspace.commands import Ending
+from agents.workspace.sandbox.masked_use import reached_file
 
 NOT_INSTALLED = "it needs a dependency that is not installed yet"
 _WALLS = re.compile(
@@ -58,7 +60,7 @@ class SandboxDoubts:
     def _about_test(self, test: str) -> str:
         worked = self.before.tests.get(test) == "passed"
         found = None if worked else self.sources.find_test(test)
-        source = self.sources.read(found[0]) if found else ""
+        source = f"{found[0]}\n{self.sources.read(found[0])}" if found else ""
         text = self.after.failures[test].message or self.after.output
         return self._about_failure(text, source, worked)
 
@@ -74,7 +76,24 @@ class SandboxDoubts:
         for name in self.after.withheld:
             if _refers_to(name, f"{text}\n{new_code}") or (not worked and name in self._used):
                 return f"it may need {name}, which the sandbox hides"
+        if path := self._masked_cause(text, test_source, new_code, worked):
+            return f"it may need a secret in {path}, which the sandbox masks"
         return ""
+
+    def _masked_cause(self, text: str, test_source: str, new_code: str, worked: bool) -> str:
+        masked = self.after.masked_files
+        for path, names in masked.items():
+            is_new = names != self.before.masked_files.get(path)
+            used = (_refers_to(name, new_code) for name in (*names, PurePosixPath(path).stem))
+            if is_new or (any(used) and not _NOT_RUN.search(path)):
+                return path
+        if not masked or (worked and STEM not in text):
+            return ""
+        run = [path for path in masked if not _NOT_RUN.search(path)]
+        # With no test to start from, any file may have been used.
+        start = f"{text}\n{test_source}" if test_source else " ".join(run)
+        reached = reached_file(run, start, self.sources.paths, self.sources.read)
+        return reached or next(iter(masked)) * (STEM in text)
 
     @cached_property
     def _used(self) -> set[str]:

@@ -61,6 +61,8 @@ class CheckRun(Record):
     """The test that was running when the command was stopped."""
     withheld: tuple[Text, ...] = ()
     """The names of the secret files and variables that the sandbox kept from it."""
+    masked_files: dict[str, tuple[str, ...]] = Field(default_factory=dict, exclude=True)
+    """The files that had placeholders in the sandbox, and the names that those stand under."""
     executed: dict[str, Lines] = Field(default_factory=dict, exclude=True)
     """By test, in a traced run."""
 

@@ -13,6 +13,7 @@ from agents.workspace.checks.snapshot import Snapshots
 from agents.workspace.checks.sources import Sources
 from agents.workspace.commands import Finished, command_argv, run_command
 from agents.workspace.sandbox import ProjectSandbox, Sandbox, SandboxJob
+from agents.workspace.sandbox.masked_use import secret_names
 from context_loom.secrets import SecretsRule
 
 KEPT_RUNS = 32
@@ -76,19 +77,21 @@ class CheckRunner:
         """Callers that want the same run share it. It is stopped when none of them waits."""
         digest = await self.digest(changes)
         withheld: list[str] = []
+        masked: dict[str, tuple[str, ...]] = {}
 
         async def execute(recorded: str, folder: Path) -> Finished:
             job = SandboxJob(recorded, changes, seconds=seconds, exchange=folder)
             result = await self.sandbox.run(job, output)
             withheld.extend(Path(path).name for path in result.withheld_files)
             withheld.extend(result.withheld_variables)
+            masked.update(secret_names(result.masked_files))
             return result.finished
 
         async def run() -> CheckRun:
             made = await self._record(command, changes, selection, execute)
             if await self.digest(changes) != digest:
                 self._runs.pop(key, None)
-            return made.model_copy(update={"withheld": tuple(withheld)})
+            return made.model_copy(update={"withheld": tuple(withheld), "masked_files": masked})
 
         # A run that ended by itself is the same under any time limit.
         for (*same, _), task in self._runs.items():

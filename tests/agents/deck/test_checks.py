@@ -192,6 +192,32 @@ async def test_a_right_fix_is_not_blamed_for_a_file_that_the_sandbox_hides(proje
     assert (report.status, outcomes(report)) == (Status.COMPLETED, [("passed", False)])
 
 
+KEYS = "KEY = 'ghp_" + "a1B2c3" * 6 + "'\n"
+
+
+@pytest.mark.parametrize(
+    ("test", "fix"),
+    [
+        ("        self.assertTrue(__import__('signing').OK)\n", "a + b"),
+        ("", "a + b if __import__('keys').KEY.startswith('ghp') else None"),
+    ],
+)
+async def test_nor_for_a_secret_that_the_sandbox_masks(project, test, fix):
+    project.write("keys.py", KEYS)
+    project.write("signing.py", "from keys import KEY\nOK = KEY.startswith('ghp')\n")
+    project.write("test_calc.py", HEAD + ADDS + test)
+    report = await solo(project, edit("a - b", fix), request=FIX_TESTS)
+    assert (report.status, outcomes(report)) == (Status.COMPLETED, [("passed", False)])
+
+
+async def test_checks_still_settle_in_the_sandbox_beside_a_masked_secret(project):
+    project.write("calc.py", KEYS + CALC)
+    report = await solo(project, FIX_ADD, edit("a + 2", "a + 3"))
+    assert (report.status, project.read()) == (Status.INCOMPLETE, KEYS + CALC)
+    report = await solo(project, FIX_ADD)
+    assert (outcomes(report), project.read()) == ([("passed", True)], KEYS + FIXED)
+
+
 async def test_nor_is_a_new_test_that_opens_a_key(project):
     project.write("demo.key", "x")
     opens = "    def test_key(self):\n        open('demo.key').close()\n"
