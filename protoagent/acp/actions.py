@@ -12,7 +12,7 @@ from agents.deck.planning import APPROVE_PLAN
 from agents.workspace.text import TextFile, is_binary
 from context_loom.unsaved import known_unsaved
 from protoagent.acp.client import text_block
-from protoagent.services.consent import can_always_allow, offered_prefix
+from protoagent.services.consent import can_always_allow
 from protoagent.services.display import check_line, fenced, visible
 from protoagent.services.story.errors import error_excerpt
 
@@ -41,28 +41,25 @@ def shown_action(action: RunAction, root: Path) -> dict[str, Any]:
         notes.append("Not tested.")
     if unsaved := [each.path for each in files if Path(each.path) in known_unsaved()]:
         notes.append(f"This also saves what the editor holds of {', '.join(unsaved)}.")
+    # Some editors show only the title and the first item, so the title has what must be known.
+    title = " · ".join(filter(None, [title, *map(check_line, action.checks), action.caution]))
     return {
         "title": visible(title),
         "kind": _KINDS.get(action.capability, "other"),
-        "content": [*(text_content(visible(note)) for note in notes if note), *body],
+        "content": [*body, *(text_content(visible(note)) for note in notes if note)],
         "locations": files,
     }
 
 
 def choices(action: RunAction) -> list[schema.PermissionOption]:
+    """One of each kind at most: some editors bind a key to the kind, and hide the names."""
     writes = action.capability == Capability.WRITE
     offered = [option("yes", "Apply" if writes else "Allow", "allow_once")]
     if writes and not action.caution:
         offered.append(option("always", "Apply, and all further edits", "allow_always"))
     elif can_always_allow(action):
         offered.append(option("always", "Always allow this command", "allow_always"))
-    if prefix := offered_prefix(action):
-        offered.append(option("prefix", f"Always allow {visible(prefix)} …", "allow_always"))
-    return [
-        *offered,
-        option("no", "Reject", "reject_once"),
-        option("reason", "Reject, and say what to change", "reject_once"),
-    ]
+    return [*offered, option("no", "Reject", "reject_once")]
 
 
 def option(id: str, name: str, kind: schema.PermissionOptionKind) -> schema.PermissionOption:
@@ -80,16 +77,16 @@ def _check_text(check: CheckResult) -> str:
 
 def _diffs(changes: Iterable[FileChange], root: Path) -> Iterable[Any]:
     for change in changes:
-        # The protocol's diff cannot say these.
-        if change.after is None:
-            yield text_content(f"Deletes {visible(change.path)}.")
-        elif change.moved_from:
-            yield text_content(visible(f"Moves {change.moved_from} to {change.path}."))
         yield schema.FileEditToolCallContent(
             path=str(root / change.path),
             old_text=None if change.before is None else _text(change.before),
             new_text=_text(change.after),
         )
+        # The protocol's diff cannot say these.
+        if change.after is None:
+            yield text_content(f"Deletes {visible(change.path)}.")
+        elif change.moved_from:
+            yield text_content(visible(f"Moves {change.moved_from} to {change.path}."))
 
 
 def _text(data: bytes | None) -> str:

@@ -105,7 +105,7 @@ def _if_saved(file: Path, sighting: _Sighting) -> bytes | None:
     text, stored = plain(text), TextFile(file.name, saved or b"")
     # An editor that takes every file for UTF-8 garbles the others, and Vim drops the last line end.
     garbled = plain((saved or b"").decode("utf-8", "replace"))
-    if {text, f"{text}\n"} & {stored.text, garbled}:
+    if {text, f"{text}\n"} & {stored.text, stored.text.replace("\r", "\n"), garbled}:
         return None
     if "\ufffd" in text and "\ufffd" not in stored.text and "\ufffd" in garbled:
         return None

@@ -29,11 +29,8 @@ class EditorUser:
         id, offered = self._updates.open_action or new_id(), choices(action)
         call = schema.ToolCallUpdate(tool_call_id=id, **shown_action(action, self._root))
         chosen = await self._choose(call, offered)
-        if chosen == "reason":
-            return ApprovalDecision.deny(action, await self.answer("What should be different?"))
         if chosen in {each.option_id for each in offered if each.kind.startswith("allow")}:
-            always, prefix = chosen != "yes", chosen == "prefix"
-            return ApprovalDecision.approve(action, remember=always, prefix=prefix)
+            return ApprovalDecision.approve(action, remember=chosen == "always")
         return ApprovalDecision.deny(action)
 
     async def answer(self, question: str) -> str:

@@ -26,7 +26,7 @@ class Editor:
         choice = choice() if callable(choice) else choice
         if choice is None:
             return schema.RequestPermissionResponse(outcome={"outcome": "cancelled"})
-        assert choice in [option.option_id for option in options]
+        assert choice in {option.kind: option.option_id for option in options}.values()
         return schema.RequestPermissionResponse(outcome=schema.AllowedOutcome(option_id=choice))
 
     async def read_text_file(self, session_id, path, **_):

@@ -27,6 +27,7 @@ class Holding:
         (b"a\nb\n", "a\nb", b"a\nb\n"),
         (b"caf\xe9\n", "caf\ufffd\n", b"caf\xe9\n"),
         (b"caf\xe9\n", "café\nthé\n", b"caf\xe9\nth\xe9\n"),
+        (b"a\rb\nc\n", "a\nb\nc\n", b"a\rb\nc\n"),
         (b"a\n", "", b""),
     ],
 )

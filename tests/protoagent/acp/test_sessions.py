@@ -8,7 +8,7 @@ import pytest
 from acp import RequestError, schema
 from support import mcp_server
 from support.command import on
-from support.deck import ADD_WORKS, CALC, DELEGATE, FIX_ADD, FIXING, Project
+from support.deck import ADD_WORKS, CALC, DELEGATE, FIXING, Project
 from support.editor import editor_with
 from support.sandbox import needs_sandbox
 from support.server import ModelServer, Raw
@@ -60,7 +60,7 @@ async def test_changes_are_rehearsed_reviewed_and_made_on_top_of_unsaved_text(pr
             assert await editor.send(session, "Fix add in", link) == "end_turn"
             assert "1|# unsaved_remark" in json.dumps(server.requests[0])
             first = editor.asked[-2]
-            diff = first.content[-1]
+            diff = first.content[0]
             assert (diff.path, diff.old_text) == (str(calc), UNSAVED + CALC)
             assert diff.new_text == UNSAVED + FIXED
             assert texts(first)[0].startswith("Check passed in rehearsal")
@@ -82,17 +82,8 @@ async def test_changes_are_rehearsed_reviewed_and_made_on_top_of_unsaved_text(pr
             assert (project.read(), editor.buffers[calc]) == (mine, mine)
 
             await editor.agent.set_session_mode(session_id=session.session_id, mode_id="ask")
-            server.script = [DELEGATE, FIX_ADD, "Edited."]
-            editor.choices = ["reason", "yes"]
-            await editor.send(session, "Fix add")
-            assert "What should be different?" in editor.text()
-            server.script = [
-                call("edit_file", path="calc.py", old="a + b", new="b + a"),
-                "Ok.",
-                ".",
-            ]
-            await editor.send(session, "Put b first")
-            assert "return b + a" in project.read()
+            await editor.until(lambda: editor.seen("current_mode_update"))
+            assert editor.seen("current_mode_update")[-1].current_mode_id == "ask"
 
 
 async def test_a_conversation_streams_stops_loads_and_uses_what_the_editor_brings(project, capfd):
