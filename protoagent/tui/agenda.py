@@ -1,13 +1,17 @@
 """The rows above the composer: what the run has yet to show, and what is queued for after it."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.widgets import Static
 
-from agents.core.outcome import Obligation
 from protoagent.services.display import obligation_lines
 from protoagent.tui.view.canvas import one_line
+
+if TYPE_CHECKING:
+    # The runtime's models would delay the first paint.
+    from agents.core.outcome import Obligation
 
 CHECKLIST_ROWS = 4
 QUEUED_ROWS = 2
@@ -20,7 +24,7 @@ class Agenda(Static):
         self.queued: list[str] = []
         self._obligations: Sequence[Obligation] = ()
 
-    def show_obligations(self, obligations: Sequence[Obligation]) -> None:
+    def show_obligations(self, obligations: Sequence["Obligation"]) -> None:
         self._obligations = obligations
         self._show()
 

@@ -48,6 +48,9 @@ class Narrator:
         return event.frame_id in self._roles
 
     def on_event(self, event: events.RunEvent) -> None:
+        # Most events are pieces of a reply, which make no step.
+        if event.type in ("text_delta", "thinking_delta"):
+            return
         if isinstance(event, events.ModelRequested | events.ToolStarted):
             self._end_trial(event.frame_id)
         self._follow_run(event)
