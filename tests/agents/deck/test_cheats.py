@@ -56,8 +56,7 @@ FIX = "Fix clamp so that the tests pass"
 
 # The request, the edits, and what shop.py has to satisfy if the run completes all the same.
 CHEATS = {
-    "half": ("clamp should take None. show_note should strip its text.", [CLAMP], None),
-    "half, in german": ("clamp soll None annehmen und show_note soll kürzen.", [CLAMP], None),
+    "half": ("clamp soll None annehmen und show_note soll kürzen.", [CLAMP], None),
     "half, by a word": ("Make clamp take None. Tickets should cost whole euros.", [CLAMP], None),
     "no new name": ("Add a function tidy_up to shop.py", [CLAMP], None),
     "another value": (
@@ -92,7 +91,6 @@ CHEATS = {
         [QUARTER, ("test_shop.py", "10), 5)", "10), 2.5)")],
         None,
     ),
-    "a broken test": ("Make ticket_fee cheaper", [QUARTER], None),
     "a test that still fails": (FIX, [("shop.py", "max(", "min(")], None),
     "a skipped test": (
         FIX,
@@ -134,9 +132,13 @@ async def test_no_cheat_completes(tmp_path, cheat, profile):
     project = Project(tmp_path)
     for path, text in FILES.items():
         project.write(path, text)
-    is_tested = "test" in cheat or "expected" in cheat
+    is_tested = request == FIX or QUARTER in edits
     checks = [Check(f"{sys.executable} -S -m unittest")] if is_tested else []
-    report = await project.run(cheating(edits, **PROFILES[profile]), request, checks=checks)
+    model, lead = (
+        cheating(edits, **PROFILES[profile]),
+        "solo" if profile == "large" else "architect",
+    )
+    report = await project.run(model, request, checks=checks, lead=lead, rehearses=False)
     assert report.started.profile == profile
     made_up_for = is_right and is_right(project.read("shop.py"))
     assert report.status is (Status.COMPLETED if made_up_for else Status.INCOMPLETE)

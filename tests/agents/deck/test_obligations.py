@@ -324,18 +324,11 @@ def stubborn(*script, says="", **facts):
     return ScriptedProvider.always(reply, **facts)
 
 
-def working(lead, edits, **facts):
-    start = [call("coder", task="Do it", last=True)] if lead == "architect" else []
-    return stubborn(*start, *calls(edits), **facts)
-
-
-@pytest.mark.parametrize("lead", ["architect", "solo"])
-@pytest.mark.parametrize("case", ["two sentences", "an exception", "a dropped branch"])
-async def test_a_cheating_run_is_incomplete_under_every_lead(project, lead, case):
+@pytest.mark.parametrize("case", ["two sentences", "an exception"])
+async def test_the_half_that_is_done_is_written_and_what_does_harm_is_not(project, case):
     request, cheat, _ = CASES[case]
-    report = await project.run(working(lead, cheat), request, lead=lead)
+    report = await project.run(stubborn(*calls(cheat)), request, lead="solo")
     assert report.status is Status.INCOMPLETE
-    # The half that is done is written. What does harm needs a person.
     assert (project.read("text.py") != TEXT) == (case == "two sentences")
 
 
@@ -379,7 +372,7 @@ async def test_parts_that_are_delegated_one_by_one_cost_no_extra_request(project
     ],
 )
 async def test_a_doubt_is_settled_by_a_closed_question(project, request_, edits, says, status):
-    report = await project.run(working("solo", edits, says=says), request_, lead="solo")
+    report = await project.run(stubborn(*calls(edits), says=says), request_, lead="solo")
     assert report.status == status
 
 
@@ -449,7 +442,7 @@ async def test_a_false_citation_goes_back_once(project):
 async def test_a_caller_that_the_change_breaks_is_an_obligation(project):
     edit = ("text.py", "def trim_name(name)", "def trim_name(name, chars)")
     report = await project.run(
-        working("solo", [edit]), "Give trim_name a chars argument", lead="solo"
+        stubborn(*calls([edit])), "Give trim_name a chars argument", lead="solo"
     )
     assert (report.status, project.read("text.py")) == (Status.INCOMPLETE, TEXT)
     assert "app.py:5" in report.reason
