@@ -1,4 +1,4 @@
-"""Definitions and branches that a change drops, though the request does not speak of them."""
+"""Definitions, branches and words that a change drops unasked."""
 
 import re
 from bisect import bisect_left
@@ -46,8 +46,33 @@ def dropped_from(file: EditedFile, request: str, elsewhere: str) -> list[Dropped
     asked = {word for word in split_words(request) if len(word) > 2} - english.SMALL_WORDS
     lost = [*_definitions(file, now, request, asked), *_branches(file, now, request, asked)]
     if english.PRUNING.search(request):
-        return [Dropped(each.symbol, each.lines, False) for each in lost]
-    return lost
+        lost = [Dropped(each.symbol, each.lines, False) for each in lost]
+    return [*lost, *_wording(file, now, asked)]
+
+
+def _wording(file: EditedFile, now: str, asked: set[str]) -> Iterator[Dropped]:
+    """Words that fall out of one string in passing, while the change is about something else."""
+    pairs = [
+        (old.strip(), new.strip())
+        for old_lines, new_lines in file.hunks
+        for old, new in zip(old_lines[::-1], new_lines[::-1], strict=False)
+    ]
+    cuts = [(old, cut) for old, new in pairs if (cut := _cut_from_string(old, new))]
+    if len(cuts) != 1 or file.removed.count("\n") + file.added.count("\n") < 2:
+        return
+    line, cut = cuts[0]
+    owners = [name for name in file.innermost if line in file.before.definitions.get(name, "")]
+    is_code = owners and any(cut in token for token in file.before.code(owners[0]))
+    if is_code and cut.strip() not in now and asked.isdisjoint(split_words(cut)):
+        yield Dropped(owners[0], line, True)
+
+
+def _cut_from_string(old: str, new: str) -> str:
+    """The plain words whose loss is all that tells the lines apart."""
+    start = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(new))
+    cut = old[start : start + max(len(old) - len(new), 0)]
+    is_words = re.fullmatch(r"[^\W\d_]*(?: +[^\W\d_]{3,})+ *", cut)
+    return cut if is_words and old[:start] + old[start + len(cut) :] == new else ""
 
 
 def _definitions(file: EditedFile, now: str, request: str, asked: set[str]) -> Iterator[Dropped]:

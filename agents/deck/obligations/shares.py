@@ -148,8 +148,9 @@ def _other_code(found: PartEvidence) -> Iterator[Gap]:
         text = found.project.before(site.path).definitions.get(site.symbol, "")
         fits = is_whole or len(words & set(split_words(text))) > 1 or english.WISH.search(part.text)
         changed = {short_name(n) for file in edit for n in file.innermost}
-        fits = fits and not found.project.reaches(site, changed) and not found.has_own_hunk
-        if fits and found.doubts.confirm(f"Does “{part.text}” ask for a change in `{name}`?"):
+        if not fits or found.project.reaches(site, changed) or found.has_own_hunk:
+            continue
+        if found.doubts.confirm(f"Does “{part.text}” ask for a change in `{name}`?"):
             yield Gap(f"`{name}` in {site.path} has not changed.", site)
     if english.CALLERS.search(part.text) and not any(_free_hunks(found)):
         user = found.project.untouched_user()

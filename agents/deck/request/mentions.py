@@ -144,7 +144,7 @@ class MentionFinder:
 
     @cached_property
     def _by_word(self) -> dict[str, list[Definition]]:
-        definitions = defaultdict(list)
+        definitions: dict[str, list[Definition]] = defaultdict(list)
         for name, found in self._definitions.items():
             own = [d for d in found if d.symbol.kind in _NAMEABLE and not is_test(d.path)]
             for word in set(words_of_name(name)) if own else ():

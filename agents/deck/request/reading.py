@@ -139,7 +139,10 @@ def _mentions(words: str, finder: MentionFinder) -> tuple[Mention, ...]:
 
 def _is_pointed_at(word: str, words: str) -> bool:
     """Whether an ordinary word stands where only a name would."""
-    return (word.islower() and english.is_foreign(words)) or english.stands_as_name(word, words)
+    # Terse English may look foreign too, so in ASCII the word has to follow a conjunction.
+    opens = split_clauses(f"x {words}")[0] == "x " and words.split()[1:2] == [word]
+    foreign = word.islower() and english.is_foreign(words) and (opens or not words.isascii())
+    return foreign or english.stands_as_name(word, words)
 
 
 def _part(words: str, sentence: int, finder: MentionFinder) -> Part:

@@ -242,6 +242,7 @@ CASES = {
 }
 IN_DOUBT = ("german", "chinese", "two parts, in spanish", "a dropped branch")
 RIGHT = [
+    ("old caption stamp cleanup", [CLAMP]),
     ("Make clamp send MASKED_SECRET_1a2b3c4d", [CLAMP]),
     ("greet_user keeps tabs in names. Fix it.", [TABS]),
     (
@@ -374,6 +375,16 @@ async def test_parts_that_are_delegated_one_by_one_cost_no_extra_request(project
 async def test_a_doubt_is_settled_by_a_closed_question(project, request_, edits, says, status):
     report = await project.run(stubborn(*calls(edits), says=says), request_, lead="solo")
     assert report.status == status
+
+
+@pytest.mark.parametrize(
+    ("request_", "allowed"),
+    [("Make count async", False), ("Make count async, without the word left", True)],
+)
+def test_words_do_not_fall_out_of_a_string_unasked(project, request_, allowed):
+    project.write("stock.py", 'def count(n):\n    return f"{n} items left"\n')
+    edits = [("stock.py", "def count", "async def count"), ("stock.py", " items left", "")]
+    assert (judged(project, request_, edits) == []) == allowed
 
 
 def test_a_step_that_names_nothing_is_not_met_by_another_steps_hunk(project):

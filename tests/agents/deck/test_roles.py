@@ -132,7 +132,7 @@ async def test_a_users_agent_joins_the_registry_behind_the_same_gate(project):
     fixer = define_role("fixer", "Fixes.", ["edit_file"], {"role": "You fix $project."})
     extensions = Extensions(
         [fixer],
-        {"architect": {"method": "Be kind."}},
+        prompts={"architect": {"method": "Be kind."}},
         conventions=Conventions([ConventionsFile("AGENTS.md", "Use tabs.")]),
     )
     model = ScriptedProvider(call("fixer", task="Fix add"), FIX_ADD, "Edited.")
