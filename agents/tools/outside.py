@@ -106,7 +106,7 @@ class OutsideReading:
             there = workspace_tools(workspace, self.loom)[tool.name]
             await asyncio.to_thread(context.masker.watch_too, folder, workspace.secrets)
             text = await there.function(arguments.model_copy(update={field: inner}), context)
-            await asyncio.to_thread(context.masker.learn_elsewhere, folder, [inner, text])
+            await asyncio.to_thread(context.masker.learn_elsewhere, folder, [inner, str(text)])
             return f"[Outside the project, in {folder}/]\n{text}"
 
         action = RunAction(

@@ -4,11 +4,13 @@ import pytest
 from support.canaries import PLACEHOLDER, noise, private_key, token
 from support.deck import Project
 from support.pipeline import Bench, fenced
+from support.sandbox import needs_sandbox
 
 from agents.api import Agent, Arguments, Tool, run_agent
 from agents.core.compaction import compact_conversation
 from agents.core.messages import AssistantMessage, UserMessage
 from agents.core.outcome import Status, Verdict
+from agents.masking import Masker
 from agents.testing import MemoryConversation, ScriptedApprover, ScriptedProvider, call
 from agents.workspace.checks import Check
 
@@ -192,3 +194,12 @@ async def test_a_secret_that_was_read_in_part_stays_masked_after_its_file_is_gon
     (project.root / "signing.txt").unlink()
     _, model = await solo(project, request="What did you see?", conversation=conversation)
     assert "3: MASKED" in repr(model.requests) and key[2] not in repr(model.requests)
+
+
+@needs_sandbox
+async def test_a_sandboxed_command_cannot_recode_a_secret_and_shows_the_runs_placeholder(project):
+    commands = (call("shell", command=command) for command in ("rev mail*", "cat mail*"))
+    edit = using(lambda k: call("edit_file", path="mailer.py", old=f'"{k}"', new=f'"{k}"  # live'))
+    _, model = await solo(project, *commands, edit, masker=Masker(salt=b"the run's"))
+    assert "SEIRTER" in repr(model.requests) and TOKEN[::-1] not in repr(model.requests)
+    assert f'"{TOKEN}"  # live' in project.read("mailer.py")
