@@ -1,8 +1,7 @@
 """The web application: a card and an endpoint for each role, behind one token."""
 
+import asyncio
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
 
 from a2a import types
 from a2a.server.request_handlers import DefaultRequestHandler
@@ -23,24 +22,30 @@ from protoagent.services.session import Session
 MAX_BYTES = 20_000_000
 
 
-@asynccontextmanager
-async def deck_app(session: Session, address: str, token: str) -> AsyncIterator[ASGIApp]:
+class DeckApp:
     """Each role is at /NAME, and the lead's card is also at the root."""
-    project, routes = session.project, []
-    # A caller is never offered a check: the answer would be kept as the user's own.
-    project.checks = project.checks or []
-    async with AsyncExitStack() as stack:
+
+    def __init__(self, session: Session, address: str, token: str) -> None:
+        project, routes = session.project, []
+        # A caller is never offered a check: the answer would be kept as the user's own.
+        project.checks = project.checks or []
+        self._roles: list[tuple[RoleExecutor, DefaultRequestHandler]] = []
         for name, role in registry(project.extensions.roles).items():
             card, executor = _card(role, f"{address}/{name}"), RoleExecutor(session, role)
             handler = DefaultRequestHandler(executor, InMemoryTaskStore(), card)
-            stack.push_async_callback(handler.aclose)
-            stack.push_async_callback(executor.aclose)
+            self._roles.append((executor, handler))
             routes += create_jsonrpc_routes(handler, f"/{name}")
             for prefix in [f"/{name}", *[""] * (role == session.tasks.roles[0])]:
-                routes += create_agent_card_routes(
-                    card, card_url=prefix + AGENT_CARD_WELL_KNOWN_PATH
-                )
-        yield _guarded(Starlette(routes=routes), token)
+                path = prefix + AGENT_CARD_WELL_KNOWN_PATH
+                routes += create_agent_card_routes(card, card_url=path)
+        self.asgi = _guarded(Starlette(routes=routes), token)
+
+    async def cancel_tasks(self) -> None:
+        await asyncio.gather(*(executor.cancel_all() for executor, _ in self._roles))
+
+    async def aclose(self) -> None:
+        await self.cancel_tasks()
+        await asyncio.gather(*(handler.aclose() for _, handler in self._roles))
 
 
 def _guarded(app: ASGIApp, token: str) -> ASGIApp:

@@ -31,12 +31,13 @@ MOST_OPEN_TASKS = 32
 SECONDS_BETWEEN_UPDATES = 0.1
 
 
-@dataclass(frozen=True)
+@dataclass
 class _OpenTask:
     context_id: str
     job: PausableJob
     caller: CallingAgent
     publisher: TaskPublisher
+    cancelled_by_caller: bool = False
 
 
 class RoleExecutor(AgentExecutor):
@@ -61,19 +62,24 @@ class RoleExecutor(AgentExecutor):
             return await updater.reject(updater.new_agent_message([types.Part(text=str(error))]))
         await updater.start_work()
         try:
-            await _publish(task, updater)
+            await _follow(task, updater)
+            if task.job.is_paused:
+                await task.publisher.ask(updater, task.caller.question, task.caller.action)
+            elif not task.cancelled_by_caller:
+                await task.publisher.finish(updater)
         except (ProtoAgentError, LoomError, OSError) as error:
             await task.publisher.say(updater, State.TASK_STATE_FAILED, str(error))
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
         updater = _updater(context, event_queue)
         if task := self._open.pop(updater.task_id, None):
+            task.cancelled_by_caller = True
             await task.job.cancel()
             await task.publisher.finish(updater)
         else:
             await updater.cancel()
 
-    async def aclose(self) -> None:
+    async def cancel_all(self) -> None:
         await asyncio.gather(*(task.job.cancel() for task in self._open.values()))
 
     def _go_on(self, updater: TaskUpdater, message: types.Message) -> _OpenTask:
@@ -108,8 +114,8 @@ class RoleExecutor(AgentExecutor):
         return task
 
 
-async def _publish(task: _OpenTask, updater: TaskUpdater) -> None:
-    """Until the run ends or asks. The end of a cancelled run is told by whoever cancelled it."""
+async def _follow(task: _OpenTask, updater: TaskUpdater) -> None:
+    """Until the run ends or asks."""
     stopped = asyncio.ensure_future(task.job.wait())
     try:
         while not stopped.done():
@@ -118,10 +124,6 @@ async def _publish(task: _OpenTask, updater: TaskUpdater) -> None:
         stopped.result()
     finally:
         stopped.cancel()
-    if task.job.is_paused:
-        await task.publisher.ask(updater, task.caller.question, task.caller.action)
-    elif not task.job.was_cancelled:
-        await task.publisher.finish(updater)
 
 
 def _updater(context: RequestContext, queue: EventQueue) -> TaskUpdater:

@@ -4,14 +4,14 @@ import asyncio
 import signal
 import socket
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import aclosing, asynccontextmanager, contextmanager
 
 import uvicorn
 
 from agents.core.errors import ConfigError
 from agents.core.events import Notice, RunEvent
 from agents.deck.roles import registry
-from protoagent.a2a.app import deck_app
+from protoagent.a2a.app import DeckApp
 from protoagent.services.options import Options
 from protoagent.services.session import Session
 from protoagent.settings.keys import server_token
@@ -34,15 +34,17 @@ async def serving(session: Session, host: str, port: int, token: str) -> AsyncIt
         raise ConfigError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     with listener:
-        async with deck_app(session, address, token) as app:
+        async with aclosing(DeckApp(session, address, token)) as app:
             config = uvicorn.Config(
-                app, lifespan="off", ws="none", log_config=None, timeout_graceful_shutdown=1
+                app.asgi, lifespan="off", ws="none", log_config=None, timeout_graceful_shutdown=3
             )
             server = _Server(config)
             running = asyncio.create_task(server.serve([listener]))
             try:
                 yield address
             finally:
+                # First, so that callers are told how their tasks ended.
+                await app.cancel_tasks()
                 server.should_exit = True
                 await running
 

@@ -20,6 +20,7 @@ from protoagent.acp.conversation import EditorConversation
 from protoagent.extensions.mcp.specs import ServerSpec
 from protoagent.services.conversations import list_conversations
 from protoagent.services.display import visible
+from protoagent.services.history import find_conversation
 from protoagent.services.options import Options
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ Method = Callable[..., Coroutine[Any, Any, T]]
 Placement = Callable[[Options], AbstractContextManager[Options]]
 """Moves a conversation to where it is to work, such as a worktree."""
 
-INVALID_PARAMS, INTERNAL_ERROR = -32602, -32603
+INVALID_PARAMS, INTERNAL_ERROR, NOT_FOUND = -32602, -32603, -32002
 
 
 def _in_main_thread(method: Method[T]) -> Method[T]:
@@ -97,9 +98,18 @@ class EditorAgent:
     async def load_session(
         self, cwd: str, session_id: str, mcp_servers: Sequence[object] | None = None, **_: Any
     ) -> schema.LoadSessionResponse:
-        await self._close(session_id)
-        opened = await self._start(replace(self._options, session_id=session_id), cwd, mcp_servers)
-        opened.replay()
+        try:
+            find_conversation(self._options.cwd / cwd, session_id)
+        except ConfigError as error:
+            # Nothing is stored before the first request. This code has editors start afresh.
+            if session_id not in self._open:
+                raise RequestError(NOT_FOUND, visible(str(error))) from None
+            opened = self._find(session_id)
+        else:
+            await self._close(session_id)
+            options = replace(self._options, session_id=session_id)
+            opened = await self._start(options, cwd, mcp_servers)
+            opened.replay()
         opened.announce()
         settings = opened.settings
         return schema.LoadSessionResponse(modes=settings.modes, config_options=settings.menus)

@@ -11,7 +11,6 @@ from typing import cast
 from acp import Agent, run_agent, stdio_streams
 from acp.core import DEFAULT_STDIO_BUFFER_LIMIT_BYTES
 
-from agents.core.errors import ConfigError
 from protoagent.acp.agent import EditorAgent, Placement
 from protoagent.services.options import Options
 
@@ -31,10 +30,7 @@ async def serve_editor(options: Options, place: Placement) -> None:
 
 
 async def _talk(agent: EditorAgent) -> None:
-    try:
-        reader, writer = await stdio_streams(DEFAULT_STDIO_BUFFER_LIMIT_BYTES)
-    except (ValueError, OSError):
-        raise ConfigError("`protoagent acp` is for an editor to start, on two pipes.") from None
+    reader, writer = await stdio_streams(DEFAULT_STDIO_BUFFER_LIMIT_BYTES)
     # The streams have their own descriptors. No stray print, and no child, can now reach them.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())

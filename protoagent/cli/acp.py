@@ -1,7 +1,10 @@
 """`protoagent acp`: the command that an editor starts."""
 
+import os
+import stat
 import sys
 from functools import partial
+from typing import TextIO
 
 from agents.core.errors import ConfigError
 from protoagent.cli.options import with_session_options
@@ -15,10 +18,18 @@ def acp(chosen: Options, worktree: str | None) -> None:
     """Serve an editor, by the Agent Client Protocol on standard input and output."""
     if advice := missing_extra("acp"):
         raise ConfigError(advice)
-    if not sys.stdin or sys.stdin.isatty():
-        raise ConfigError("`protoagent acp` is for an editor to start. See docs/editors.md.")
+    if not all(map(_is_pipe, (sys.stdin, sys.stdout))):
+        raise ConfigError(
+            "`protoagent acp` is for an editor to start, on pipes. See docs/editors.md."
+        )
     import asyncio
 
     from protoagent.acp.stdio import serve_editor
 
     asyncio.run(serve_editor(chosen, partial(working_in, worktree)))
+
+
+def _is_pipe(stream: TextIO | None) -> bool:
+    """Node and Neovim give their children sockets."""
+    mode = os.fstat(stream.fileno()).st_mode if stream else 0
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)

@@ -19,6 +19,7 @@ from agents.testing import call
 from protoagent.a2a.server import serving
 
 State = types.TaskState
+SO_FAR = {"choices": [{"delta": {"content": "So far"}}]}
 FIXED = CALC.replace("a - b", "a + b")
 
 
@@ -86,6 +87,16 @@ async def test_the_command_serves_read_only_and_another_protoagent_delegates_to_
                     report = await session.tasks.run("Fix add")
             assert "At calc.py:1." in said(lead)
             assert (report.status, ours.read(), project.read()) == ("completed", FIXED, CALC)
+
+            held = threading.Event()
+            model.script = [Raw([SO_FAR, held])]
+            async with calling(address, token) as client:
+                async for event in stream(client, "What is add?"):
+                    if get_artifact_text(event.artifact_update.artifact) == "So far":
+                        server.terminate()
+            held.set()
+            assert event.status_update.status.state == State.TASK_STATE_CANCELED
+            server.wait(PATIENCE)
         finally:
             server.terminate()
             log = server.communicate(timeout=PATIENCE)[1]
@@ -106,7 +117,7 @@ async def test_tasks_wait_for_approval_stream_and_cancel_without_mixing(project)
             crowding = await send(client, "What is add?", context_id=waiting.context_id)
             assert crowding.status.state == State.TASK_STATE_REJECTED
 
-            model.script = [Raw([{"choices": [{"delta": {"content": "So far"}}]}, held])]
+            model.script = [Raw([SO_FAR, held])]
             events = stream(client, "What about zebras?")
             async for event in events:
                 if get_artifact_text(event.artifact_update.artifact) == "So far":

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from acp import RequestError, schema
 from support import mcp_server
-from support.command import on
+from support.command import on, protoagent
 from support.deck import ADD_WORKS, CALC, DELEGATE, FIXING, Project
 from support.editor import editor_with
 from support.sandbox import needs_sandbox
@@ -101,6 +101,7 @@ async def test_a_conversation_streams_stops_loads_and_uses_what_the_editor_bring
                 await editor.agent.new_session(cwd=str(project.root / "none"), mcp_servers=[])
             session = await editor.agent.new_session(cwd=str(project.root), mcp_servers=[])
             id = session.session_id
+            await editor.agent.load_session(cwd=str(project.root), session_id=id, mcp_servers=[])
             attached = [
                 schema.EmbeddedResourceContentBlock(resource={"uri": uri, "text": text})
                 for uri, text in (
@@ -160,3 +161,9 @@ async def test_a_conversation_streams_stops_loads_and_uses_what_the_editor_bring
             assert "Forty-two." in editor.text()
     assert Path(notes).read_text() == "saved words\n"
     assert "Traceback" not in capfd.readouterr().err
+
+
+def test_without_an_editor_the_command_says_what_it_is_for(tmp_path):
+    done = protoagent("acp", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "for an editor to start" in done.stderr
