@@ -28,6 +28,8 @@ class Step(Record):
     """The request says nothing of how to do it."""
     note: Text = ""
     """What the runtime adds to the instruction, such as an error to mend."""
+    uses: Text = ""
+    """A definition that an earlier step has added for this one."""
     replaces: Text = ""
     """The function whose call is to give way to another statement."""
     parameters: tuple[str, ...] | None = None

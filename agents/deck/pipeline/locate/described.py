@@ -8,6 +8,7 @@ from agents.deck.pipeline.locate.passages import statement_around
 from agents.deck.pipeline.view import FUNCTIONS, VALUES, CodeView, is_code, is_test, stems
 from agents.deck.pipeline.write.lines import KEY
 from agents.deck.places import Place
+from context_loom.words import split_words
 
 MOST_CANDIDATES = 4
 MOST_HITS = 12
@@ -100,6 +101,20 @@ def keyed_lines(view: CodeView, scope: Sequence[str]) -> Iterator[tuple[Place, s
                 section = line
             elif key:
                 yield Place(path, lines=(number, number)), key[1], section
+
+
+def named_first(view: CodeView, words: str, scope: Sequence[str]) -> Place | None:
+    """A description says what a function does before what it should do, and its name does too."""
+    said = split_words(words)
+    opening = said[1 : len(said) // 2 + 1]
+    fits: dict[int, list[Place]] = {}
+    for found in view.loom.all_definitions():
+        symbol, own = found.symbol, split_words(found.symbol.name)
+        is_wanted = symbol.kind in FUNCTIONS and in_scope(found.path, scope) and len(own) > 1
+        if is_wanted and own[0] in opening and stems(symbol.signature) - {own[0]} & set(opening):
+            fits.setdefault(opening.index(own[0]), []).append(Place(found.path, symbol.qualified))
+    first = fits[min(fits)] if fits else []
+    return first[0] if len(first) == 1 else None
 
 
 def likely(view: CodeView, words: str, scope: Sequence[str]) -> list[Place]:

@@ -2,7 +2,13 @@
 
 import re
 
-from agents.deck.pipeline.locate.described import holding, likely, option_parsers, settings_named
+from agents.deck.pipeline.locate.described import (
+    holding,
+    likely,
+    named_first,
+    option_parsers,
+    settings_named,
+)
 from agents.deck.pipeline.locate.passages import is_prose
 from agents.deck.pipeline.plan.planning import TERSE, Planning
 from agents.deck.pipeline.steps import Ambiguous, Step, Unclear
@@ -31,7 +37,9 @@ async def described(planning: Planning) -> list[Step]:
         places = likely(view, instruction, topic.scope) or places
     if not places:
         raise Unclear(f"Nothing in the project fits the request. {WAY_OUT}")
-    if len(places) > 1:
+    if len(places) > 1 and (first := named_first(view, instruction, topic.scope)):
+        places = list(dict.fromkeys([first, *places]))
+    elif len(places) > 1:
         places = _with_callees(planning, places)
         gists = {name_of(p): dedented(view.source(p).split("\n")[:GIST_LINES]) for p in places}
         picked = await asker.choose(instruction, gists)

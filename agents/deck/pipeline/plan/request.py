@@ -135,5 +135,8 @@ def _joined(steps: list[Step]) -> list[Step]:
                 instruction = f"{last.instruction} {said}".strip()
                 joined[-1] = last.model_copy(update={"instruction": instruction, "place": place})
                 continue
+        is_for_it = last and last.kind == "add" and last.name in step.instruction
+        if last and is_for_it and step.kind == "rewrite" and step.is_terse:
+            step = step.model_copy(update={"uses": last.name})
         joined.append(step)
     return joined

@@ -66,6 +66,8 @@ def doubts(job: Job, after: str) -> list[str]:
         dropped = dropped_code(job.path, job.text, after, step.instruction)
         found += [f"Keep `{lost.lines}` and the rest." for lost in dropped if lost.sure][:1]
     come = "\n".join(set(after.split("\n")) - set(job.lines))
+    if step.uses and step.uses not in identifiers(come):
+        found.append(f"Use `{step.uses}`.")
     if step.kind == "add" and step.name and step.name not in identifiers(come):
         found.append(f"Write `{step.name}`.")
     found += [

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from agents.deck.pipeline.view import identifiers
+from agents.deck.pipeline.view import identifiers, stems
 from agents.deck.pipeline.write.jobs import SHORT_DOCSTRING, Job
 from agents.deck.pipeline.write.shapes import (
     CodeLine,
@@ -32,7 +32,7 @@ def preserved(job: Job, old: list[str], new: list[str], *, literal: bool) -> lis
     if literal:
         return new
     new = _with_old_parameters(job, old, _with_old_opening(job, old, new))
-    return _with_old_spelling(job.path, old, new)
+    return _with_old_spelling(job.path, old, [_with_old_wording(job, old, x) for x in new])
 
 
 def _with_old_opening(job: Job, old: list[str], new: list[str]) -> list[str]:
@@ -99,6 +99,17 @@ def _with_old_parameters(job: Job, old: list[str], new: list[str]) -> list[str]:
         ):
             new = renamed(job.path, new, after, before)
     return new
+
+
+def _with_old_wording(job: Job, old: list[str], line: str) -> str:
+    """In copying a line, a model may cut a message short."""
+    start, quote, end = line.rpartition('"' if '"' in line else "'")
+    for was in old if quote and line not in old and job.step.kind == "rewrite" else ():
+        lost = was.removeprefix(start).removesuffix(quote + end)
+        is_cut = was == start + lost + quote + end and re.fullmatch(r"[\w ,.!]*[ ][\w ,.!]*", lost)
+        if is_cut and stems(lost) and not job.relates_to(lost):
+            return was
+    return line
 
 
 def _gap_above(lines: Sequence[str], row: int) -> list[str]:

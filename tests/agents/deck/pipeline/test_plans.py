@@ -282,3 +282,10 @@ async def test_the_calls_of_a_named_function_are_deleted_without_asking_for_code
     bench.write({"talk.py": CHATTY})
     await bench.run("Take the prints out of talk.py", reads="delete(prints)")
     assert bench["talk.py"].endswith("def a(n):\n    pass\n\n\ndef b():\n    return 1\n")
+
+
+async def test_a_function_that_does_without_its_new_helper_is_asked_for_again(bench):
+    helper = fenced("def snap(x):\n    return round(x)")
+    user = fenced("def old_acres(metres):\n    return snap(metres / 4047)")
+    await bench.run("Add snap(x) to geometry.py. Use it in old_acres.", helper, ACRES, user)
+    assert "snap(metres" in bench[PATH]

@@ -144,3 +144,12 @@ async def test_a_class_gets_a_better_docstring_without_its_methods(bench):
         "Improve the docstring of the Garden class", always=reply, reads="document(Garden)"
     )
     assert bench["plots/garden.py"] == GARDEN.replace(" and what grows in them", "")
+
+
+async def test_a_message_that_is_cut_short_in_passing_keeps_its_words(bench):
+    before = 'def half_of(n):\n    n //= 3\n    return f"{n} beds are left"\n'
+    bench.write({"a.py": before})
+    await bench.run(
+        "half_of should divide by 2", fenced('def half_of(n):\n    n //= 2\n    return f"{n}"')
+    )
+    assert bench["a.py"] == before.replace("3", "2")
