@@ -90,7 +90,8 @@ class Topic:
 def topics_of(view: CodeView, reading: Reading, chosen: Mapping[str, Place]) -> list[Topic]:
     """`chosen` holds the user's answers on names that several files define."""
     wanted = [(n, p) for n, p in enumerate(reading.parts) if p.kind in ("change", "context")]
-    found = [_topic(view, reading, number, part, chosen) for number, part in wanted]
+    pieces = [(number, piece) for number, part in wanted for piece in _pieces(view, part)]
+    found = [_topic(view, reading, number, part, chosen) for number, part in pieces]
     orders = [topic for topic in found if topic.parts[0].kind == "change"]
     for topic in found if all(order.symbols for order in orders) else ():
         if topic not in orders:
@@ -127,9 +128,31 @@ def topics_of(view: CodeView, reading: Reading, chosen: Mapping[str, Place]) -> 
             p.path for p in topic.symbols
         }
         is_joined = earlier.parts[-1].sentence == topic.parts[0].sentence
-        if is_joined or is_near or (not topic.symbols and topic.files):
+        if (
+            (is_joined and (earlier.is_placed or not topic.symbols))
+            or is_near
+            or (not topic.symbols and topic.files)
+        ):
             topic.lead_in = f"{earlier.lead_in} {earlier.words}".strip()
     return topics
+
+
+def _pieces(view: CodeView, part: Part) -> list[Part]:
+    """A clause that gives a setting a value stands apart from one about a definition."""
+    clauses = split_clauses(part.text)
+    for cut in range(1, len(clauses)):
+        halves = []
+        for text in ("".join(clauses[:cut]), "".join(clauses[cut:])):
+            mentions = tuple(mention for mention in part.mentions if mention.text in text)
+            halves.append(part.model_copy(update={"text": text.strip(), "mentions": mentions}))
+        for one, other in (halves, halves[::-1]):
+            is_set = {mention.kind for mention in one.mentions} == {"value"}
+            is_apart = is_set and any(mention.kind == "symbol" for mention in other.mentions)
+            if is_apart and any(
+                len(stems(name_of(p))) > 1 for p in settings_named(view, one.text, ())
+            ):
+                return halves
+    return [part]
 
 
 def _continues(view: CodeView, topic: Topic, last: Topic) -> bool:

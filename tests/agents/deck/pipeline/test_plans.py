@@ -289,3 +289,9 @@ async def test_a_function_that_does_without_its_new_helper_is_asked_for_again(be
     user = fenced("def old_acres(metres):\n    return snap(metres / 4047)")
     await bench.run("Add snap(x) to geometry.py. Use it in old_acres.", helper, ACRES, user)
     assert "snap(metres" in bench[PATH]
+
+
+async def test_a_described_setting_and_a_function_can_share_a_sentence(bench):
+    request = "the gate width goes up to 2, and old_acres should round"
+    end = await bench.run(request, fenced("GATE_WIDTH = 2"), ACRES)
+    assert end.changed == (PATH, "plots/limits.py")
