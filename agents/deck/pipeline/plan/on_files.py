@@ -7,10 +7,11 @@ from agents.deck.pipeline.locate.spans import SMALL_FILE, is_single
 from agents.deck.pipeline.plan.on_descriptions import by_values, described, new_definition
 from agents.deck.pipeline.plan.planning import TERSE, Planning
 from agents.deck.pipeline.steps import Step
-from agents.deck.pipeline.view import is_code, is_test, name_of
+from agents.deck.pipeline.view import is_code, is_test, name_of, stems
 from agents.deck.pipeline.write.documenting import is_documented
 from agents.deck.pipeline.write.testing import test_step
 from agents.deck.places import Place
+from agents.deck.request.sentences import split_clauses
 
 MOST_FUNCTIONS = 40
 MOST_TESTS = 8
@@ -50,12 +51,24 @@ async def on_file(planning: Planning, file: Place) -> list[Step]:
     callee, calls = calling(view, topic.words, path)
     calls = [c for c in calls if name_of(view.around(path, view.span(c).stop)) not in planning.kept]
     if calls:
-        is_going = (await planning.operation()).verb == "delete"
-        note = f"Rewrite this one `{callee}` line."
-        return planning.steps(
-            "delete" if is_going else "rewrite", calls, note=note, replaces=callee
-        )
+        return await _on_calls(planning, callee, calls)
     return await _on_its_functions(planning, file)
+
+
+async def _on_calls(planning: Planning, callee: str, calls: list[Place]) -> list[Step]:
+    """Each call is told only the clauses that do not single out another."""
+    opening, *clauses = [c for part in planning.topic.parts for c in split_clauses(part.text)]
+    words = {call: stems(planning.view.source(call)) - stems(callee) for call in calls}
+    shared = {text: {call: len(stems(text) & words[call]) for call in calls} for text in clauses}
+    if (await planning.operation()).verb == "delete":
+        fits = {call: len(planning.topic.other_words & words[call]) for call in calls}
+        return planning.steps("delete", [c for c in calls if fits[c] == max(fits.values())])
+    steps, note = [], f"Rewrite this one `{callee}` line."
+    for call in calls:
+        own = [text for text in clauses if shared[text][call] == max(shared[text].values())]
+        told = planning.topic.instruction if own == clauses else " ".join([opening, *own])
+        steps += planning.steps("rewrite", [call], instruction=told, note=note, replaces=callee)
+    return steps
 
 
 async def _on_its_functions(planning: Planning, file: Place) -> list[Step]:
