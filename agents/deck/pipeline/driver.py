@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agents.core.actions import Capability
 from agents.core.agent import Driver
@@ -55,7 +55,8 @@ class PipelineDriver:
         return await self.otherwise.next(context)
 
     def _work(self, context: AgentContext) -> Work:
-        asker, view = Asker(context, self.instructions), self.view.draft()
+        asker = Asker(context, self.instructions)
+        view = replace(self.view, workspace=self.view.workspace.pinned_draft())
         return Work(context, view, self.verifier, asker, self.conventions_for, bool(self.otherwise))
 
     async def _lead(self, work: Work, stage: Stage) -> AssistantMessage:

@@ -101,7 +101,7 @@ async def edit(work: Work, real: CodeView, stage: Stage) -> AssistantMessage | N
         problem = added or (back.problem if back else "")
         steps = await revision_steps(work, shared.done, problem, from_user=from_user)
     stage.has_begun, stage.has_repeated, shared.steps = True, False, []
-    await (walk := Walk(work, is_revision=not (is_first or from_user))).through(steps)
+    walk = await _walk(work, steps, is_revision=not (is_first or from_user))
     calls = tuple(staging_calls(frame, real, work.view))
     if is_first and walk.failed and (work.model_can_lead or not calls):
         raise Unclear(_why(*walk.failed[0]))
@@ -112,6 +112,18 @@ async def edit(work: Work, real: CodeView, stage: Stage) -> AssistantMessage | N
         if not frame.parent_id or frame.task.text == task_with_steering(context.state.frames[0]):
             _tell_contract(context, walk)
     return AssistantMessage(content=calls, stop_reason="toolUse") if calls else None
+
+
+async def _walk(work: Work, steps: list[Step], *, is_revision: bool) -> Walk:
+    """A save that the user makes meanwhile is merged. If it meets the change, that is made anew."""
+    workspace = work.view.workspace
+    staged = dict(workspace.staged)
+    for _ in range(2):
+        await (walk := Walk(work, is_revision=is_revision)).through(steps)
+        if not (saved := workspace.catch_up()):
+            return walk
+        workspace.restage(staged)
+    raise Unclear(f"{', '.join(saved)} changed while the model was writing. Ask again.")
 
 
 def _tell_contract(context: AgentContext, walk: Walk) -> None:
