@@ -9,6 +9,7 @@ from agents.core.events import ContractSet
 from agents.core.messages import ToolResultMessage, UserMessage
 from agents.core.outcome import Obligation, Status, Verdict
 from agents.core.state import RunState
+from agents.deck.attachments import Attachment
 from agents.deck.contract.review import Reviewer, is_weak
 from agents.deck.indexing import ready_loom
 from agents.deck.obligations.citations import AnswerEvidence
@@ -165,8 +166,10 @@ def _answered(question: Obligation, state: RunState, evidence: AnswerEvidence) -
     if not evidence.answer:
         is_met = state.receipt.files and state.expect == "answer"
         return ("met", "") if is_met else ("unmet", NO_ANSWER)
-    # Lines that were cited may have moved since, and a plan speaks of files that are yet to be.
-    if state.receipt.files or state.part(PlanState).drafting or question.part is None:
+    # A plan speaks of files that are yet to be, and a review is held to the lines of its diff.
+    of_other_files = state.part(PlanState).drafting or state.part(Attachment).line_counts
+    # After a write, lines that were cited may have moved.
+    if state.receipt.files or of_other_files or question.part is None:
         return "met", ""
     return evidence.judge(state.part(ContractState).reading.parts[question.part])
 
