@@ -65,7 +65,7 @@ def _call_steps(
             parameters = old
         call = {"place": place, "note": note, "subject": name, "parameters": parameters}
         yield step.model_copy(
-            update=call | {"kind": "rewrite", "optional": False, "alternatives": ()}
+            update=call | {"kind": "rewrite", "optional": False, "uses": "", "alternatives": ()}
         )
 
 

@@ -35,5 +35,5 @@ async def revision_steps(
     code = [step for step in written if is_code(step.place.path)]
     blamed = blamed or (written if from_user else (code or written)[-1:])
     update = {"kind": "rewrite", "note": clip(problem, FEEDBACK_TOKENS), "optional": False}
-    update |= {"subject": "", "replaces": "", "name": "", "parameters": None}
+    update |= {"subject": "", "uses": "", "replaces": "", "name": "", "parameters": None}
     return list({step.place: step.model_copy(update=update) for step in blamed}.values())

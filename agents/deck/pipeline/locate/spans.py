@@ -85,10 +85,10 @@ def _background(view: CodeView, job: Job) -> Iterator[str]:
         return
     own = {s.name for s in job.symbols if job.span.start < s.start <= job.span.stop}
     own.update((step.place.symbol or "").split(".")[:-1])
-    names = re.findall(r"[A-Za-z_$][\w$]*", f"{step.subject} {step.instruction}")
+    names = re.findall(r"[A-Za-z_$][\w$]*", f"{step.subject} {step.uses} {step.instruction}")
     for name in dict.fromkeys(names):
         is_code_like = "_" in name or not name.islower() or f"{name}(" in step.instruction
-        is_due = name == step.subject or (job.symbol and name == job.symbol.name)
+        is_due = name in (step.subject, step.uses) or (job.symbol and name == job.symbol.name)
         places = view.definitions(name) if (is_code_like or is_due) and name not in own else []
         if len(places) == 1 and (name not in shown or is_due) and not is_test(places[0].path):
             yield _brief(view, places[0], whole=step.kind == "test")

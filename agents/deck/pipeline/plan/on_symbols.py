@@ -31,6 +31,10 @@ async def on_symbols(planning: Planning) -> list[Step]:
     if not (elsewhere or topic.new_names or _may_need_no_rewrite(planning, first)):
         return planning.steps("rewrite", targets)
     verb, arguments = await planning.operation()
+    clauses = [c for c in split_clauses(topic.words) if set(topic.new_names) & identifiers(c)]
+    if verb == "edit" and clauses and clauses[0] != topic.words and name_of(first) in clauses[0]:
+        # Beside a second change, a model overlooks a new name.
+        verb, arguments = await planning.work.asker.operation(clauses[0].strip(" ,"))
     if verb == "test" and not is_test(first.path):
         file = next(filter(is_test, elsewhere), None)
         return [test_step(view, step, file) for step in planning.steps("test", targets)]

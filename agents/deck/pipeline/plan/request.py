@@ -15,6 +15,7 @@ from agents.deck.pipeline.view import is_test, name_of, stems
 from agents.deck.pipeline.work import Work
 from agents.deck.places import Place
 from agents.deck.request import Reading
+from agents.deck.request.sentences import ENCLOSED
 from agents.workspace.suspects import diagnose
 
 FEW_WORDS = 4
@@ -135,8 +136,18 @@ def _joined(steps: list[Step]) -> list[Step]:
                 instruction = f"{last.instruction} {said}".strip()
                 joined[-1] = last.model_copy(update={"instruction": instruction, "place": place})
                 continue
-        is_for_it = last and last.kind == "add" and last.name in step.instruction
-        if last and is_for_it and step.kind == "rewrite" and step.is_terse:
-            step = step.model_copy(update={"uses": last.name})
-        joined.append(step)
+        joined.append(_using(last, step) if last and last.kind == "add" else step)
     return joined
+
+
+def _using(added: Step, step: Step) -> Step:
+    """After a new helper, words that name a function and say nothing else ask it to use that."""
+    own = step.instruction.removeprefix(added.instruction).strip()
+    quoted = " ".join(ENCLOSED.findall(own))
+    rest = stems(own) - stems(f"{step.place} {quoted}")
+    is_asked = own and own != step.instruction and (len(rest) <= 1 or added.name in own)
+    if step.kind != "rewrite" or not (added.name and is_asked):
+        return step
+    # Told again what the helper does, a model writes that out and does not call it.
+    update = {"uses": added.name, "instruction": own, "note": f"Call `{added.name}`."}
+    return step.model_copy(update=update)

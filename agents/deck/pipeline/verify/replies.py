@@ -39,6 +39,8 @@ def refuse_faults(job: Job, after: str) -> None:
         is_due = symbol.name in job.asked_names or (job.symbol and symbol.name == job.symbol.name)
         if symbol.kind in FUNCTIONS and is_due and lines != was:
             _refuse_stub(job, symbol.name, was, lines)
+    if (helper := job.step.uses) and after.count(helper) <= job.text.count(helper):
+        raise Rejected(f"It does not use `{helper}`.", f"Use `{helper}`.")
     # In a fragment that lacks names already, one more proves nothing.
     is_complete = is_python(job.path) and not undefined_names(job.text)
     if is_complete and (made_up := sorted(undefined_names(after) - job.asked_names)):
@@ -66,8 +68,6 @@ def doubts(job: Job, after: str) -> list[str]:
         dropped = dropped_code(job.path, job.text, after, step.instruction)
         found += [f"Keep `{lost.lines}` and the rest." for lost in dropped if lost.sure][:1]
     come = "\n".join(set(after.split("\n")) - set(job.lines))
-    if step.uses and step.uses not in identifiers(come):
-        found.append(f"Use `{step.uses}`.")
     if step.kind == "add" and step.name and step.name not in identifiers(come):
         found.append(f"Write `{step.name}`.")
     found += [
