@@ -21,7 +21,7 @@ def is_documented(view: CodeView, place: Place) -> bool:
         doc = docstrings(place.path, view.source(place).split("\n")).get(name_of(place))
         return doc is None or bool(doc.stop > doc.start)
     start = view.span(place).start + 1
-    return comment_start(place.path, view.text(place.path), start) < start
+    return bool(comment_start(place.path, view.text(place.path), start) < start)
 
 
 def summary_in(reply: str) -> str:

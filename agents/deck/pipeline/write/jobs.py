@@ -77,7 +77,10 @@ class Job:
 
     @property
     def opening(self) -> str:
-        """How the reply starts. A model cannot rename or skip what is written for it."""
+        """How the reply starts. A model cannot rename or skip what is written for it.
+
+        It ends before a bracket, which many tokenizers join to the word after it.
+        """
         step, lines = self.step, self.shown.split("\n")
         if step.kind == "document" and (
             doc := next(iter(docstrings(self.path, lines).values()), None)
@@ -87,15 +90,15 @@ class Job:
         if step.kind == "document" and not is_python(self.path):
             return self.fence + _DOC_OPENINGS.get(language_of(self.path) or "", "/**")
         if step.parameters is not None:
-            return f"{self.fence}{step.subject}("
+            return f"{self.fence}{step.subject}"
         if step.kind in ("add", "test") and is_python(self.path) and step.name:
             if step.name.isupper():
                 return f"{self.fence}{step.name} ="
             if step.kind == "test":
                 return f"{self.fence}def {step.name}():\n    assert"
             if f"{step.name}(" in step.instruction:
-                return self.fence + (f"def {step.name}(" if step.name.islower() else "")
+                return self.fence + (f"def {step.name}" if step.name.islower() else "")
         # Left to itself, a model starts by copying the definitions that it was given to read.
         is_pinned = self.background and step.kind == "rewrite"
-        header = re.match(r"def \w+\(", self.shown) if is_pinned else None
+        header = re.match(r"def \w+", self.shown) if is_pinned else None
         return self.fence + (header[0] if header else "")
