@@ -15,8 +15,7 @@ from agents.core.messages import (
     UserMessage,
 )
 from agents.core.model import Effort
-from agents.core.outcome import Expectation, Receipt, Revise, WorkerResult
-from agents.core.outcome import FileChange as FileChange
+from agents.core.outcome import Expectation, FileChange, Receipt, Revise, WorkerResult
 from agents.core.records import Mutable, Record, Text, new_id
 
 PROBLEM_LENGTH = 300

@@ -7,8 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from agents.core.errors import ToolError
-from agents.core.outcome import FileStat
-from agents.core.state import FileChange
+from agents.core.outcome import FileChange, FileStat
 from agents.workspace.alignment import merge
 from agents.workspace.diffs import FileDiff
 from agents.workspace.disk import mode_of, replaceable_bytes

@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from agents.core.outcome import FileStat
-from agents.core.state import FileChange
+from agents.core.outcome import FileChange, FileStat
 from agents.workspace.alignment import Block, differences, patched, split_lines
 from agents.workspace.text import is_binary
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agents.core.errors import ToolError
-from agents.core.state import FileChange
+from agents.core.outcome import FileChange
 from agents.workspace import disk, notebooks, paths
 from agents.workspace.changes import ChangeSet, rebase
 from agents.workspace.matching import NoMatchError, Splice, every_place, readings

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from agents.core.errors import ToolError
-from agents.core.state import FileChange
+from agents.core.outcome import FileChange
 from agents.workspace.changes import rebase
 from agents.workspace.disk import replaceable_bytes
 from context_loom.unsaved import reading_from

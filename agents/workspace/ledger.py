@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 from agents.core.errors import StorageError
+from agents.core.outcome import FileChange
 from agents.core.records import Record, Text
-from agents.core.state import FileChange
 from agents.workspace.changes import ChangeSet
 from agents.workspace.landing import PRIVATE, sync_folders, write_durably
 

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
 
 from agents.core.errors import ToolError
@@ -17,7 +18,8 @@ def resolve(root: Path, secrets: SecretsRule, path: str) -> str:
     _check_spelling(path)
     real = Path(os.path.realpath(root / path))
     if not real.is_relative_to(root) or path.startswith("~/"):
-        raise ToolError(f"{path} leads outside the project. Use a path inside it.")
+        advice = _meant_inside(root, secrets, path) or "Use a path inside it."
+        raise ToolError(f"{path} leads outside the project. {advice}")
     relative = real.relative_to(root).as_posix()
     _check_spelling(relative)
     # A link is refused for its own name as well as for its target's.
@@ -28,6 +30,16 @@ def resolve(root: Path, secrets: SecretsRule, path: str) -> str:
     if relative != "." and any(secrets.closes(root, name) for name in names):
         raise ToolError(f"{path} may hold secrets, and is never read or changed.")
     return relative
+
+
+def _meant_inside(root: Path, secrets: SecretsRule, path: str) -> str:
+    """Advice for a project file that a model has put under a made-up folder, such as /app."""
+    parts = Path(path).parts if Path(path).is_absolute() else ()
+    for tail in ("/".join(parts[start:]) for start in range(1, len(parts))):
+        with suppress(ToolError):
+            if os.path.isfile(root / resolve(root, secrets, tail)):  # noqa: PTH113
+                return f"If you mean the project's own file, give its path as {tail!r}."
+    return ""
 
 
 def respelt(root: Path, path: str) -> str:

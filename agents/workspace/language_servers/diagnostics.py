@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from agents.core.state import FileChange
+from agents.core.outcome import FileChange
 from agents.workspace.changes import ChangeSet
 from agents.workspace.files import Workspace
 from agents.workspace.language_servers.client import Json
@@ -102,7 +102,7 @@ async def _new_errors(
             return []
         answer = await consult(server, workspace, staged, sandbox, files)
         counts = _is_python_fault if server == TY else _is_error
-        return list(_errors(answer["result"], texts, counts)) if answer else None
+        return list(_errors(_parsed(answer["result"]), texts, counts)) if answer else None
 
     after = await errors({c.path: decode(c.after) for c in own if c.after} | users, changes)
     if server == TY and after:
@@ -117,6 +117,15 @@ async def _new_errors(
     # An old error may have moved to another file, or have a renamed name in its message.
     after, before = _cancel(after, before, lambda e: (e.code, e.path, e.source))
     return _cancel(after, before, lambda e: (e.code, e.message))[0]
+
+
+def _parsed(found: dict[str, list[Json]]) -> dict[str, list[Json]]:
+    """In a file that ty cannot parse, such as a template, its other errors mean nothing."""
+    return {
+        path: items
+        for path, items in found.items()
+        if all(item.get("code") != "invalid-syntax" for item in items)
+    }
 
 
 def _errors(

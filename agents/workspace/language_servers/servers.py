@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from agents.core.state import FileChange
+from agents.core.outcome import FileChange
 from agents.workspace.files import Workspace
 from agents.workspace.language_servers import client
 from agents.workspace.language_servers.client import Json

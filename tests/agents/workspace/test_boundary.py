@@ -5,6 +5,8 @@ from support.workspace import lay_out, staged_text
 
 from agents.core.errors import ToolError
 from agents.workspace.disk import MAX_FILE_BYTES
+from agents.workspace.paths import resolve
+from context_loom import SecretsRule
 
 OPERATIONS = {
     "read": lambda workspace, path: workspace.read(path),
@@ -156,3 +158,12 @@ def test_a_change_to_the_projects_own_configuration_is_flagged(tmp_path, path, f
     (tmp_path / ".protoagent/agents").symlink_to("../conf")
     workspace.write(path, "K")
     assert workspace.change_set().touches_config is flagged
+
+
+@pytest.mark.parametrize(("name", "is_named"), [("src/app.py", True), (".env", False)])
+def test_a_project_file_under_a_made_up_folder_is_pointed_out(tmp_path, name, is_named):
+    (tmp_path / "src").mkdir()
+    (tmp_path / name).write_text("K = 1\n")
+    with pytest.raises(ToolError, match="outside") as refusal:
+        resolve(tmp_path, SecretsRule(), f"/home/me/project/{name}")
+    assert (repr(name) in str(refusal.value)) is is_named

@@ -5,12 +5,11 @@ import pytest
 from filelock import FileLock
 from support.deck import python
 
-from agents.workspace.checks import Check, Verifier
-from agents.workspace.commands import KEPT_CHARACTERS, plain_argv, run_command
+from agents.workspace.commands import KEPT_CHARACTERS, command_argv, plain_argv, run_command
 
 
-def verifier(root, *commands, seconds=60, **more):
-    return Verifier(root, os.environ, seconds, [Check(c, True) for c in commands], **more)
+def run(root, command, on_output, seconds=60):
+    return run_command(command_argv(command, os.environ), root, os.environ, seconds, on_output)
 
 
 def ignore(event):
@@ -35,21 +34,21 @@ def test_a_plain_command_is_its_whole_argument_list():
 
 
 async def test_output_streams_and_there_is_no_input(tmp_path):
-    events = []
-    done = await verifier(tmp_path).run("cat; echo out; echo err >&2; exit 3", events.append)
+    pieces = []
+    done = await run(tmp_path, "cat; echo out; echo err >&2; exit 3", pieces.append)
     assert done.report == "out\nerr\nExit status 3."
-    assert "".join(event.text for event in events) == done.output
+    assert "".join(pieces) == done.output
 
 
 async def test_endless_output_keeps_its_start_and_end(tmp_path):
-    done = await verifier(tmp_path).run(python("print('a', 'x' * 5_000_000, 'z')"), ignore)
+    done = await run(tmp_path, python("print('a', 'x' * 5_000_000, 'z')"), ignore)
     assert done.output.startswith("a x")
     assert done.output.endswith("x z\n")
     assert len(done.output) < 3 * KEPT_CHARACTERS
 
 
 async def test_the_time_limit_stops_a_command(tmp_path):
-    done = await verifier(tmp_path, seconds=0.1).run("sleep 60", ignore)
+    done = await run(tmp_path, "sleep 60", ignore, seconds=0.1)
     assert "time limit" in done.report
 
 
@@ -62,7 +61,7 @@ async def test_a_cancel_ends_the_whole_process_group(tmp_path):
     hold = "import filelock, time; l = filelock.FileLock('held'); l.acquire(); print(flush=True)"
     holding = asyncio.Event()
     command = python(hold + "; time.sleep(600)") + " & wait"
-    task = asyncio.create_task(verifier(tmp_path).run(command, lambda event: holding.set()))
+    task = asyncio.create_task(run(tmp_path, command, lambda event: holding.set()))
     await holding.wait()
     task.cancel()
     with pytest.raises(asyncio.CancelledError):
@@ -75,4 +74,4 @@ async def test_a_cancel_ends_the_whole_process_group(tmp_path):
 async def test_a_command_runs_as_it_would_in_the_users_shell(tmp_path, command):
     (tmp_path / "go").write_text("echo went\n")
     (tmp_path / "go").chmod(0o755)
-    assert (await verifier(tmp_path).run(command, ignore)).report == "went\nExit status 0."
+    assert (await run(tmp_path, command, ignore)).report == "went\nExit status 0."

@@ -9,8 +9,8 @@ import pytest
 from support.stored import PATCH, edit_events, finished_run, new_state, unfinished_run, unredacted
 
 from agents.core.errors import ConfigError, StorageError
+from agents.core.outcome import FileChange
 from agents.core.report import RunReport
-from agents.core.state import FileChange
 from protoagent.services.history import (
     find_run,
     interrupted_runs,

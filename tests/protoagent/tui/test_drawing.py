@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from agents.core.state import FileChange
+from agents.core.outcome import FileChange
 from agents.workspace.changes import ChangeSet
 from protoagent.services.display import visible
 from protoagent.tui.view.canvas import Canvas

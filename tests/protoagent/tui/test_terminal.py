@@ -41,7 +41,8 @@ def tmux():
 def test_a_change_is_made_by_keyboard_at_80_by_24_without_colour(shop, tmux, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     monkeypatch.setenv("EDITOR", """sh -c 'echo " today" >> "$0"'""")
-    with ModelServer(*change(("pricing.py", "0.2", "0.21"))) as server:
+    # The last reply is to the contract, which asks whether the one hunk serves both orders.
+    with ModelServer(*change(("pricing.py", "0.2", "0.21")), "yes") as server:
         command = [Path(sys.executable).with_name("protoagent"), "--cwd", shop, "--profile", "api"]
         command += ["--model", "compatible/model", "--base-url", server.url]
         script = '"$@"; echo "left with $?"; read line'
