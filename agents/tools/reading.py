@@ -59,7 +59,7 @@ class ContextPack(Arguments):
     query: str
 
 
-class Reading:
+class ReadingTools:
     def __init__(self, workspace: Workspace, loom: Loom) -> None:
         self._workspace = workspace
         self._loom = loom

@@ -13,7 +13,7 @@ from agents.core.outcome import Obligation, Status
 from agents.workspace.changes import ChangeSet, combined
 from protoagent.services.display import check_line, obligation_lines, receipt_lines
 from protoagent.services.story.narrator import Narrator
-from protoagent.services.story.step import Step
+from protoagent.services.story.step import StoryStep
 
 State = types.TaskState
 _STATES = {
@@ -27,7 +27,7 @@ class TaskPublisher:
 
     def __init__(self, mask: Callable[[str], str]) -> None:
         self._mask, self._narrator = mask, Narrator(self)
-        self._steps: dict[Step, None] = {}
+        self._steps: dict[StoryStep, None] = {}
         self._words, self._continues, self._has_answer = "", False, False
         self._written: list[ChangeSet] = []
         self._proposed: RunAction | None = None
@@ -35,11 +35,11 @@ class TaskPublisher:
         self._obligations: tuple[Obligation, ...] = ()
         self._finished: events.RunFinished | None = None
 
-    def show(self, step: Step) -> None:
+    def show(self, step: StoryStep) -> None:
         if step.state != "running":
             self._steps[step] = None
 
-    def show_output(self, step: Step, text: str) -> None:
+    def show_output(self, step: StoryStep, text: str) -> None:
         """A command's output stays here. Its step says how it ended."""
 
     def on_event(self, event: events.RunEvent) -> None:

@@ -19,7 +19,7 @@ from protoagent.services.display import fenced, obligation_words, visible
 from protoagent.services.story import calls
 from protoagent.services.story.closing import closing_lines
 from protoagent.services.story.narrator import Narrator
-from protoagent.services.story.step import Step
+from protoagent.services.story.step import StoryStep
 
 SHOWN_CHARACTERS = 8_000
 MILLISECONDS_BETWEEN_OUTPUTS = 250
@@ -36,7 +36,7 @@ class UpdateSender:
         self._client, self._root = client, root
         self._narrator = Narrator(self)
         self._event: events.RunEvent = events.Notice(text="")
-        self._ids: WeakKeyDictionary[Step, str] = WeakKeyDictionary()
+        self._ids: WeakKeyDictionary[StoryStep, str] = WeakKeyDictionary()
         self.open_action: str | None = None
         """The tool call of the action that is being decided or carried out."""
         self._writes = False
@@ -69,7 +69,7 @@ class UpdateSender:
         self._end_action("failed")
         self._narrator.end_all()
 
-    def show(self, step: Step) -> None:
+    def show(self, step: StoryStep) -> None:
         event = self._event
         if step not in self._ids and isinstance(event, events.ChangesApplied):
             self._end_action("completed", step.line)
@@ -83,13 +83,13 @@ class UpdateSender:
             self._ids[step] = new_id()
             self._client.update(schema.ToolCallStart(**self._fields(step), **self._origin(step)))
 
-    def show_output(self, step: Step, text: str) -> None:
+    def show_output(self, step: StoryStep, text: str) -> None:
         """Each update carries the whole output again, so they are spaced out."""
         if self._event.timestamp - self._output_at >= MILLISECONDS_BETWEEN_OUTPUTS:
             self._output_at = self._event.timestamp
             self.show(step)
 
-    def _fields(self, step: Step) -> dict[str, Any]:
+    def _fields(self, step: StoryStep) -> dict[str, Any]:
         status = {"running": "in_progress", "warning": "failed", "bad": "failed"}
         output = as_shown(step.output.text[-SHOWN_CHARACTERS:]) if step.output else ""
         text = output or "\n".join(step.details)[:SHOWN_CHARACTERS] or step.problem
@@ -101,7 +101,7 @@ class UpdateSender:
             "content": [text_content(fenced(visible(text)))] if text else [],
         }
 
-    def _origin(self, step: Step) -> dict[str, Any]:
+    def _origin(self, step: StoryStep) -> dict[str, Any]:
         match event := self._event:
             case events.ToolStarted():
                 kind = _KINDS.get(calls.describe_call(event.call)[0], "other")

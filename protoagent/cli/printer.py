@@ -13,7 +13,7 @@ from context_loom.loom import LARGE_PROJECT_FILES
 from protoagent.cli.styles import say, show_action
 from protoagent.services.display import obligation_lines, progress_lines, receipt_lines
 from protoagent.services.story.narrator import Narrator
-from protoagent.services.story.step import MARKS, Step
+from protoagent.services.story.step import MARKS, StoryStep
 
 SUBJECT_WIDTH = 120
 _COLOURS = {"good": "green", "warning": "yellow", "bad": "red"}
@@ -27,14 +27,14 @@ class Printer:
     def __init__(self) -> None:
         self.finished = False
         self._narrator = Narrator(self)
-        self._ended: WeakSet[Step] = WeakSet()
-        self._printing: Step | None = None
+        self._ended: WeakSet[StoryStep] = WeakSet()
+        self._printing: StoryStep | None = None
         self._last_reply = ""
         self._mid_line = False
         self._progress: tuple[str, str, int] | None = None
         self._obligations: tuple[Obligation, ...] = ()
 
-    def show(self, step: Step) -> None:
+    def show(self, step: StoryStep) -> None:
         """A printed line cannot change, so a step is printed once it has ended."""
         if step.state != "running" and step not in self._ended:
             self._ended.add(step)
@@ -44,7 +44,7 @@ class Printer:
             if step.problem and step.problem.strip() != printed.strip():
                 say(indent(dedent(step.problem), "  │ "))
 
-    def show_output(self, step: Step, text: str) -> None:
+    def show_output(self, step: StoryStep, text: str) -> None:
         if not step.is_check:
             if step is not self._printing:
                 self._printing = step
@@ -126,7 +126,7 @@ class JsonPrinter(Printer):
             print_json(event)
 
 
-def _step_line(step: Step) -> str:
+def _step_line(step: StoryStep) -> str:
     subject = step.subject if step.wraps else " ".join(step.subject.split())
     if len(subject) > SUBJECT_WIDTH and not step.wraps:
         subject = f"{subject[: SUBJECT_WIDTH - 1]}…"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agents.core.errors import ToolError
-from agents.deck.obligations.edits import Source, holds
+from agents.deck.obligations.edits import FileVersion, holds
 from agents.deck.request import Part, Site, english
 from agents.workspace.files import Workspace
 from context_loom.parsing import language_of
@@ -81,10 +81,10 @@ class AnswerEvidence:
         spoken = shared.get(best) or holds(self.answer, site.path.rpartition("/")[2])
         return f"{site.path}:{best}" if spoken else None
 
-    def _source(self, path: str) -> Source:
+    def _source(self, path: str) -> FileVersion:
         with suppress(ToolError):
-            return Source(path, self.workspace.read(path))
-        return Source(path, "")
+            return FileVersion(path, self.workspace.read(path))
+        return FileVersion(path, "")
 
     @cached_property
     def _files(self) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
-from agents.deck.obligations.edits import EditedFile, Source, holds, short_name
+from agents.deck.obligations.edits import EditedFile, FileVersion, holds, short_name
 from agents.deck.request import english
 from context_loom.parsing import Symbol, syntax_trees
 from context_loom.sources import decode
@@ -34,7 +34,7 @@ def dropped_code(
     path: str, before: str, after: str, request: str, elsewhere: str = ""
 ) -> list[Dropped]:
     """`elsewhere` is the text that the change adds to other files, where code may have moved."""
-    file = EditedFile(path, Source(path, before), Source(path, after), True)
+    file = EditedFile(path, FileVersion(path, before), FileVersion(path, after), True)
     return dropped_from(file, request, elsewhere)
 
 

@@ -57,7 +57,7 @@ class _DefinitionTexts(Mapping[str, str]):
         return "\n".join(self._lines[start : symbol.end]) + "\n"
 
 
-class Source:
+class FileVersion:
     """One version of a file."""
 
     def __init__(self, path: str, text: str) -> None:
@@ -123,14 +123,14 @@ class Source:
 @dataclass(frozen=True)
 class EditedFile:
     path: str
-    before: Source
-    after: Source
+    before: FileVersion
+    after: FileVersion
     exists: bool
 
     @classmethod
     def of(cls, change: FileChange) -> "EditedFile":
         before, after = (
-            Source(change.path, decode(d or b"")) for d in (change.before, change.after)
+            FileVersion(change.path, decode(d or b"")) for d in (change.before, change.after)
         )
         return cls(change.path, before, after, change.after is not None)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from agents.core.errors import ToolError
-from agents.deck.obligations.edits import Edit, Source, holds, is_prose, short_name
+from agents.deck.obligations.edits import Edit, FileVersion, holds, is_prose, short_name
 from agents.deck.request import Site
 from agents.workspace.checks.sources import is_test
 from agents.workspace.files import Workspace
@@ -18,18 +18,18 @@ CALL_DEPTH = 3
 class ChangedProject:
     def __init__(self, workspace: Workspace, edit: Edit) -> None:
         self._workspace, self._edit = workspace, edit
-        self._read: dict[str, Source] = {}
+        self._read: dict[str, FileVersion] = {}
 
-    def before(self, path: str) -> Source:
+    def before(self, path: str) -> FileVersion:
         return self._edit.files[path].before if path in self._edit.files else self.after(path)
 
-    def after(self, path: str) -> Source:
+    def after(self, path: str) -> FileVersion:
         if path in self._edit.files:
             return self._edit.files[path].after
         if path not in self._read:
-            self._read[path] = Source(path, "")
+            self._read[path] = FileVersion(path, "")
             with suppress(ToolError):
-                self._read[path] = Source(path, self._workspace.read(path))
+                self._read[path] = FileVersion(path, self._workspace.read(path))
         return self._read[path]
 
     def reaches(self, site: Site, names: Collection[str]) -> bool:

@@ -16,7 +16,7 @@ from protoagent.services.story.effects import (
     written_step,
 )
 from protoagent.services.story.errors import error_excerpt
-from protoagent.services.story.step import CHECK_STATES, State, Step
+from protoagent.services.story.step import CHECK_STATES, State, StoryStep
 
 Origin = tuple[str, str | None]
 """A frame and a call in it."""
@@ -25,19 +25,19 @@ _PLACES = {"sandbox": "in the sandbox", "project": "", "background": "in the bac
 
 
 class Audience(Protocol):
-    def show(self, step: Step) -> None:
+    def show(self, step: StoryStep) -> None:
         """Called when a step begins, and again whenever it has changed."""
 
-    def show_output(self, step: Step, text: str) -> None: ...
+    def show_output(self, step: StoryStep, text: str) -> None: ...
 
 
 class Narrator:
     def __init__(self, audience: Audience) -> None:
         self._audience = audience
         self._calls: dict[Origin, ToolCall] = {}
-        self._steps: dict[Origin, Step] = {}
+        self._steps: dict[Origin, StoryStep] = {}
         """Those of calls and commands that have not ended."""
-        self._checks: dict[str, Step] = {}
+        self._checks: dict[str, StoryStep] = {}
         self._checking: dict[str, str] = {}
         self._proposed: dict[Origin, events.ActionProposed] = {}
         self._roles: dict[str, str] = {}
@@ -73,13 +73,13 @@ class Narrator:
             known.clear()
         self._unsent, self._failing = None, set()
 
-    def _begin(self, event: events.RunEvent, step: Step) -> Step:
+    def _begin(self, event: events.RunEvent, step: StoryStep) -> StoryStep:
         step.role = self._roles.get(event.frame_id, "")
         self._audience.show(step)
         return step
 
     def _say(self, text: str, state: State = "done") -> None:
-        self._audience.show(Step(text, state=state, wraps=True))
+        self._audience.show(StoryStep(text, state=state, wraps=True))
 
     def _follow_run(self, event: events.RunEvent) -> None:
         match event:
@@ -110,7 +110,7 @@ class Narrator:
                 verb, subject = calls.describe_call(event.call)
                 # A command may first wait for edits to be reviewed, and for approval.
                 if verb is not calls.RUN:
-                    step = Step(verb.doing, subject, "", "running")
+                    step = StoryStep(verb.doing, subject, "", "running")
                     step.details = calls.raw_call(event.call)
                     self._steps[origin] = self._begin(event, step)
             case events.AgentStarted():
@@ -121,7 +121,7 @@ class Narrator:
                 if earlier := self._steps.get(origin):
                     earlier.verb, earlier.state = "Tried", "done"
                     self._audience.show(earlier)
-                step = Step(calls.RUN.doing, event.command, _PLACES[event.place], "running")
+                step = StoryStep(calls.RUN.doing, event.command, _PLACES[event.place], "running")
                 step.add_output("")
                 self._steps[origin] = self._begin(event, step)
             case events.CommandOutput():
@@ -137,7 +137,7 @@ class Narrator:
         role = next(name for name in names if name not in self._roles.values())
         self._roles[event.frame_id] = role
         self._calls.pop(origin, None)
-        step = self._steps.setdefault(origin, Step(""))
+        step = self._steps.setdefault(origin, StoryStep(""))
         step.verb, step.subject, step.state = f"Asked {role.capitalize()}:", event.task, "done"
         step.details = [event.task]
         if event.evidence_files:
@@ -145,7 +145,7 @@ class Narrator:
         self._audience.show(step)
 
     def _end_call(
-        self, event: events.ToolFinished, call: ToolCall | None, step: Step | None
+        self, event: events.ToolFinished, call: ToolCall | None, step: StoryStep | None
     ) -> None:
         result = event.result
         if step and not call:
@@ -153,10 +153,10 @@ class Narrator:
         elif call:
             verb, subject = calls.describe_call(call)
             if verb is calls.RUN and (step or result.exit_code is not None):
-                step = step or Step("", subject)
+                step = step or StoryStep("", subject)
                 _end_command(step, result.exit_code, result)
             else:
-                step = step or Step("", subject, role=self._roles.get(event.frame_id, ""))
+                step = step or StoryStep("", subject, role=self._roles.get(event.frame_id, ""))
                 step.details = [*calls.raw_call(call), result.text]
                 _end_tool(step, verb, result)
         if step:
@@ -177,7 +177,7 @@ class Narrator:
             case events.Progress(phase="checking"):
                 self._checking[event.frame_id] = event.detail
             case events.CheckFinished():
-                step = self._checks.pop(event.frame_id, None) or Step("")
+                step = self._checks.pop(event.frame_id, None) or StoryStep("")
                 _end_check(step, event.check)
                 self._audience.show(step)
 
@@ -187,11 +187,11 @@ class Narrator:
             step.verb, step.state = "Tried", "done"
             self._audience.show(step)
 
-    def _check_step(self, event: events.RunEvent) -> Step:
+    def _check_step(self, event: events.RunEvent) -> StoryStep:
         frame = event.frame_id
         if frame not in self._checks:
             command = self._checking.get(frame, "")
-            self._checks[frame] = Step("Checking", command, state="running", is_check=True)
+            self._checks[frame] = StoryStep("Checking", command, state="running", is_check=True)
             self._audience.show(self._checks[frame])
         return self._checks[frame]
 
@@ -202,7 +202,7 @@ class Narrator:
             self._audience.show(step)
 
 
-def _end_tool(step: Step, verb: calls.Verb, result: ToolResultMessage) -> None:
+def _end_tool(step: StoryStep, verb: calls.Verb, result: ToolResultMessage) -> None:
     text = result.text.strip()
     if result.interrupted:
         step.verb, step.state, step.result = step.verb or verb.failed, "warning", "stopped"
@@ -214,7 +214,9 @@ def _end_tool(step: Step, verb: calls.Verb, result: ToolResultMessage) -> None:
             step.result = plural(text.count("\n") + 1, "line") if "\n" in text else text
 
 
-def _end_command(step: Step, code: int | None, result: ToolResultMessage | None = None) -> None:
+def _end_command(
+    step: StoryStep, code: int | None, result: ToolResultMessage | None = None
+) -> None:
     step.verb, place = calls.RUN.done, step.result
     if result and result.failed:
         step.state, ending, step.problem = "warning", "", result.text.partition("\n")[0]
@@ -232,7 +234,7 @@ def _end_command(step: Step, code: int | None, result: ToolResultMessage | None 
     step.result = ", ".join(filter(None, [ending, place]))
 
 
-def _end_check(step: Step, check: CheckResult) -> None:
+def _end_check(step: StoryStep, check: CheckResult) -> None:
     step.verb, step.subject, step.wraps = check_line(check), "", True
     step.state = CHECK_STATES.get(check.outcome, "warning")
     if not step.output:

@@ -12,7 +12,7 @@ KEPT_CHARACTERS = 100_000
 
 
 @dataclass(eq=False)
-class Step:
+class StoryStep:
     """It reads as `verb subject · result`. Its texts are not yet safe to print."""
 
     verb: str

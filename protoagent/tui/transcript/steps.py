@@ -7,7 +7,7 @@ from textwrap import dedent
 from rich.text import Text
 
 from protoagent.services.display import plural
-from protoagent.services.story.step import MARKS, Step
+from protoagent.services.story.step import MARKS, StoryStep
 from protoagent.tui.transcript.widget import LONGEST_BODY, Fold
 from protoagent.tui.view.canvas import Canvas, Line, literal, one_line
 from protoagent.tui.view.diff import DiffLayout
@@ -25,7 +25,7 @@ _STYLES = {"running": "accent", "done": "muted"}
 class StepItem(Fold):
     group = "work"
 
-    def __init__(self, step: Step, output_rows: int = 0) -> None:
+    def __init__(self, step: StoryStep, output_rows: int = 0) -> None:
         """`output_rows` of a command's last lines stay in view once it has ended."""
         self.step, self._output_rows = step, output_rows
 

@@ -6,7 +6,7 @@ from weakref import WeakValueDictionary
 
 from agents.core import events
 from protoagent.services.story.narrator import Narrator
-from protoagent.services.story.step import Step
+from protoagent.services.story.step import StoryStep
 from protoagent.tui.transcript.entries import Answer, ClosingCard, Reasoning
 from protoagent.tui.transcript.steps import StepItem, WorkerText
 from protoagent.tui.view.entry import TranscriptItem
@@ -21,7 +21,7 @@ class TranscriptWriter:
         self.last_answer = ""
         self.narrator = Narrator(self)
         self._add = add
-        self._items: WeakValueDictionary[Step, StepItem] = WeakValueDictionary()
+        self._items: WeakValueDictionary[StoryStep, StepItem] = WeakValueDictionary()
         self._texts: dict[str, Answer | WorkerText] = {}
         self._thoughts: dict[str, Reasoning] = {}
         """Each frame's reply so far."""
@@ -29,7 +29,7 @@ class TranscriptWriter:
         self._contract: events.ContractSet | None = None
         self._output_rows = 0
 
-    def show(self, step: Step) -> None:
+    def show(self, step: StoryStep) -> None:
         if item := self._items.get(step):
             item.touch()
         else:
@@ -37,7 +37,7 @@ class TranscriptWriter:
             item.is_open = bool(step.diff) and step.state == "bad"
             self._add(item)
 
-    def show_output(self, step: Step, text: str) -> None:
+    def show_output(self, step: StoryStep, text: str) -> None:
         self.show(step)
 
     def begin_own_command(self, command: str) -> None:
