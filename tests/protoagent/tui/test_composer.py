@@ -33,8 +33,9 @@ async def test_an_at_sign_completes_files_folders_and_symbols(shop):
         await tui.type("@tot")
         await tui.shows("cart.py::total")
         await tui.press("tab")
+        await tui.lacks("❯ cart.py")
         await tui.type("@")
-        await tui.shows("my docs/", "pricing.py")
+        await tui.shows("❯ cart.py")
         await tui.press("down", "down", "up", "tab")
         assert tui.draft == '@"my docs/guide.md" @cart.py::total @"my docs/"'
 
