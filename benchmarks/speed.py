@@ -79,7 +79,7 @@ TASKS = {
         _QUESTION, _ANSWER, {"explorer": {"task": _QUESTION}, "read_file": {"path": SAMPLE}}
     ),
 }
-# Where the runtime leads, this draws its longest prompt: the one that asks for the operation.
+# Where the runtime leads, this draws the prompt that asks for the operation.
 REMOVAL = Task(
     f"Delete the file {SAMPLE}",
     "It is gone.",
@@ -87,7 +87,7 @@ REMOVAL = Task(
         "coder": {"task": f"Delete the file {SAMPLE}", "files": [SAMPLE]},
         "delete_file": {"path": SAMPLE},
     },
-    plain=json.dumps({"action": "delete", "what": SAMPLE}),
+    plain=f"delete({SAMPLE})",
 )
 
 
