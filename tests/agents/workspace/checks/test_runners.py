@@ -16,7 +16,9 @@ from agents.workspace.suspects import diagnose
 from context_loom import Loom
 
 pytestmark = needs_sandbox
-PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+# Taken before each test gets an empty home folder, in which rustup would find no toolchain.
+ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+ENVIRONMENT.pop("COVERAGE_PROCESS_CONFIG", None)
 # In each project `total` calls `clean`, then the faulty `scale`. Only the failing test scales.
 PYTHON = {
     "src/shop.py": (
@@ -101,16 +103,14 @@ def lay_out(root, files):
 
 @pytest.mark.parametrize("program", RUNNERS)
 async def test_a_runner_reports_each_test_and_leads_to_the_fault(tmp_path, program):
-    if not (found := shutil.which(program, path=PATH)):
+    if not (found := shutil.which(program, path=ENVIRONMENT["PATH"])):
         pytest.skip(f"{program} is not installed")
     files, command, failing, is_traced = RUNNERS[program]
     root = tmp_path / "project"
     lay_out(root, files)
     if (packages := Path(found).parent.parent).name == "node_modules":
         shutil.copytree(packages, root / packages.name, symlinks=True)
-    verifier = Verifier(
-        root, os.environ | {"PATH": PATH}, 300, [Check(command)], detected_seconds=300
-    )
+    verifier = Verifier(root, ENVIRONMENT, 300, [Check(command)], detected_seconds=300)
 
     run = await verifier.baseline(Check(command), ignore)
     assert sorted(run.tests.values()) == ["failed", "passed", "skipped"], run.output
@@ -141,15 +141,11 @@ async def test_a_runner_reports_each_test_and_leads_to_the_fault(tmp_path, progr
 async def test_a_runner_that_a_test_starts_is_not_counted(tmp_path):
     inner = "import subprocess\n\ndef test_outer():\n    subprocess.run(['pytest', 'inner.py'])\n"
     lay_out(tmp_path, {"test_a.py": inner, "inner.py": "def test_inner():\n    assert False\n"})
-    run = await Verifier(tmp_path, os.environ | {"PATH": PATH}, 300).baseline(
-        Check("pytest"), ignore
-    )
+    run = await Verifier(tmp_path, ENVIRONMENT, 300).baseline(Check("pytest"), ignore)
     assert run.tests == {"test_a.py::test_outer": "passed"}
 
 
 async def test_the_projects_own_sitecustomize_still_runs(tmp_path):
     lay_out(tmp_path, {"own/sitecustomize.py": "print('mine')\n"})
     check = Check("PYTHONPATH=own python3 -c pass")
-    assert (
-        await Verifier(tmp_path, os.environ | {"PATH": PATH}, 300).baseline(check, ignore)
-    ).output == "mine\n"
+    assert (await Verifier(tmp_path, ENVIRONMENT, 300).baseline(check, ignore)).output == "mine\n"
