@@ -82,10 +82,14 @@ def measure_queries(name: str, project: Path, home: Path) -> None:
         loom.pack(query)
         return time.perf_counter() - started, time.process_time() - cpu
 
-    runs, after_edits = [timed(query) for query in QUERIES * 3], []
-    for number, query in enumerate(QUERIES):
-        (project / "edited.py").write_text(f"EDITS = {number}\n")
-        after_edits.append(timed(query))
+    def after_saving(name: str, query: str) -> tuple[float, float]:
+        (project / "saving").write_text(f"EDITS = {time.time_ns()}\n")
+        (project / "saving").replace(project / name)
+        return timed(query)
+
+    runs = [timed(query) for query in QUERIES * 3]
+    after_new = [after_saving(f"new{n}.py", query) for n, query in enumerate(QUERIES)]
+    after_edits = [after_saving("new0.py", query) for query in QUERIES * 3]
     loom.close()
     show(f"{name}: query in a running process", runs)
     show(
@@ -93,6 +97,7 @@ def measure_queries(name: str, project: Path, home: Path) -> None:
         [r for i, r in enumerate(runs) if "\n" in QUERIES[i % len(QUERIES)]],
     )
     show(f"{name}: the first query after an edit", after_edits)
+    show(f"{name}: the first query after a new file", after_new)
 
 
 def main() -> None:

@@ -29,7 +29,10 @@ _SAFE_ENVIRONMENT = {
 }
 STATUS_ARGUMENTS = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
 # No filter can run for these, which saves the process that would look the filters up.
-_READ_NO_FILES = ("log", "branch", "ls-files")
+_READ_NO_FILES = (
+    *("log", "branch", "ls-files", "ls-tree", "rev-parse", "rev-list", "for-each-ref"),
+    *("init", "pack-objects", "cat-file"),
+)
 # Set inside a git hook, these would point at another repository.
 _INHERITED_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
@@ -53,7 +56,8 @@ def run_git(
     Hooks, file monitors, signing, the network and the repository's own filters are off.
     Paths are literal. Give whatever prints a patch the flags `--no-ext-diff --no-textconv`.
     """
-    environment = git_environment(root, reads_files=args[0] not in _READ_NO_FILES)
+    reads_files = args[0] not in _READ_NO_FILES or any(a.startswith("--filt") for a in args)
+    environment = git_environment(root, reads_files=reads_files)
     return _run(root, args, {**environment, **(env or {})}, stdin)
 
 

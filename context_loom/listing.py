@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -87,8 +87,7 @@ class Lister:
     def files(self) -> list[str]:
         """What `list_files` gives."""
         limit = MAX_FILES_AT_HOME if self._holds_home else MAX_FILES
-        settings = ascii((self._secrets.patterns, self._holds_home)).encode()
-        way, rules = _rules_above(self._root, settings)
+        way, rules = self._outer_rules()
         files: list[str] = []
         seen = {}
         self.links, self.ignored = [], []
@@ -114,6 +113,33 @@ class Lister:
                 )
         self.known = seen
         return sorted(files + self._tracked_besides(files))
+
+    def holds_after(self, changed: Set[str]) -> bool:
+        """Whether the last listing is sure to hold if only these files and folders have changed."""
+        for path in changed:
+            prefix = path[: path.rfind("/") + 1]
+            folder = self.known.get(prefix)
+            if folder is None or path == prefix + ".gitignore":
+                return False
+            if path == prefix:
+                if self._read_again(prefix)[1:] != folder[1:]:
+                    return False
+            elif path not in folder.files and (
+                path in _tracked(self._root) or (self._root / path).is_dir()
+            ):
+                return False
+        return True
+
+    def _read_again(self, prefix: str) -> Folder:
+        way, rules = self._outer_rules()
+        above = ""
+        for name in prefix.split("/")[:-1]:
+            rules = self._with_own(rules, above, way)
+            above += f"{name}/"
+        return self._read(prefix, self._stamp(prefix), way, rules)[0]
+
+    def _outer_rules(self) -> tuple[str, _Rules]:
+        return _rules_above(self._root, ascii((self._secrets.patterns, self._holds_home)).encode())
 
     def _tracked_besides(self, files: list[str]) -> list[str]:
         """As in git, ignore rules do not apply to tracked files."""

@@ -40,12 +40,17 @@ class ProjectFiles:
         """The sorted paths of all files that are neither ignored nor secret."""
         with self._lock:
             changed, outside = self._watcher.poll(), self.lister.outside_state()
-            if changed or outside != self._outside:
-                # If the listing fails or is interrupted, the next call must make it again.
-                self._outside = self._snapshot = None
+            # If the listing fails or is interrupted, the next call must make it again.
+            earlier, self._outside = self._outside, None
+            if changed is None or outside != earlier or not self.lister.holds_after(changed):
+                self._snapshot = None
                 if (paths := self.lister.files()) != self._paths:
                     self._paths, self._sources = paths, None
-                self._outside = outside
+            elif changed and self._snapshot:
+                stamps = self._snapshot.stamps
+                edited = {path: self._watcher.stamp(path) for path in changed & stamps.keys()}
+                self._snapshot = Snapshot(self._paths, stamps | edited)
+            self._outside = outside
             return self._paths
 
     def snapshot(self) -> Snapshot:

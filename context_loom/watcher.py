@@ -25,7 +25,7 @@ class Watcher:
         self._folders: dict[int, str] = {}
         self._watched: set[str] = set()
         self._stamps: dict[str, int] = {}
-        self._unsettled = False
+        self._changed: set[str] | None = None
 
     @property
     def is_watching(self) -> bool:
@@ -39,7 +39,7 @@ class Watcher:
             with suppress(OSError):
                 self._root_id = self._identity()
                 self._inotify = Inotify() if is_local(self._top) else None
-            self._possible, self._unsettled = bool(self._inotify), True
+            self._possible, self._changed = bool(self._inotify), None
 
     def stop(self) -> None:
         """Forget all stamps, and give the watches back."""
@@ -47,27 +47,29 @@ class Watcher:
             self._inotify.close()
         self._inotify, self._folders, self._watched, self._stamps = None, {}, set(), {}
 
-    def poll(self) -> bool:
-        """Take in what has happened. False only if every stamp given so far still holds."""
+    def poll(self) -> set[str] | None:
+        """The paths whose stamps may have changed since the last call; None if any may have."""
         if not self._inotify:
-            return True
-        changed, self._unsettled = self._unsettled, False
-        events = list(self._inotify.events())
+            return None
+        changed, self._changed = self._changed, set()
+        events, touched = list(self._inotify.events()), set()
         lost = self._identity() != self._root_id
         for event in events:
             folder = self._folders.get(event.watch, "")
-            self._stamps.pop(folder + event.name, None)
+            touched.add(folder + event.name)
             if event.changes_entries:
-                self._stamps.pop(folder, None)
+                touched.add(folder)
                 self._stamps.pop(f"{folder}{event.name}/", None)
             # A watch follows its folder to a new name, so all paths below it would be wrong.
             lost |= event.lost or (
                 event.changes_entries and f"{folder}{event.name}/" in self._watched
             )
+        for path in touched:
+            self._stamps.pop(path, None)
         if lost:
             self.stop()
             self.start()
-        return changed or lost or bool(events)
+        return None if lost or changed is None else changed | touched
 
     def stamp(self, path: str) -> int:
         """What `stamp_of` gives."""
@@ -79,7 +81,7 @@ class Watcher:
         if watched and stamp != UNSETTLED:
             self._stamps[path] = stamp
         elif self._inotify and os.path.lexists(self._top + path):
-            self._unsettled = True
+            self._doubt(path)
         return stamp
 
     def confirm(self, path: str) -> bool:
@@ -87,8 +89,12 @@ class Watcher:
         if self._stamps.get(path) in (None, stamp_of(self._top + path)):
             return True
         del self._stamps[path]
-        self._unsettled = True
+        self._doubt(path)
         return False
+
+    def _doubt(self, path: str) -> None:
+        if self._changed is not None:
+            self._changed.add(path)
 
     def _watch(self, folder: str) -> bool:
         if folder in self._watched:

@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-# Raise this with any change to the schema, or to what listings, words or outlines come out as.
-VERSION = 6
+# Raise this with any change to the schema, or to listings, roles, words or outlines.
+VERSION = 7
 # SQLite keeps no checksums, so damage inside a page surfaces as a value that makes no sense.
 DAMAGE = (sqlite3.DatabaseError, LookupError, TypeError, ValueError, zlib.error)
 
 _SCHEMA = (
     "CREATE TABLE listing (id INTEGER PRIMARY KEY, folders BLOB)",
     "CREATE TABLE built (id INTEGER PRIMARY KEY)",
-    "CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp INTEGER, length INTEGER)",
+    """CREATE TABLE files (
+        id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp INTEGER, length INTEGER,
+        role TEXT, module TEXT
+    )""",
     "CREATE TABLE details (file INTEGER PRIMARY KEY, lengths BLOB, imports TEXT, terms TEXT)",
     """CREATE TABLE symbols (
         file INTEGER, place INTEGER, name TEXT, qualified TEXT, kind TEXT,

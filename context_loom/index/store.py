@@ -9,10 +9,11 @@ from operator import attrgetter
 from sys import intern
 from typing import NamedTuple
 
-from context_loom.index.document import Document
+from context_loom.index.document import Document, module_path
 from context_loom.listing import Folder
 from context_loom.parsing import Import, Symbol
 from context_loom.results import Definition
+from context_loom.roles import role_of
 
 _SYMBOL = "s.name, s.qualified, s.kind, s.start, s.end, s.signature"
 _fields = attrgetter("name", "qualified", "kind", "start", "end", "signature")
@@ -26,6 +27,9 @@ class File(NamedTuple):
     path: str
     stamp: int
     length: int
+    role: str
+    """The value of a `FileRole`."""
+    module: str
 
 
 class Passage:
@@ -44,15 +48,29 @@ class Store:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
         self._files: dict[str, File] = {}
-        self._loaded: tuple[int, int] | None = None
+        self._loaded = -1, -1
+        self._written: set[str] = set()
 
     def files(self) -> dict[str, File]:
         """Every stored file by its path, read again only after some process has written."""
         state = self.db.execute("PRAGMA data_version").fetchone()[0], self.db.total_changes
         if state != self._loaded:
-            rows = self.db.execute("SELECT * FROM files ORDER BY path")
-            self._files, self._loaded = {row[1]: File(*row) for row in rows}, state
+            edited = self._edited_files() if state[0] == self._loaded[0] else None
+            self._files = self._read_files() if edited is None else self._files | edited
+            self._loaded, self._written = state, set()
         return self._files
+
+    def _edited_files(self) -> dict[str, File] | None:
+        """The rows that this process has written; None if it has also added or dropped a path."""
+        if not self._files.keys() >= self._written:
+            return None
+        among = "WHERE path IN (SELECT value FROM json_each(?))"
+        edited = self._read_files(among, json.dumps(list(self._written), ensure_ascii=False))
+        return edited if len(edited) == len(self._written) else None
+
+    def _read_files(self, condition: str = "", *values: str) -> dict[str, File]:
+        rows = self.db.execute(f"SELECT * FROM files {condition} ORDER BY path", values)
+        return {file.path: file for file in map(File._make, rows)}
 
     def folders(self) -> dict[str, Folder]:
         """What an earlier listing found in each folder."""
@@ -116,6 +134,7 @@ class Store:
 
     def remove(self, file: File) -> None:
         """Forget a file."""
+        self._written.add(file.path)
         self.db.execute(
             """DELETE FROM postings WHERE file = :id AND term IN (
                 SELECT value FROM details, json_each(terms) WHERE details.file = :id
@@ -139,9 +158,9 @@ class Store:
         self.db.execute("DROP TABLE arrivals")
 
     def _add(self, path: str, stamp: int, document: Document) -> None:
-        file = self.db.execute(
-            "INSERT INTO files VALUES (NULL, ?, ?, ?)", (path, stamp, document.length)
-        ).lastrowid
+        self._written.add(path)
+        row = path, stamp, document.length, role_of(path).value, module_path(path)
+        file = self.db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
         self.db.execute(
             "INSERT INTO details VALUES (?, ?, ?, ?)",
             (file, document.chunk_lengths, document.imports, document.terms),

@@ -134,7 +134,8 @@ class PackBuilder:
         """The first and last line of each stretch of the excerpt that is not in the pack yet."""
         lines = self.lines(excerpt.path)
         start, last = excerpt.start, min(excerpt.end, len(lines))
-        shown = self._spans.get(excerpt.path, [])
+        low, high = start - _WIDEST_GAP, last + _WIDEST_GAP
+        shown = [(a, b) for a, b in self._spans.get(excerpt.path, ()) if a <= high and b >= low]
         # Neighbours are joined by the blank lines between them, so that no gap suggests lost code.
         for shown_start, shown_end in shown:
             if 0 < start - shown_end <= _WIDEST_GAP and not any(lines[shown_end : start - 1]):

@@ -4,7 +4,6 @@ from functools import lru_cache
 
 from context_loom.parsing.code import code_outline, syntax_errors, syntax_tree, syntax_trees
 from context_loom.parsing.languages import GRAMMARS, language_of
-from context_loom.parsing.sections import SECTION_FINDERS, section_outline
 from context_loom.parsing.structure import Import, Outline, Symbol, is_named
 
 __all__ = [
@@ -31,6 +30,6 @@ def outline(path: str, text: str) -> Outline:
     language = language_of(path)
     if language in GRAMMARS:
         return (_shared_outline if len(text) > _LONG_TEXT else code_outline)(language, text)
-    if language in SECTION_FINDERS:
-        return section_outline(language, text)
-    return Outline()
+    from context_loom.parsing.sections import SECTION_FINDERS, section_outline
+
+    return section_outline(language, text) if language in SECTION_FINDERS else Outline()

@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from context_loom.parsing.components import COMPONENT_LANGUAGES, scripts_only
 from context_loom.parsing.languages import GRAMMARS, Grammar, language_of
-from context_loom.parsing.slices import possible_slices
 from context_loom.parsing.structure import Import, Outline, Symbol
 
 if TYPE_CHECKING:
@@ -112,6 +111,8 @@ def _code(language: str, text: str) -> tuple[str, str]:
 
 def _trees(language: str, text: str) -> Iterator[tuple[range, Tree]]:
     """The tree of each slice, with the slice's lines. Let each go before the next."""
+    from context_loom.parsing.slices import possible_slices
+
     start = 0
     while start < len(text):
         longest = None

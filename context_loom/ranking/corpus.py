@@ -5,13 +5,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from enum import StrEnum
 from functools import cache, lru_cache
 from typing import TypeVar
 
 from context_loom.index.document import Field, module_path
 from context_loom.index.store import File, Store
-from context_loom.parsing.languages import GRAMMARS, language_of
+from context_loom.roles import FileRole
 
 Scores = dict[int, float]
 """A value for each file that has one, by the file's id."""
@@ -22,43 +21,8 @@ _LABEL_SATURATION = 1.2
 _LENGTH_EFFECT = 0.9
 _PRIOR_WORDS = 500
 _MOST_NAMESAKES = 5
-_TEST_FOLDERS = frozenset({"tests", "testing", "__tests__", "spec", "e2e", "testdata", "fixtures"})
-_TEST_NAME = re.compile(r"test_.*|tests\.py|conftest\.py|.*(?:[._-](?:test|spec)|[a-z]Tests?)\.\w+")
 _TEST_AFFIX = re.compile(r"(?<![^/])test_|[._-](?:test|spec)$|Tests?$")
 _NAME_SEPARATOR = re.compile(r"\.|::|\\")
-_COPIES = "vendor _vendor vendored third_party third-party 3rdparty extern externals"
-_ASIDE_FOLDERS = frozenset({*_COPIES.split(), "examples", "samples", "benchmarks", "dist"})
-# A version in a file's name, as in `chart-4.4.1.js`, marks a copy of someone else's library.
-_COPIED = re.compile(r"[-.@]v?\d+\.\d+(?:\.\d+)?(?:\.[a-z]+)?\.(?:[cm]?js|css)$")
-_OTHER_CODE_SUFFIXES = (".dart", ".ex", ".erl", ".hs", ".clj", ".zig", ".m", ".pl", ".r", ".jl")
-_PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
-
-
-class FileRole(StrEnum):
-    """What a file is for, judged by its path."""
-
-    CODE = "code"
-    TEST = "test"
-    PROSE = "prose"
-    ASIDE = "aside"
-    DATA = "data"
-
-
-@lru_cache(maxsize=1 << 16)
-def role_of(path: str) -> FileRole:
-    """ASIDE is code kept beside the product, such as examples; DATA is whatever is left over."""
-    *folders, name = path.split("/")
-    # Deeper down, a folder called `test` or `docs` is often part of the product.
-    in_tests = path.startswith(("test/", "src/test/")) or "/src/test/" in path
-    if in_tests or not _TEST_FOLDERS.isdisjoint(folders) or _TEST_NAME.fullmatch(name):
-        return FileRole.TEST
-    if name.lower().endswith(_PROSE_SUFFIXES) or name.isupper():
-        return FileRole.PROSE
-    kept_beside = path.startswith(("doc/", "docs/", "build/")) or _COPIED.search(name)
-    if kept_beside or not _ASIDE_FOLDERS.isdisjoint(folders):
-        return FileRole.ASIDE
-    is_code = language_of(name) in GRAMMARS or name.endswith(_OTHER_CODE_SUFFIXES)
-    return FileRole.CODE if is_code else FileRole.DATA
 
 
 class Corpus:
@@ -68,26 +32,24 @@ class Corpus:
         self.store = store
         self.listing = store.files()
         self.files = {file.id: file for file in self.listing.values() if file.length}
-        self.roles = {id_: role_of(file.path) for id_, file in self.files.items()}
-        self.with_role = {
-            role: {id_ for id_, own in self.roles.items() if own is role} for role in FileRole
-        }
-        self.modules = {id_: module_path(file.path) for id_, file in self.files.items()}
         self.at_top = [file for file in self.files.values() if "/" not in file.path]
         self.postings = cache(store.postings)
         self.rarity = cache(self._rarity)
         self.files_at = lru_cache(maxsize=4096)(self._files_at)
         self.imports_of = lru_cache(maxsize=4096)(self._imports_of)
-        self._length = sum(file.length for file in self.files.values())
+        self._length = sum([file.length for file in self.files.values()])
         mean = self._length / max(len(self.files), 1) or 1
+        base, slope = (1 - _LENGTH_EFFECT), _LENGTH_EFFECT / mean
         self._damping = {
-            file.id: _FILE_SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * file.length / mean)
+            file.id: _FILE_SATURATION * (base + slope * file.length)
             for file in self.listing.values()
         }
         self._label_damping = dict.fromkeys(self._damping, _LABEL_SATURATION)
+        self.with_role: defaultdict[str, set[int]] = defaultdict(set)
         self._by_stem: defaultdict[str, list[File]] = defaultdict(list)
-        for id_, module in self.modules.items():
-            self._by_stem[module.rpartition("/")[2]].append(self.files[id_])
+        for file in self.files.values():
+            self.with_role[file.role].add(file.id)
+            self._by_stem[file.module.rpartition("/")[2]].append(file)
 
     def forget_terms(self) -> None:
         """Drop what the last query looked up, so that memory does not grow with each one."""
@@ -136,7 +98,7 @@ class Corpus:
         shared = 1
         while shared < len(parts):
             ending = "/" + "/".join(parts[-shared - 1 :])
-            longer = [file for file in best if f"/{self.modules[file.id]}".endswith(ending)]
+            longer = [file for file in best if f"/{file.module}".endswith(ending)]
             if not longer:
                 break
             best, shared = longer, shared + 1
@@ -151,8 +113,8 @@ class Corpus:
 
     def subjects_of(self, test: File) -> list[File]:
         """The files that a test is named after."""
-        found = self.files_at(_TEST_AFFIX.sub("", self.modules[test.id]))[0]
-        return [file for file in found if self.roles[file.id] is FileRole.CODE]
+        found = self.files_at(_TEST_AFFIX.sub("", test.module))[0]
+        return [file for file in found if file.role == FileRole.CODE]
 
     def _imported_modules(self, file: File) -> Iterator[str]:
         """Each import as a path. The file's folder leads, so that the nearest namesake wins."""

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from context_loom.activity import CommitSummary
 from context_loom.index.document import Field, module_path
 from context_loom.index.store import File
-from context_loom.ranking.corpus import Corpus, FileRole, Scores, normalised
+from context_loom.ranking.corpus import Corpus, Scores, normalised
 from context_loom.ranking.query import Query
+from context_loom.roles import FileRole
 from context_loom.words import compounds, split_words, words_of_name
 
 _ASKED_FOR_BY = {
@@ -78,7 +79,7 @@ def refining_signals(
     corpus: Corpus, query: Query, hints: Hints, candidates: Collection[int]
 ) -> dict[str, Scores]:
     """The signals that are worked out for the candidates alone."""
-    modules = {id_: corpus.modules[id_] for id_ in candidates}
+    modules = {id_: corpus.files[id_].module for id_ in candidates}
     return {
         "likelihood": corpus.likelihood(query.terms, candidates),
         "file_name": {id_: _name_share(corpus, query, module) for id_, module in modules.items()},
@@ -139,7 +140,7 @@ def _named(corpus: Corpus, query: Query) -> Scores:
     scores: Scores = {
         file.id: _IN_TITLE
         for file in corpus.at_top
-        if corpus.roles[file.id] is not FileRole.CODE and corpus.modules[file.id].lower() in words
+        if file.role != FileRole.CODE and file.module.lower() in words
     }
     for place in query.places:
         files, weight = files_called(corpus, place), _IN_TITLE if place in query.title else 1.0

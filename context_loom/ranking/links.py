@@ -7,8 +7,9 @@ from collections.abc import Mapping
 
 from context_loom.index.document import Field
 from context_loom.index.store import Passage
-from context_loom.ranking.corpus import Corpus, FileRole, Scores
+from context_loom.ranking.corpus import Corpus, Scores
 from context_loom.ranking.passages import Signals
+from context_loom.roles import FileRole
 
 _WORTH_FOLLOWING = 0.01
 
@@ -24,7 +25,7 @@ def link_signals(
         if share >= _WORTH_FOLLOWING:
             for other in corpus.imports_of(file):
                 imported[other.id] += share
-        if corpus.roles[id_] is FileRole.TEST:
+        if file.role == FileRole.TEST:
             for subject in corpus.subjects_of(file):
                 tested[subject.id] = 1.0
                 tested[id_] += belief.get(subject.id, 0)

@@ -37,6 +37,11 @@ def write_through_a_link(root):
     (root.parent / "link").write_text("# A new line.\nONE = 9\n")
 
 
+def save_through_a_temporary_file(root):
+    write(root, {"a/x/.saving": "ONE = 6\n"})
+    (root / "a/x/.saving").replace(root / "a/x/one.py")
+
+
 def track_an_ignored_file(root):
     git(root, "add", "-f", "built/four.py")
 
@@ -44,6 +49,9 @@ def track_an_ignored_file(root):
 CHANGES = {
     "an edit": lambda root: write(root, {"a/x/one.py": "ONE = 7\nFIVE = 5\n"}),
     "a save by renaming": lambda root: (root / "c/three.py").replace(root / "a/x/one.py"),
+    "a save through a temporary file": save_through_a_temporary_file,
+    "a new file": lambda root: write(root, {"c/five.py": "ONE = 5\n"}),
+    "an emptied file": lambda root: write(root, {"c/three.py": ""}),
     "a new folder": lambda root: write(root, {"d/e/f.py": "ONE = 4\n"}),
     "a deleted folder": lambda root: shutil.rmtree(root / "a"),
     "folders that trade places": lambda root: swap(root / "a", root / "b"),
@@ -52,6 +60,7 @@ CHANGES = {
     "a virtual environment": lambda root: write(root, {"c/pyvenv.cfg": ""}),
     "a commit": lambda root: (git(root, "add", "."), git(root, "commit", "-m", "one")),
     "a tracked file that is ignored": track_an_ignored_file,
+    "the loss of a tracked file that is ignored": lambda root: (root / "c/six.log").unlink(),
     "a write through a hard link": write_through_a_link,
     "another root": replace_root,
 }
@@ -69,9 +78,11 @@ def settled(loom):
 @pytest.fixture
 def session(loom_of, root, monkeypatch):
     monkeypatch.setattr("context_loom.project_files.FEWEST_TO_WATCH", 0)
-    write(root, {**FILES, ".gitignore": "built/\n", "built/four.py": "ONE = 4\n"})
+    write(root, {**FILES, ".gitignore": "built/\n*.log\n", "built/four.py": "ONE = 4\n"})
+    write(root, {"c/six.log": "one\n"})
     git(root, "init")
     git(root, "add", ".")
+    git(root, "add", "-f", "c/six.log")
     git(root, "commit", "-m", "first")
     return settled(loom_of({"loose.py": "ONE = 0\n"}))
 
@@ -98,6 +109,9 @@ def test_a_session_looks_at_no_unchanged_file_and_runs_no_git(session, root, mon
     monkeypatch.setattr(subprocess, "run", lambda *arguments, **more: looked_at.append("git"))
     assert session.pack("two").files[0].path == "b/x/two.py"
     assert not [path for path in looked_at if path.endswith(("three.py", "c/")) or path == "git"]
+    monkeypatch.setattr("context_loom.listing.Lister.files", None)
+    save_through_a_temporary_file(root)
+    assert session.definitions("ONE")[0].symbol.signature == "ONE = 6"
 
 
 def test_a_session_scans_when_the_system_has_no_watches_left(loom_of, root, monkeypatch):

@@ -11,13 +11,12 @@ from agents.workspace.checks.results import file_of, title_of, without_parameter
 from context_loom import LoomError, SecretsRule
 from context_loom.listing import list_files
 from context_loom.parsing import is_named, outline
+from context_loom.roles import FileRole, role_of
 
 LARGEST_SOURCE_BYTES = 2_000_000
 
 
 def is_test(path: str) -> bool:
-    from context_loom.ranking.corpus import FileRole, role_of
-
     return role_of(path) is FileRole.TEST
 
 
