@@ -1,12 +1,12 @@
 """An agent: a prompt, a tool set and a capability grant, on a model. And what drives it."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from agents.core.agent_context import AgentContext, AgentSetup
 from agents.core.guards import Guard
 from agents.core.messages import AssistantMessage
+from agents.frozen import frozen
 
 
 class Driver(Protocol):
@@ -19,7 +19,7 @@ class Driver(Protocol):
 Prepare = Callable[[AgentContext], Awaitable[str]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Agent(AgentSetup):
     driver: Driver | None = None
     """None relays the model's own tool calls."""

@@ -1,15 +1,15 @@
 """What a driver or a guard gets: one agent at work in one frame."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from agents.core.context import FrameContext
 from agents.core.protocols import Conversation, Provider
 from agents.core.tools import Tool, Toolbox
+from agents.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentSetup:
     """What an agent works with. `Agent` adds how it is driven."""
 
@@ -25,7 +25,7 @@ class AgentSetup:
     """Runs before each request with tools, to tell the frame the rules that apply by then."""
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentContext(FrameContext):
     agent: AgentSetup
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-_INTERPRETER = re.compile(
+from agents.patterns import regex
+
+_INTERPRETER = regex(
     r"(?:python|pypy|node|nodejs|ruby|perl|php|lua|luajit|java|julia|tclsh|[a-z]{0,2}sh)[\d.]*"
     r"|Rscript|tsx|ts-node|osascript|py"
 )
@@ -34,16 +36,16 @@ _OPEN_SUBCOMMANDS = frozenset(
     explore tool""".split()  # noqa: SIM905
 )
 """Of those programs. A rule must go on past them."""
-_OPENING_OPTION = re.compile(
+_OPENING_OPTION = regex(
     r"--?(?:exec\w*|toolexec|vettool|ldflags|eval|pre|script-shell|shell|call|node-options|require"
     r"|import|loader|config|compress-program|to-command|output)(?:=.*)?|--(?:upl|rece|ext-d|exe|open-f).*"
     r"|-[a-zA-Z]*O.*|[A-Z_]+=.*",
     re.DOTALL,
 )
 """Options with which a harmless program starts another, or writes where it is told to."""
-_LEAVES_PROJECT = re.compile(r"(?:^|=|^-\w)(?:/|\.\.(?:/|$))|/\.\.(?:/|$)")
+_LEAVES_PROJECT = regex(r"(?:^|=|^-\w)(?:/|\.\.(?:/|$))|/\.\.(?:/|$)")
 _DESTRUCTIVE = frozenset({"rm", "mv", "dd", "shred", "chmod", "chown", "kill", "pkill", "killall"})
-_PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
+_PLAIN_WORD = regex(r"[A-Za-z][\w:-]*")
 
 
 def covers(prefix: Sequence[str], argv: Sequence[str]) -> bool:

@@ -1,6 +1,5 @@
 """Asking for consent, and the gate, which turns staged edits into approved writes."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 from agents.core.actions import ApprovalDecision, ApprovalMode, Capability, Ruling, RunAction
@@ -10,9 +9,10 @@ from agents.core.events import ActionDecided, ActionProposed
 from agents.core.outcome import Revise
 from agents.core.protocols import Approver
 from agents.core.secret_use import copied_secret_caution, replaced_secret_caution
+from agents.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class ApprovalContext(AgentContext):
     """An agent's context that can also ask for consent. Only the gate and dispatch get one."""
 
@@ -63,12 +63,12 @@ class ApprovalContext(AgentContext):
         return decision
 
 
-@dataclass(frozen=True)
+@frozen
 class Landed:
     """Nothing is staged any more. The receipt says what was written, if anything."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Denied:
     """The change was turned down with no word on what to do instead, which ends the run."""
 

@@ -1,7 +1,6 @@
 """The view of a run from one frame, and the view that a tool gets."""
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 
 from agents.core.events import Notice, RunEvent
 from agents.core.model import ModelInfo
@@ -9,10 +8,11 @@ from agents.core.protocols import Blobs
 from agents.core.run import LiveRun
 from agents.core.settings import Settings
 from agents.core.state import Frame, RunState
+from agents.frozen import frozen
 from agents.masking import Masker
 
 
-@dataclass(frozen=True)
+@frozen
 class FrameContext:
     _run: LiveRun
     frame: Frame
@@ -54,7 +54,7 @@ class FrameContext:
         return self._run.waiting_for_user()
 
 
-@dataclass(frozen=True)
+@frozen
 class ToolContext(FrameContext):
     """What a tool's function gets. It can neither ask the model nor approve anything."""
 

@@ -1,7 +1,6 @@
 """One tool call: prepare it, execute it, record its result. Grants are enforced here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -17,13 +16,14 @@ from agents.core.messages import ToolCall, ToolResultMessage
 from agents.core.protocols import Hook
 from agents.core.tool_selection import find_tool, may_use, offered_tools
 from agents.core.tools import Delegation, EndTurn, NeedsApproval, Tool, ToolOutcome
+from agents.frozen import frozen
 
 UNKNOWN_OUTCOME = (
     "The run was killed while this was under way, so its outcome is unknown. It was not repeated."
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class PreparedCall:
     call: ToolCall
     tool: Tool[Any]

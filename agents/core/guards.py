@@ -1,7 +1,6 @@
 """Small policies that keep a model going, or stop it honestly. Each looks at the turn so far."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 
 from agents.core.agent_context import AgentContext
@@ -12,9 +11,10 @@ from agents.core.messages import (
     ToolResultMessage,
     UserMessage,
 )
+from agents.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Objection:
     problem: str
     """For the user, to follow "The model"."""

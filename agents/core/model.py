@@ -1,11 +1,11 @@
 """What is known of a model, and what is asked of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from agents.core.messages import Message, Usage
 from agents.core.records import Record
+from agents.frozen import frozen
 
 Effort = Literal["off", "low", "medium", "high"]
 
@@ -47,14 +47,14 @@ class ModelInfo(Record):
         return f"{self.provider}/{self.name}"
 
 
-@dataclass(frozen=True)
+@frozen
 class ToolSpec:
     name: str
     description: str
     parameters: Mapping[str, Any]
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelRequest:
     system: str
     messages: Sequence[Message]

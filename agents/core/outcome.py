@@ -1,6 +1,5 @@
 """How a run ends, and the receipt that the runtime keeps of it."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
@@ -8,6 +7,7 @@ from pydantic import Field, computed_field
 
 from agents.core.messages import Usage
 from agents.core.records import Mutable, Record, Text
+from agents.frozen import frozen
 
 
 class Status(StrEnum):
@@ -22,7 +22,7 @@ class Status(StrEnum):
 Expectation = Literal["change", "answer", "open"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     status: Status
     reason: str = ""

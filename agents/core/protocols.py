@@ -1,7 +1,7 @@
 """What a run needs from outside, as Protocols, and `Ports`, which holds them."""
 
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Protocol
 
 from agents.core.actions import ApprovalDecision, CapabilityPolicy, RunAction
@@ -11,6 +11,7 @@ from agents.core.model import ModelInfo, ModelRequest
 from agents.core.outcome import Verdict
 from agents.core.report import RunReport
 from agents.core.state import RunState
+from agents.frozen import frozen
 from agents.masking import Masker
 
 
@@ -71,7 +72,7 @@ class Hook(Protocol):
         return None
 
 
-@dataclass(frozen=True)
+@frozen
 class Ports:
     """How a run meets the outside. Without an approver, whatever would ask is not approved."""
 

@@ -16,9 +16,10 @@ from agents.core.messages import (
 )
 from agents.core.tool_selection import find_tool
 from agents.core.tools import Tool
+from agents.patterns import regex
 
 SENDS_A_SECRET = "This uses one of your secrets, which the model knows only as a placeholder."
-_ABOUT_SECRETS = re.compile(
+_ABOUT_SECRETS = regex(
     r"secret|token|passw|credential|\bkeys?\b|_key|hard.?cod|\benv|redact|scrub", re.IGNORECASE
 )
 

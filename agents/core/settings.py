@@ -1,9 +1,9 @@
 """Every tunable value of the runtime."""
 
-from dataclasses import dataclass
+from agents.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     nudges: int = 1
     """Reminders of an unmet contract, and retries of an empty or cut-off reply."""

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
@@ -12,6 +11,7 @@ from agents.core.actions import Ruling, RunAction
 from agents.core.context import ToolContext
 from agents.core.messages import ImageBlock, Message
 from agents.core.model import ToolSpec
+from agents.frozen import frozen
 
 
 class Arguments(BaseModel):
@@ -20,7 +20,7 @@ class Arguments(BaseModel):
     model_config = ConfigDict(defer_build=True, frozen=True, coerce_numbers_to_str=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class ToolOutcome:
     """How a call went. The text is for the model, and no code reads it back."""
 
@@ -29,7 +29,7 @@ class ToolOutcome:
     exit_code: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Delegation:
     """Hand the call to another agent, whose result becomes the call's."""
 
@@ -43,14 +43,14 @@ class Delegation:
     images: Sequence[ImageBlock] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class EndTurn:
     """End the calling agent's turn, with this text as its last word."""
 
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class NeedsApproval:
     """A trial could not answer the call, so it goes on to approval and the tool's function."""
 
@@ -63,7 +63,7 @@ class NeedsApproval:
 A = TypeVar("A", bound=BaseModel)
 
 
-@dataclass(frozen=True)
+@frozen
 class Tool(Generic[A]):
     name: str
     arguments: type[A]

@@ -1,7 +1,7 @@
 """Turning the roles into the agents of one run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ from agents.deck.profiles import Profile, choose_profile
 from agents.deck.remote import ReturnedDiffFirst, remote_tool
 from agents.deck.roles import ARCHITECT, CODER, SOLO, VERIFIER, Role, registry, workers
 from agents.deck.templates import render
+from agents.frozen import frozen
 from agents.tools.files import workspace_tools
 from agents.tools.navigating import language_server_tool
 from agents.tools.outside import OutsideReading
@@ -44,7 +45,7 @@ LEAN_TOOLS = {Profile.SMALL: 8, Profile.MEDIUM: 10, Profile.LARGE: 16, Profile.A
 LEAD_GRANT = frozenset({Capability.REMEMBER, Capability.MCP, Capability.WEB, Capability.REMOTE})
 
 
-@dataclass(frozen=True)
+@frozen
 class Deck:
     """The roles, at work on one project."""
 

@@ -3,9 +3,7 @@
 It goes with the evidence, so the contract does not read it as the user's orders.
 """
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from pydantic import Field
@@ -18,9 +16,11 @@ from agents.core.messages import AssistantMessage, Message
 from agents.core.records import Text
 from agents.core.relay import ask_in_frame
 from agents.core.state import StatePart
+from agents.frozen import frozen
+from agents.patterns import regex
 from agents.workspace.files import Workspace
 
-_CITATION = re.compile(r"(?<![\w./-])([\w./-]+\.\w+):(\d{1,9})")
+_CITATION = regex(r"(?<![\w./-])([\w./-]+\.\w+):(\d{1,9})")
 
 
 class Attachment(StatePart):
@@ -32,7 +32,7 @@ class Attachment(StatePart):
     """Of the files under review. With any, the answer's citations are checked."""
 
 
-@dataclass(frozen=True)
+@frozen
 class AnswerDirectly:
     """The small profile's own steps show a model neither an image nor an attachment."""
 
@@ -45,7 +45,7 @@ class AnswerDirectly:
         return await self.otherwise.next(context)
 
 
-@dataclass(frozen=True)
+@frozen
 class RelayImages:
     """On the medium profile, the model leads if there are images, which the pipeline drops."""
 

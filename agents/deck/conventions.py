@@ -1,13 +1,13 @@
 """A project's rules for its agents: those for all of it, and those for one folder."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from agents.core.errors import ToolError
 from agents.core.messages import AssistantMessage
 from agents.core.state import Frame
 from agents.deck.places import Place
+from agents.frozen import frozen
 from agents.workspace.files import Workspace
 from context_loom.tokens import estimate_tokens
 
@@ -15,7 +15,7 @@ WINDOW_SHARE = 0.1
 MOST_TOKENS = 8_000
 
 
-@dataclass(frozen=True)
+@frozen
 class ConventionsFile:
     path: str
     """From the project's folder, so `../AGENTS.md` for one above it."""
@@ -36,7 +36,7 @@ class ConventionsFile:
         return "\n".join([*lines[:kept], rest]), warning
 
 
-@dataclass(frozen=True)
+@frozen
 class Conventions:
     everywhere: Sequence[ConventionsFile] = ()
     """From the repository's top down to the project's folder."""

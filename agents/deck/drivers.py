@@ -1,6 +1,6 @@
 """Which driver a role gets under each profile, and the step down when tool calls fail."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from pydantic import Field
 
@@ -15,6 +15,7 @@ from agents.deck.delegation import Delegating
 from agents.deck.indexing import ready_loom
 from agents.deck.profiles import Profile
 from agents.deck.roles import ARCHITECT, BUILT_IN, CODER, Role
+from agents.frozen import frozen
 from agents.workspace.checks import Verifier
 from agents.workspace.files import Workspace
 from context_loom import Loom
@@ -23,7 +24,7 @@ FAILED_CALLS = 2
 """Replies in a row without a usable call, after which the runtime leads."""
 
 
-@dataclass(frozen=True)
+@frozen
 class LazyPipeline:
     """The pipeline's driver, imported at its first step: most large models never need it."""
 
@@ -70,7 +71,7 @@ class CallFailures(StatePart):
     """The models that the runtime now leads."""
 
 
-@dataclass(frozen=True)
+@frozen
 class StepDown:
     """Drives as usual until the model fails at tool calls, then leads it to the end of the run."""
 

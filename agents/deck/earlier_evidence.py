@@ -3,12 +3,13 @@
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from agents.core.asking import estimate_message
 from agents.core.errors import ToolError
 from agents.core.messages import Message, UserMessage
 from agents.core.model import ModelInfo
+from agents.frozen import frozen
 from agents.tools.seen import shown_lines
 from agents.workspace.files import Workspace
 from context_loom import Pack, RankedFile
@@ -25,7 +26,7 @@ WINDOW_SHARE = 0.5
 MOST_NAMED = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class EarlierEvidence:
     workspace: Workspace
     messages: Sequence[Message]

@@ -1,7 +1,7 @@
 """What users add to the deck."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from agents.core.tools import Tool, Toolbox
@@ -9,9 +9,10 @@ from agents.deck.conventions import Conventions
 from agents.deck.remote import RemoteAgent
 from agents.deck.roles import Role
 from agents.deck.templates import Sections
+from agents.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Extensions:
     roles: Sequence[Role] = ()
     remote_agents: Sequence[RemoteAgent] = ()

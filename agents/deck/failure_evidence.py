@@ -1,13 +1,13 @@
 """For a request about a failure: what fails now, and the functions most likely at fault."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 from agents.core.agent_context import AgentContext
 from agents.core.compaction import clip
 from agents.core.errors import ToolError
 from agents.core.events import PackItem
 from agents.deck.gate_checks import check_goal
+from agents.frozen import frozen
 from agents.workspace.checks import Verifier
 from agents.workspace.checks.verdict import listed
 from agents.workspace.files import Workspace
@@ -20,7 +20,7 @@ MOST_SHOWN = 6
 TOKENS_A_LINE = 14
 
 
-@dataclass(frozen=True)
+@frozen
 class FailureEvidence:
     text: str = ""
     items: tuple[PackItem, ...] = ()

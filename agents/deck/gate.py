@@ -1,7 +1,6 @@
 """The only road from staged edits to the disk: rehearse, approve, write, check."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from agents.core.actions import ApprovalDecision, Capability
@@ -21,6 +20,7 @@ from agents.deck.gate_wording import (
     users_words,
     write_action,
 )
+from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet
 from agents.workspace.checks import Verifier
 from agents.workspace.files import Workspace
@@ -30,7 +30,7 @@ Touch = Literal["picked", "edited"] | None
 """What the user has just done to the staged change."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ChangeGate:
     workspace: Workspace
     journal: Journal

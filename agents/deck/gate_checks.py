@@ -1,7 +1,5 @@
 """When the gate runs which check, and which results it may keep."""
 
-from dataclasses import dataclass
-
 from agents.core.actions import Artifact, Capability, RunAction
 from agents.core.approval import ApprovalContext
 from agents.core.events import CheckFinished
@@ -9,6 +7,7 @@ from agents.core.outcome import CheckResult
 from agents.core.state import RunState
 from agents.deck.gate_state import GateState
 from agents.deck.request import ContractState
+from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet
 from agents.workspace.checks import Check, CheckGoal, Verifier, is_test
 from agents.workspace.checks.judging import ChangeJudge
@@ -23,7 +22,7 @@ def check_goal(state: RunState) -> CheckGoal:
     return CheckGoal(state.request, reading.fixes_tests or mends, reading.changes_tests)
 
 
-@dataclass(frozen=True)
+@frozen
 class GateChecks:
     verifier: Verifier
     context: ApprovalContext

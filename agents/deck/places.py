@@ -1,14 +1,15 @@
 """The entries of Coder's `files`: `path`, `path:10-40` and `path::symbol`."""
 
 import re
-from dataclasses import dataclass
 
+from agents.frozen import frozen
+from agents.patterns import regex
 from context_loom import Definition
 
-_ENTRY = re.compile(r"@?(.+?)(?:::(.+)|:(\d{1,9})(?:-(\d{1,9}))?)?", re.DOTALL)
+_ENTRY = regex(r"@?(.+?)(?:::(.+)|:(\d{1,9})(?:-(\d{1,9}))?)?", re.DOTALL)
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """A file, some lines of it, or a symbol in it."""
 

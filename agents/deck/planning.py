@@ -1,7 +1,7 @@
 """Runs that draft a plan or follow one, and how the user approves it."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from agents.core.actions import DIFF, Artifact, RunAction
 from agents.core.agent_context import AgentContext
@@ -14,6 +14,7 @@ from agents.deck.plans import PlanState, plan_steps, read_plan
 from agents.deck.profiles import Profile
 from agents.deck.request import ContractState, Part, Reading, read_request
 from agents.deck.templates import built_in
+from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet
 from agents.workspace.text import plain
 from context_loom import Loom
@@ -45,7 +46,7 @@ def with_plan(loop: Loop, loom: Loom) -> Loop:
     return replace(loop, agents={**loop.agents, state.lead: planner}, gate=gate)
 
 
-@dataclass(frozen=True)
+@frozen
 class PlanGate:
     """Puts the lead's answer to the user, until they approve it or turn it down."""
 
@@ -89,7 +90,7 @@ def _action(plan: str) -> RunAction:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class OutlinePlan:
     """A small model cannot plan, so the steps are the request's parts at their likeliest places."""
 

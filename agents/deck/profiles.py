@@ -1,15 +1,15 @@
 """How much the runtime leads for a model. A profile never changes what is permitted."""
 
-import re
 from enum import StrEnum
 
 from agents.core.model import ModelInfo
+from agents.patterns import regex
 
 SMALLEST_WINDOW = 8_192
 # Sizes are rounded in names: a "7B" model may have 6.7 billion, and a "30B" one 30.5.
 MEDIUM_FROM = 6.5e9
 LARGE_FROM = 31e9
-_SIZE = re.compile(r"(?<![a-z\d.])e?(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])")
+_SIZE = regex(r"(?<![a-z\d.])e?(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])")
 
 
 class Profile(StrEnum):

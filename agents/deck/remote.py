@@ -1,7 +1,6 @@
 """Agents in other processes: the lead's tool for each, and the road from its diff to the gate."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 
 from pydantic import Field
 
@@ -16,6 +15,7 @@ from agents.core.state import StatePart
 from agents.core.tools import Delegation, Tool, ToolOutcome
 from agents.deck.delegation import Task
 from agents.deck.roles import CODER, AgentCard, Role
+from agents.frozen import frozen
 from agents.workspace.files import Workspace
 
 
@@ -25,7 +25,7 @@ class RemoteReply(Record):
     failed: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class RemoteAgent:
     name: str
     purpose: str
@@ -69,7 +69,7 @@ def remote_tool(remote: RemoteAgent, *, may_write: bool) -> Tool[Task]:
     return Tool(remote.name, Task, call, {Capability.REMOTE}, action, description=description)
 
 
-@dataclass(frozen=True)
+@frozen
 class ReturnedDiffFirst:
     """Stages the remote agent's diff as its first turn. Only what is sent back costs a request."""
 

@@ -1,10 +1,10 @@
 """The agents' cards and roles, and the registry that holds them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from agents.core.actions import Capability
 from agents.deck.templates import Sections, built_in
+from agents.frozen import frozen
 
 READING = (
     "list_files",
@@ -38,14 +38,14 @@ PRESETS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentCard:
     name: str
     purpose: str
     capabilities: frozenset[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Role:
     card: AgentCard
     tools: tuple[str, ...]

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 
+from agents.frozen import frozen
 from agents.masking.known import KnownValues, stands_alone
 from agents.masking.shapes import Span, looks_random, secret_spans
+from agents.patterns import regex
 
-_COMPRESSED = re.compile(
+_COMPRESSED = regex(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|PK\x03\x04|\x1f\x8b|\xfd7zXZ|\x28\xb5\x2f\xfd|wOF[F2]\0"
     rb"|RIFF....WEBP|\0...ftyp|\x1aE\xdf\xa3",
     re.DOTALL,
@@ -22,7 +23,7 @@ def is_compressed(data: bytes) -> bool:
     return bool(_COMPRESSED.match(data))
 
 
-@dataclass(frozen=True)
+@frozen
 class Content:
     """A file as text, from which the same bytes can be made again."""
 
@@ -46,7 +47,7 @@ class Content:
         return text.encode(self.encoding, errors)
 
 
-@dataclass(frozen=True)
+@frozen
 class ContentScanner:
     """Its findings depend on the content and its two fields alone, so they can be remembered."""
 

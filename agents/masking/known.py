@@ -1,9 +1,9 @@
 """Find known secrets in text, whole or cut short, in a time that their number hardly changes."""
 
-import re
 from collections.abc import Iterator
 
 from agents.masking.shapes import Span, looks_random
+from agents.patterns import regex
 
 SHORTEST_VALUE = 6
 SHORTEST_PIECE = 8
@@ -14,8 +14,8 @@ MAX_INDEXED_CHARACTERS = 100_000
 _GRAM, _STRIDE = 6, 3
 _SHARED = 8
 """The most values under one gram. Thousands of tokens in a log may all start alike."""
-_CUT = re.compile(r"[\n…]|\.\.")
-_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,10}|\d{1,7}")
+_CUT = regex(r"[\n…]|\.\.")
+_PLAIN_WORD = regex(r"[A-Za-z][a-z]{0,10}|\d{1,7}")
 
 
 def stands_alone(value: str) -> bool:

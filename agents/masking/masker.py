@@ -13,6 +13,7 @@ from agents.masking.contents import Content, ContentScanner, occurrences
 from agents.masking.known import KnownValues, stands_alone
 from agents.masking.shapes import Span, secret_spans
 from agents.masking.sources import MAX_FILE_BYTES
+from agents.patterns import regex
 from context_loom.ignore import is_ignored
 from context_loom.secrets import SecretsRule
 from context_loom.stamps import UNSETTLED, stamp_of
@@ -21,13 +22,13 @@ REDACTED = "[redacted]"
 STEM = "MASKED_SECRET_"
 """With eight hex digits it is a name in every language, and needs no escape in a URL."""
 
-_PLACEHOLDER = re.compile(r"masked[\\_ -]{0,3}secret[\\_ -]{0,3}(\d[\da-f]{7})", re.IGNORECASE)
-_MANGLED = re.compile(
+_PLACEHOLDER = regex(r"masked[\\_ -]{0,3}secret[\\_ -]{0,3}(\d[\da-f]{7})", re.IGNORECASE)
+_MANGLED = regex(
     r"MASKED[\\_ -]{0,3}SECRET\w*|(?i:masked[\\_ -]{0,3}(?:secret[\\_ -]{0,3})?\d[a-f][\da-f]{2,})"
     r"|SECRET_\d[a-f][\da-f]{3,}"
 )
-_CODE = re.compile(r"(?=(\d[a-f][\da-f]{6}))")
-_OWN = re.compile(STEM + r"\d[\da-f]{7}")
+_CODE = regex(r"(?=(\d[a-f][\da-f]{6}))")
+_OWN = regex(STEM + r"\d[\da-f]{7}")
 _PROCESS_SALT = secrets.token_bytes(32)
 
 

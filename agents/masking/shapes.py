@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Container, Iterator
 
+from agents.patterns import regex
 from context_loom.credentials import is_secret_name
 
 Span = tuple[int, int]
@@ -12,7 +13,7 @@ MAX_KEY_CHARACTERS = 16_000
 
 # Each starts with plain text, which Python finds many times faster than one long alternation.
 _TOKENS = [
-    re.compile(shape, re.ASCII)
+    regex(shape, re.ASCII)
     for shape in (
         r"sk-(?=(?:ant|proj|or|svcacct)-|[\w-]{0,200}\d|[A-Za-z]{32})[\w-]{20,}",
         r"sk_(?:live|test)_\w{16,}",
@@ -47,7 +48,7 @@ _TOKENS = [
     )
 ]
 _IN_CONTEXT = [
-    re.compile(shape, re.ASCII)
+    regex(shape, re.ASCII)
     for shape in (
         r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})",
         r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{20,})",
@@ -56,10 +57,10 @@ _IN_CONTEXT = [
         r"https://(?=\w{0,40}\d)(\w{20,})(?::[\w-]*)?@",
     )
 ]
-_URL_PASSWORD = re.compile(r"://([^\s/:\"'<>]{0,200}):([^\s/\"'<>`\\]{3,200})@(?=[\w\[$/{])")
-_KEY_EDGE = re.compile(r"PRIVATE KEY(?: BLOCK)?-----")
-_KEY_PIECE = re.compile(r"\\+[nr]|((?:[A-Za-z\d+/=]|\\/)+)")
-_KEY_LINE = re.compile(
+_URL_PASSWORD = regex(r"://([^\s/:\"'<>]{0,200}):([^\s/\"'<>`\\]{3,200})@(?=[\w\[$/{])")
+_KEY_EDGE = regex(r"PRIVATE KEY(?: BLOCK)?-----")
+_KEY_PIECE = regex(r"\\+[nr]|((?:[A-Za-z\d+/=]|\\/)+)")
+_KEY_LINE = regex(
     r"(?:\n|\\n)(?:\d+[:|])?[ \t\"'#>+-]*+([\w+/=-]{4,}+)(?=[ \"',+\r]*(?:\n|\\[nr]))", re.ASCII
 )
 _ASSIGNED = (
@@ -69,29 +70,29 @@ _ASSIGNED = (
     r"""|(?P<bare>[^\s"'`<>&;,\\]{4,500}+))"""
 )
 _ASSIGNMENTS = [
-    re.compile(word + _ASSIGNED)
+    regex(word + _ASSIGNED)
     for word in ("pass", "pw", "secret", "token", "key", "auth", "cred", "salt")
 ]
-_NAME_BEFORE = re.compile(r"[\w.-]*$")
-_NAME_AFTER = re.compile(r"[\w.-]*")
-_PASSWORD_NAME = re.compile(r"pass(?:word|wd|phrase)|pwd|secret|[_.-](?:pass|pw)$", re.IGNORECASE)
-_TOKEN_NAME = re.compile(r".token|(?:api|access|private|auth|account|ing|ion).?key", re.IGNORECASE)
-_STOCK_WORDS = re.compile(
+_NAME_BEFORE = regex(r"[\w.-]*$")
+_NAME_AFTER = regex(r"[\w.-]*")
+_PASSWORD_NAME = regex(r"pass(?:word|wd|phrase)|pwd|secret|[_.-](?:pass|pw)$", re.IGNORECASE)
+_TOKEN_NAME = regex(r".token|(?:api|access|private|auth|account|ing|ion).?key", re.IGNORECASE)
+_STOCK_WORDS = regex(
     r"pass(?:word|wd)?|pwd|secret|token|key|api|test(?:ing)?|example|sample|dummy|fake|change|your"
     r"|my|me|here|user(?:name)?|admin|root|guest|postgres|mysql|foo|bar|baz|new|old|none|null|true"
     r"|false|redacted|x{3,}|\b1?23\d*|[\W_]"
 )
-_REFERENCE = re.compile(
+_REFERENCE = regex(
     r"[\w.-]*(?:[$#]?\{.*\}|\$\(.*\)|%(?:\(\w+\))?s(?!\w))[\w.-]*|\$[A-Za-z_]+|[<\[].*[]>]|%\w+%"
     r"|\$?\{[\w{].*"
 )
-_PLACE = re.compile(r"\^.*\$$|\w+://|[.~]{0,2}/[\w.-]+/|[\w/.-]+\.[a-z]{2,4}$")
-_CODE = re.compile(
+_PLACE = regex(r"\^.*\$$|\w+://|[.~]{0,2}/[\w.-]+/|[\w/.-]+\.[a-z]{2,4}$")
+_CODE = regex(
     r"[(\[{]|[)\]}:]$|^/\*|^[*!-]*[A-Za-z_$][\w$]*(?:\??\.[A-Za-z_$][\w$]*)+\W*$"
     r"|^_\w*\$|^[A-Za-z]+\$\d$|^\w*(?:[A-Z][a-z]{2,}){2}$"
 )
-_PATTERN = re.compile(r"\[[^]]*(?:\\\w|\w-\w)[^]]*\][+*{]|\\[dws][+*{]|\(\?[:P]")
-_WORDS = re.compile(r"_*[A-Za-z]+\d{0,3}(?:(?:_+|(?=[A-Z]))[A-Za-z]++\d{0,3})++|\w+(?:32|64|256)")
+_PATTERN = regex(r"\[[^]]*(?:\\\w|\w-\w)[^]]*\][+*{]|\\[dws][+*{]|\(\?[:P]")
+_WORDS = regex(r"_*[A-Za-z]+\d{0,3}(?:(?:_+|(?=[A-Z]))[A-Za-z]++\d{0,3})++|\w+(?:32|64|256)")
 
 
 def secret_spans(text: str, words: Container[str] = (), *, private: bool = False) -> Iterator[Span]:

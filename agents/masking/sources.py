@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from agents.masking.shapes import is_path, is_stand_in, looks_random, secret_spans
+from agents.patterns import regex
 from context_loom.credentials import (
     BUILD_OUTPUT,
     INSTALLED,
@@ -27,17 +28,17 @@ MAX_FILES_PER_PLACE = 50
 MAX_FILE_BYTES = 10_000_000
 MAX_SECRET_FILE_BYTES = 200_000
 
-_SETTING = re.compile(
+_SETTING = regex(
     r"""^[ \t]*(?:export[ \t]+)?["']?([\w.:/-]+?)["']?[ \t]*[=:][ \t]*"""
     r"""(?:"((?:\\.|[^"\\])*)"|'([^']*)'|([^\r\n]*?)(?:[ \t]+\#.*)?[ \t\r]*$)""",
     re.MULTILINE,
 )
-_NETRC_OR_PGPASS = re.compile(r"\bpassword[ \t]+(\S+)|^(?:[^:\s]*:){4}(\S+)", re.MULTILINE)
-_LONG_WORD = re.compile(r"[\w+/-]{16,}=*", re.ASCII)
-_PATH = re.compile(r"""[^\s"'`:,;=|()<>{}*]+""")
-_CITED = re.compile(r"^(?:#+ )?([^:\n]{1,200}?)(?::\d|$)", re.MULTILINE)
-_FILE_ENDING = re.compile(r"(?:\.\w{1,12}|/[\w-]+|file)$")
-_NO_SECRETS = re.compile(r"history$|known_hosts|authorized_keys|\.(?:pub|crt|log)$")
+_NETRC_OR_PGPASS = regex(r"\bpassword[ \t]+(\S+)|^(?:[^:\s]*:){4}(\S+)", re.MULTILINE)
+_LONG_WORD = regex(r"[\w+/-]{16,}=*", re.ASCII)
+_PATH = regex(r"""[^\s"'`:,;=|()<>{}*]+""")
+_CITED = regex(r"^(?:#+ )?([^:\n]{1,200}?)(?::\d|$)", re.MULTILINE)
+_FILE_ENDING = regex(r"(?:\.\w{1,12}|/[\w-]+|file)$")
+_NO_SECRETS = regex(r"history$|known_hosts|authorized_keys|\.(?:pub|crt|log)$")
 
 
 def variable_secrets(environment: Mapping[str, str]) -> Iterator[str]:

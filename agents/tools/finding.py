@@ -12,6 +12,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from agents.core.arguments import FamiliarArguments, Unlisted
 from agents.core.context import ToolContext
 from agents.core.errors import ToolError
+from agents.patterns import regex
 from agents.tools.spellings import FOLDER
 from agents.workspace import search as searching
 from agents.workspace.files import Workspace
@@ -22,7 +23,7 @@ from context_loom.sources import may_be_source
 MAX_ROWS = 200
 _MOST_NAMED = 8
 _MOST_CONTEXT = 20
-_LIKE_A_GLOB = re.compile(r"\*\*/|(?:^|/)\*\.[\w{]")
+_LIKE_A_GLOB = regex(r"\*\*/|(?:^|/)\*\.[\w{]")
 _INCLUDE = "glob include_pattern file_pattern includes"
 _EXCLUDE = "ignore exclude_pattern exclude_patterns excludes"
 

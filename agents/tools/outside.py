@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from agents.core.actions import Artifact, Capability, RunAction
 from agents.core.context import ToolContext
 from agents.core.errors import ConfigError, ToolError
 from agents.core.tools import Tool
+from agents.frozen import frozen
 from agents.tools.files import workspace_tools
 from agents.workspace.files import Workspace
 from agents.workspace.paths import has_part
@@ -26,7 +27,7 @@ _LIBRARIES = ("site-packages", "dist-packages", "node_modules")
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")
 
 
-@dataclass(frozen=True)
+@frozen
 class OutsideReading:
     loom: Loom
     secrets_of: Callable[[Path], SecretsRule]

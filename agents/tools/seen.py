@@ -18,6 +18,7 @@ from agents.core.errors import ToolError
 from agents.core.messages import AssistantMessage, Message, ToolCall, ToolResultMessage, UserMessage
 from agents.core.state import Frame, StatePart
 from agents.core.tools import Arguments
+from agents.patterns import regex
 from agents.tools import edit_arguments as edits
 from agents.tools.reading import ReadFile
 from agents.workspace.alignment import differences
@@ -26,10 +27,10 @@ from agents.workspace.matching import every_place, readings
 from agents.workspace.text import plain
 
 _UNSEEN = "\0"
-_NUMBERED = re.compile(r"(\d{1,7})(?:: |\||:$)(.*)")
+_NUMBERED = regex(r"(\d{1,7})(?:: |\||:$)(.*)")
 # A gap that was left in a long text, with the lines that it cut on either side.
-_GAP = re.compile(r"^.*\n\[… .* …\]\n.*", re.MULTILINE)
-_PREFIX = re.compile(r"^(?:[^:\n]*:)?\s*\d+[:|\t-]")
+_GAP = regex(r"^.*\n\[… .* …\]\n.*", re.MULTILINE)
+_PREFIX = regex(r"^(?:[^:\n]*:)?\s*\d+[:|\t-]")
 _ARGUMENTS: dict[str, type[Arguments]] = {
     "read_file": ReadFile,
     "edit_file": edits.EditFile,

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from agents.core.actions import Artifact, Capability, Ruling, RunAction
@@ -11,6 +10,7 @@ from agents.core.errors import ToolError
 from agents.core.events import CommandStarted
 from agents.core.state import RunState
 from agents.core.tools import NeedsApproval, Tool, ToolOutcome
+from agents.frozen import frozen
 from agents.tools.jobs import job_tool, start_job
 from agents.tools.shell_arguments import SandboxShell, Shell, Verify
 from agents.workspace import paths
@@ -21,7 +21,7 @@ from agents.workspace.sandbox import SandboxJob, SandboxResult
 from agents.workspace.sandbox.needs import need_of, some
 
 
-@dataclass(frozen=True)
+@frozen
 class CommandTools:
     verifier: Verifier
     wants_output: Callable[[RunState], bool]

@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from agents.core.errors import ToolError
 from agents.core.outcome import FileChange, FileStat
+from agents.frozen import frozen
 from agents.workspace.alignment import merge
 from agents.workspace.diffs import FileDiff
 from agents.workspace.disk import mode_of, replaceable_bytes
@@ -15,7 +15,7 @@ from agents.workspace.paths import CONFIG_FOLDER, has_part
 from agents.workspace.text import is_binary
 
 
-@dataclass(frozen=True)
+@frozen
 class ChangeSet:
     """One change for each path. A move is a deletion, and a creation that names it."""
 

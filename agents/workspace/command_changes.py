@@ -8,12 +8,12 @@ import time
 import weakref
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from agents.core.errors import ToolError
 from agents.core.outcome import FileChange
+from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet
 from agents.workspace.disk import MAX_FILE_BYTES, replaceable_bytes
 from context_loom.listing import Lister
@@ -26,7 +26,7 @@ MOST_CHANGED_BYTES = 100_000_000
 _CLOCK_SLACK_NS = 20_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class _KeptFile:
     stamp: int
     facts: tuple[int, int, int]
@@ -35,13 +35,13 @@ class _KeptFile:
     """Where its bytes are in the store. None: they were not kept."""
 
 
-@dataclass(frozen=True)
+@frozen
 class FilesBefore:
     time_ns: int
     files: dict[str, _KeptFile]
 
 
-@dataclass(frozen=True)
+@frozen
 class CommandChanges:
     undoable: ChangeSet
     beyond_undo: tuple[str, ...]

@@ -2,8 +2,10 @@
 
 import re
 
-_TO_LINE_START = re.compile(r"\x1b\[[01]?G")
-_TERMINAL_CODE = re.compile(
+from agents.patterns import regex
+
+_TO_LINE_START = regex(r"\x1b\[[01]?G")
+_TERMINAL_CODE = regex(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~] | \][^\x07\x1b\n]*(?:\x07|\x1b\\) | [ -/]*[0-~])", re.VERBOSE
 )
 

@@ -3,18 +3,19 @@
 import asyncio
 import codecs
 import json
-import re
 import shlex
 import shutil
 import sys
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, cast
 
+from agents.frozen import frozen
+from agents.patterns import regex
 from agents.workspace.command_output import KeptOutput
 from agents.workspace.pipes import failed_stage, with_pipes_watched
 
@@ -25,7 +26,7 @@ CANNOT_START = 126
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _STOP_SECONDS = 10.0
 _DRAIN_SECONDS = 1.0
-_SHELL_SYNTAX = re.compile(r"""[;&|<>$`(){}\[\]*?~#!\\\r\n\0]|^\s*\w+=""")
+_SHELL_SYNTAX = regex(r"""[;&|<>$`(){}\[\]*?~#!\\\r\n\0]|^\s*\w+=""")
 _EDITORS = ("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "HGEDITOR", "SVN_EDITOR")
 _UNATTENDED = {
     **dict.fromkeys((*_EDITORS, "JJ_EDITOR", "KUBE_EDITOR", "GH_EDITOR", "SUDO_EDITOR"), "true"),
@@ -57,7 +58,7 @@ _STOPPED = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Caps:
     """What all of a command's processes may use together. The disk is that of its folder."""
 
@@ -67,7 +68,7 @@ class Caps:
     disk_bytes: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Finished:
     code: int | None
     """None if it was stopped."""

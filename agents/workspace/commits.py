@@ -5,7 +5,6 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from agents.core.errors import ProtoAgentError
 from agents.core.outcome import FileChange
+from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet, rebase
 from agents.workspace.disk import mode_of, read_bytes
 from agents.workspace.git_index import (
@@ -47,7 +47,7 @@ class CommitError(ProtoAgentError):
     """There was nothing to commit, or git refused. Nothing was changed."""
 
 
-@dataclass(frozen=True)
+@frozen
 class CommitPlan:
     """What the user is shown before a commit. Paths start at the top of the repository."""
 
@@ -58,7 +58,7 @@ class CommitPlan:
     hooks: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class CommitResult:
     id: str
     subject: str

@@ -6,10 +6,10 @@ unidiff only reads, so writing hunks and applying some of them is done here.
 import hashlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from agents.core.outcome import FileChange, FileStat
+from agents.frozen import frozen
 from agents.workspace.alignment import Block, differences, patched, split_lines
 from agents.workspace.text import is_binary
 
@@ -106,7 +106,7 @@ class FileDiff:
         yield from _marked(b" ", self._before[done : done + below])
 
 
-@dataclass(frozen=True)
+@frozen
 class DiffFile:
     path: str
     kind: Kind

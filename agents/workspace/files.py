@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agents.core.errors import ToolError
 from agents.core.outcome import FileChange
+from agents.frozen import frozen
 from agents.workspace import disk, notebooks, paths
 from agents.workspace.changes import ChangeSet, rebase
 from agents.workspace.matching import NoMatchError, Splice, every_place, readings
@@ -20,7 +21,7 @@ class DoubtError(ToolError):
     """A change was refused that may be right after all. A draft can be told to accept it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class FolderContent:
     files: list[str]
     links: list[str]

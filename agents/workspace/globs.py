@@ -9,15 +9,16 @@ from functools import cache
 from itertools import islice
 
 from agents.core.errors import ToolError
+from agents.patterns import regex
 from agents.workspace.files import Workspace
 from context_loom.ignore import IgnoreRules
 
 MOST_ALTERNATIVES = 256
 MOST_LINKED_FOLDERS = 30
 
-_WILDCARD = re.compile(r"[*?\[{]")
-_INNERMOST_CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_UNSUPPORTED = re.compile(r"[@+!?*]\(|[|\\]|\{[^}]*$|\{\w+\.\.\w+\}|\[[^]]*$|(?:^|/)\.\./")
+_WILDCARD = regex(r"[*?\[{]")
+_INNERMOST_CHOICE = regex(r"\{([^{}]*,[^{}]*)\}")
+_UNSUPPORTED = regex(r"[@+!?*]\(|[|\\]|\{[^}]*$|\{\w+\.\.\w+\}|\[[^]]*$|(?:^|/)\.\./")
 
 
 @dataclass

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-_INDENT = re.compile(r"^[ \t]*(?=[^\s*])", re.MULTILINE)
+from agents.patterns import regex
+
+_INDENT = regex(r"^[ \t]*(?=[^\s*])", re.MULTILINE)
 _TAB = 4
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from agents.core.errors import ProtoAgentError, StorageError, ToolError
 from agents.core.records import new_id, now_ms
+from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet, combined, reversed_on_disk
 from agents.workspace.command_changes import CommandChanges
 from agents.workspace.landing import Landing, missing_folders, remove_empty
@@ -27,7 +27,7 @@ class UndoError(ProtoAgentError):
     """There is nothing to undo or redo, or it would overwrite later work. Nothing was written."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Reversal:
     """What an undo or a redo did to one run."""
 

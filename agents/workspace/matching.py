@@ -6,11 +6,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from agents.core.errors import ToolError
+from agents.patterns import regex
 from agents.workspace.alignment import differences
 from agents.workspace.indentation import Reindenter, indent_of
 
-_PIECE = re.compile(r"(\s*)(\w+|\S)")
-_LINE_NUMBER = re.compile(r"^ *\d+(?:: ?| ?\| ?|\t|→)", re.MULTILINE)
+_PIECE = regex(r"(\s*)(\w+|\S)")
+_LINE_NUMBER = regex(r"^ *\d+(?:: ?| ?\| ?|\t|→)", re.MULTILINE)
 _STRAIGHT = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 _PLACES_NAMED = 10
 _NEAREST_LINES = 12

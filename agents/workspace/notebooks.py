@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agents.core.errors import ToolError
+from agents.patterns import regex
 from context_loom.notebooks import CELL_HEADING, Cell, cells_of, source_of
 
 EMPTY_NOTEBOOK = '{\n "cells": [],\n "metadata": {},\n "nbformat": 4,\n "nbformat_minor": 5\n}\n'
 HOW_TO_ADD_A_CELL = "A line `# %% cell [code]` or `# %% cell [markdown]` starts a new cell."
 
-_BETWEEN_VALUES = re.compile(r"[\s,:]*")
-_HEADING_IN_LINE = re.compile(r"(?<=[^\n])# %% cell \d+ \[\w+\]$", re.MULTILINE)
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*m")
+_BETWEEN_VALUES = regex(r"[\s,:]*")
+_HEADING_IN_LINE = regex(r"(?<=[^\n])# %% cell \d+ \[\w+\]$", re.MULTILINE)
+_LINE = regex(r"[^\n]*\n|[^\n]+")
+_TERMINAL_CODE = regex(r"\x1b\[[\d;]*m")
 _OUTPUT_CHARACTERS = 400
 
 

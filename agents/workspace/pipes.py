@@ -4,6 +4,7 @@ import re
 import signal
 from collections.abc import Sequence
 
+from agents.patterns import regex
 from agents.workspace.supervisor import REMARKS_FD
 
 # `pipefail` would skip what follows `git log | head &&`, so a trap only watches the stages. It lets
@@ -21,9 +22,9 @@ _WATCH = (
     """_watch='{ _stages "${BASH_SOURCE-}" "${PIPESTATUS[@]-0}" "$_"; } 2>/dev/null'; """
     'set -T; trap "$_watch" DEBUG; '
 )
-_PIPE = re.compile(r"(?<!\|)\|(?!\|)")
-_EXCUSED = re.compile(r"\|\|\s*(?:true|:)\s*$")
-_BROKEN_PIPE = re.compile(r"[Bb]roken ?[Pp]ipe|EPIPE")
+_PIPE = regex(r"(?<!\|)\|(?!\|)")
+_EXCUSED = regex(r"\|\|\s*(?:true|:)\s*$")
+_BROKEN_PIPE = regex(r"[Bb]roken ?[Pp]ipe|EPIPE")
 
 
 def with_pipes_watched(command: str) -> str:

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agents.frozen import frozen
 from context_loom.git import (
     STATUS_ARGUMENTS,
     Change,
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from git import Repo
 
 
-@dataclass(frozen=True)
+@frozen
 class RepositoryState:
     branch: str | None
     changes: list[Change]

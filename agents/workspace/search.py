@@ -6,12 +6,12 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import NamedTuple
 
 from agents.core.errors import ToolError
+from agents.frozen import frozen
 from agents.workspace.disk import MAX_FILE_BYTES
 from agents.workspace.files import Workspace
 from agents.workspace.grep import decoded
@@ -29,7 +29,7 @@ class Hit(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Findings:
     hits: list[Hit]
     more: bool

@@ -11,18 +11,19 @@ import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
+from agents.patterns import regex
 from agents.workspace.alignment import differences
 from context_loom.notebooks import cells_of
 from context_loom.parsing import language_of, syntax_errors
 
 # Python's compiler takes about 150 bytes of memory for each character, the grammar about 45.
 _LONGEST_COMPILED = 300_000
-_JSON_WITH_COMMENTS = re.compile(r"(?:[tj]sconfig[^/]*|\.vscode/.*|devcontainer|\.eslintrc)\.json$")
-_JINJA = re.compile(r"(?<!\$)\{\{|\{%")
-_PLACEHOLDER = re.compile(r"\{\{.*\}\}|\{%|<%|\$\{?\w|@\w+@|%\(\w+\)s")
-_TYPE_PARAMETERS = re.compile(r"\s*(?:(?:async )?def \w+\[|class \w+\[|type \w+)")
-_WORD_BEFORE = re.compile(r"(\w+)\s*$")
-_TOP_LEVEL_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[\w@]")
+_JSON_WITH_COMMENTS = regex(r"(?:[tj]sconfig[^/]*|\.vscode/.*|devcontainer|\.eslintrc)\.json$")
+_JINJA = regex(r"(?<!\$)\{\{|\{%")
+_PLACEHOLDER = regex(r"\{\{.*\}\}|\{%|<%|\$\{?\w|@\w+@|%\(\w+\)s")
+_TYPE_PARAMETERS = regex(r"\s*(?:(?:async )?def \w+\[|class \w+\[|type \w+)")
+_WORD_BEFORE = regex(r"(\w+)\s*$")
+_TOP_LEVEL_STATEMENT = regex(r"(?!(?:else|elif|except|finally)\b)[\w@]")
 
 
 class SyntaxFault(NamedTuple):

@@ -5,12 +5,13 @@ import re
 from functools import cached_property
 
 from agents.core.errors import ToolError
+from agents.patterns import regex
 from agents.workspace.alignment import differences, split_lines
 from context_loom.sources import ends_lines_with_cr
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 # Python's and Ruby's comment, XML's declaration, HTML's meta element and CSS's rule.
-_DECLARATION = re.compile(
+_DECLARATION = regex(
     r"""(?:\A(?:\#.*\n|\n)?[ \t]*\#.*?coding[:=][ \t]*
         | \A<\?xml[^>]*encoding=["']
         | \A\s*<(?s:.*?)(?i:<meta[^>]*charset=)["']?

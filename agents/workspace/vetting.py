@@ -3,10 +3,11 @@
 import re
 from typing import NamedTuple
 
+from agents.patterns import regex
 from agents.workspace.alignment import differences
 from agents.workspace.syntax import new_fault
 
-_ELISION = re.compile(
+_ELISION = regex(
     r"""\s*(?:\#|//|\{?/\*|<!--|--|;)+[\s(\[]*(?:
         \.\.\.|…
         | (?:the\ )?(?:rest|remainder)\ of\ (?:the\ )?(?:code|file|class|function|method|module)
@@ -16,11 +17,11 @@ _ELISION = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PAGING_NOTICE = re.compile(
+_PAGING_NOTICE = regex(
     r"\[(?:Read on with start=\d+\.|More from offset \d+\.|End of the result\."
     r"|… (?:left out to fit the window|[\d,]+ characters in all: .*) …)\]"
 )
-_QUOTED = re.compile(r""""[^"]*"|(?<!\w)[a-z]?'[^']*'|`[^`]*`""")
+_QUOTED = regex(r""""[^"]*"|(?<!\w)[a-z]?'[^']*'|`[^`]*`""")
 
 
 class Problem(NamedTuple):

@@ -11,6 +11,7 @@ from acp import schema
 
 from agents.core.errors import ConfigError
 from agents.core.messages import ImageBlock
+from agents.patterns import regex
 from agents.workspace.text import plain
 from context_loom import Loom
 from context_loom.sources import read_text
@@ -18,7 +19,7 @@ from protoagent.services.display import fenced
 from protoagent.services.images import MAX_BYTES, MOST_IMAGES
 
 LONGEST_PROMPT = 2_000_000
-_LINES = re.compile(r"L?(\d{1,9})(?:[:-]L?(\d{1,9}))?")
+_LINES = regex(r"L?(\d{1,9})(?:[:-]L?(\d{1,9}))?")
 
 
 def read_prompt(blocks: Sequence[object], loom: Loom) -> tuple[str, list[ImageBlock]]:

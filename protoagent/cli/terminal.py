@@ -4,11 +4,11 @@ import asyncio
 import os
 import sys
 import termios
-from dataclasses import dataclass
 
 from agents.core.actions import DIFF, ApprovalDecision, RunAction
 from agents.core.errors import ProtoAgentError
 from agents.deck.planning import APPROVE_PLAN
+from agents.frozen import frozen
 from agents.workspace.diffs import hunk_lines, parse_diff
 from protoagent.cli.styles import say, show_action, show_diff
 from protoagent.services.consent import can_always_allow, offered_prefix
@@ -18,7 +18,7 @@ from protoagent.services.editor import run_editor
 YES = ("y", "yes")
 
 
-@dataclass(frozen=True)
+@frozen
 class TerminalUser:
     shows_actions: bool
     """Whether to print an action before asking, because no printer has."""

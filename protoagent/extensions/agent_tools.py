@@ -11,6 +11,7 @@ from typing import Any
 from agents.core.actions import Capability
 from agents.core.errors import ConfigError
 from agents.deck.roles import PRESETS, TOOL_CAPABILITIES
+from agents.patterns import regex
 from protoagent.extensions.front_matter import MarkdownFile
 from protoagent.settings.files import suggest
 
@@ -30,7 +31,7 @@ _OPEN_MODES = (
     *("yolo", "workspacewrite", "dangerfullaccess", "full"),
 )
 _ON, _OFF = ("true", "yes", "on", "1", "allow"), ("false", "no", "off", "0", "deny")
-_RESTRICTION = re.compile(
+_RESTRICTION = regex(
     r"tool|permi|allow|den[yi]|block|forbid|prohibit|restrict|sandbox|only|writ|edit(?!or|ion)|shell"
     r"|bash|command|exec|access|approv|exclu|disable(?!modelinvocation)|polic|capabilit|hooks"
     r"|groups|rights|privileg|modif(?!ied)|mutat|dryrun|safe|autonom|paths|network"
@@ -52,7 +53,7 @@ _MEANINGS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("*", "all"), PRESETS["coding"]),
     **dict.fromkeys(("none", "null", "~"), ()),
 }
-_FOREIGN_TOOL = re.compile(
+_FOREIGN_TOOL = regex(
     r"web_?(?:fetch|search)|google_web_search|fetch|browser|task|agent|todo_?(?:read|write)"
     r"|notebook_?(?:read|edit)|skill|slashcommand|killshell|killbash|bashoutput|exitplanmode"
     r"|askuserquestion|question|lsp|codesearch|doom_loop|external_directory|mcp.*|.+__.+"
@@ -65,7 +66,7 @@ _DOES_THE_SAME = {
     "write_file": {"move_file", "delete_file"},
     "read_file": {"search", "context_pack"},
 }
-_TOOL_NAME = re.compile(r"[^\s,;\[\]\"'(]+(?:\([^)]*\))?")
+_TOOL_NAME = regex(r"[^\s,;\[\]\"'(]+(?:\([^)]*\))?")
 
 Warn = Callable[[str], None]
 

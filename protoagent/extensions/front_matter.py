@@ -3,22 +3,23 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from agents.core.errors import ConfigError
+from agents.frozen import frozen
+from agents.patterns import regex
 from protoagent.settings.files import read_text
 
 MAX_HEADER_CHARACTERS = 20_000
 
-_OPENING = re.compile(r"\s*---[ \t]*\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
-_ENTRY = re.compile(r"^(?=[\w-]+[ \t]*[:=])", re.MULTILINE)
+_OPENING = regex(r"\s*---[ \t]*\n")
+_CLOSING = regex(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
+_ENTRY = regex(r"^(?=[\w-]+[ \t]*[:=])", re.MULTILINE)
 _PROSE = ("description", "purpose")
 
 
-@dataclass(frozen=True)
+@frozen
 class MarkdownFile:
     path: Path
     fields: dict[str, Any]

@@ -3,7 +3,6 @@
 import hashlib
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +14,7 @@ from agents.core.keywords import best_matches
 from agents.core.records import Text, encodable
 from agents.core.run import Run
 from agents.core.tools import Arguments, Tool
+from agents.frozen import frozen
 from context_loom.words import split_words
 from protoagent.extensions.places import markdown_in
 from protoagent.settings.files import read_text, suggest
@@ -29,7 +29,7 @@ RECALLED_FACTS = 5
 RECALLED_CHARACTERS = 1_500
 
 
-@dataclass(frozen=True)
+@frozen
 class Fact:
     text: str
     scope: Scope

@@ -2,22 +2,21 @@
 
 import re
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
 
 from agents.core.errors import ConfigError
+from agents.frozen import frozen
+from agents.patterns import regex
 from protoagent.extensions.front_matter import read_document
 from protoagent.extensions.places import Places
 
 NAME = r"[^\W\d_][\w:-]*"
-_PLACEHOLDER = re.compile(
-    r"\\\$|\$(?:(ARGUMENTS\b|@|[1-9](?![\d]|[.,]\d))|\{(ARGUMENTS|@|[1-9])\})"
-)
+_PLACEHOLDER = regex(r"\\\$|\$(?:(ARGUMENTS\b|@|[1-9](?![\d]|[.,]\d))|\{(ARGUMENTS|@|[1-9])\})")
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0", "")
 _LONGEST_PURPOSE = 100
 
 
-@dataclass(frozen=True)
+@frozen
 class OwnCommand:
     name: str
     description: str

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import TypeVar
 
 from agents.core.errors import ConfigError
+from agents.frozen import frozen
 from protoagent.settings.home import state_dir
 from protoagent.settings.trust import PROJECT_FOLDER, SHARED_SERVERS, SHARED_SKILLS, Trust
 
@@ -15,7 +16,7 @@ T = TypeVar("T")
 SKILL_DEPTH = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Places:
     """Each list of files is in rising order of precedence."""
 

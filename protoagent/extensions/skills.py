@@ -1,7 +1,6 @@
 """Skills: their names and descriptions sit in the prompt, and the rest loads on demand."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from agents.core.errors import ConfigError, ToolError
 from agents.core.keywords import best_matches
 from agents.core.run import Run
 from agents.core.tools import Arguments, Tool
+from agents.frozen import frozen
 from agents.workspace.files import Workspace
 from context_loom import SecretsRule
 from protoagent.extensions.front_matter import read_document
@@ -21,7 +21,7 @@ SHORTEST_DESCRIPTION = 80
 NEAREST = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class Skill:
     name: str
     description: str

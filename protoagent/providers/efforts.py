@@ -5,9 +5,9 @@ several spellings, the best first, and the next is tried when the server rejects
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from agents.core.model import Effort
+from agents.frozen import frozen
 from protoagent.providers.client import Json
 from protoagent.providers.endpoints import Endpoint
 from protoagent.providers.facts import ModelFacts
@@ -16,7 +16,7 @@ _BUDGETS = {"low": 1_024, "medium": 4_096, "high": 16_384}
 _ADAPTIVE = {"thinking": {"type": "adaptive", "display": "summarized"}}
 
 
-@dataclass(frozen=True)
+@frozen
 class EffortFields:
     off: Json | None
     """Turns reasoning off."""

@@ -3,21 +3,23 @@
 import ipaddress
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from urllib.parse import SplitResult, urlsplit
 
 from agents.core.errors import ConfigError
+from agents.frozen import frozen
+from agents.patterns import regex
 from protoagent.providers.presets import EMBEDDED, PRESETS, Preset
 from protoagent.settings.config import Config, ProviderConfig
 from protoagent.settings.files import suggest
 from protoagent.settings.keys import KEY_VARIABLES, find_key
 
 _OLLAMA_PORT = 11434
-_ROUTE = re.compile(r"/(chat/completions|responses|messages)$")
-_VERSION = re.compile(r"/v\d")
+_ROUTE = regex(r"/(chat/completions|responses|messages)$")
+_VERSION = regex(r"/v\d")
 
 
-@dataclass(frozen=True)
+@frozen
 class Endpoint:
     provider: str
     api: str

@@ -1,16 +1,18 @@
 """What a server or published data says about a model, before anything is assumed."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from agents.core.model import ModelInfo, Price
+from agents.frozen import frozen
+from agents.patterns import regex
 from protoagent.providers.endpoints import Endpoint
 
-_SIZE = re.compile(r"(?<![a-z\d.])(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])", re.IGNORECASE)
+_SIZE = regex(r"(?<![a-z\d.])(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])", re.IGNORECASE)
 _SMALLEST_MODEL = 50_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelFacts:
     name: str
     window: int | None = None

@@ -1,7 +1,6 @@
 """A conversation as any server accepts it, whoever wrote it and however it was interrupted."""
 
 import hashlib
-import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar, cast
 
@@ -16,10 +15,11 @@ from agents.core.messages import (
     ToolResultMessage,
     UserMessage,
 )
+from agents.patterns import regex
 
-_PORTABLE_ID = re.compile(r"[A-Za-z0-9]{9}")
+_PORTABLE_ID = regex(r"[A-Za-z0-9]{9}")
 # OpenAI's limit. pi joins two ids into one that is longer.
-_OWN_ID = re.compile(r".{1,64}")
+_OWN_ID = regex(r".{1,64}")
 _NO_RESULT = "The call was interrupted, and has no result."
 _NO_IMAGE = "[An image was here.]"
 

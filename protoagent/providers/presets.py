@@ -1,13 +1,13 @@
 """The providers that need no configuration."""
 
-from dataclasses import dataclass
+from agents.frozen import frozen
 
 EMBEDDED = "embedded"
 LOCAL_WINDOW = 16_384
 """For a model that we load. Servers default to 4,096, and a full length may not fit in memory."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Preset:
     api: str = "chat"
     addresses: tuple[str, ...] = ()

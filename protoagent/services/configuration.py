@@ -3,13 +3,14 @@
 import json
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import asdict, is_dataclass
 from pathlib import Path
 from typing import Any
 
 from agents.core.state import Budget
 from agents.deck.assembly import prompt_of
 from agents.deck.roles import Role, registry, workers
+from agents.frozen import frozen
 from protoagent.extensions.loading import load_extensions
 from protoagent.extensions.mcp.specs import read_servers
 from protoagent.extensions.own_agents import read_agents
@@ -26,14 +27,14 @@ DECIDED = "your choice for this project"
 ASSUMED_WINDOW = 128_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Setting:
     key: str
     value: str
     source: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Overview:
     settings: list[Setting]
     prompts: dict[str, str]

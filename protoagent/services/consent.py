@@ -14,6 +14,7 @@ from agents.core.actions import (
 )
 from agents.core.allow_rules import shortest_prefix
 from agents.core.protocols import Approver
+from agents.frozen import frozen
 from protoagent.settings.projects import allow_command
 
 
@@ -25,7 +26,7 @@ class User(Approver, Protocol):
     async def confirm(self, question: str) -> bool: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class ConsentRequest:
     """A question of yes or no, worded once for every face."""
 

@@ -1,13 +1,14 @@
 """Listing, showing, renaming, forking and deleting conversations."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from agents.core.errors import ConfigError
 from agents.core.messages import AssistantMessage
 from agents.core.outcome import Status
 from agents.core.records import new_id
+from agents.frozen import frozen
 from protoagent.services.display import plural, visible
 from protoagent.services.history import find_conversation
 from protoagent.services.kept_edits import KeptStore
@@ -21,7 +22,7 @@ from protoagent.storage.stores import conversation_store, project_name, timeline
 from protoagent.storage.timeline import Title, Turn
 
 
-@dataclass(frozen=True)
+@frozen
 class ConversationListing:
     id: str
     title: str
@@ -34,7 +35,7 @@ class ConversationListing:
     """How the latest run ended, and the start of its answer."""
 
 
-@dataclass(frozen=True)
+@frozen
 class PastTurn:
     number: int
     request: str

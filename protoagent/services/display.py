@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from agents.patterns import regex
+
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from agents.core.events import ContractSet, RunFinished
     from agents.core.outcome import CheckResult, FileStat, Obligation, Receipt
 
-_HIDDEN = re.compile(
+_HIDDEN = regex(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f"
     "\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
 )

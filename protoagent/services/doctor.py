@@ -3,11 +3,11 @@
 import asyncio
 import shutil
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from agents.core.errors import ProtoAgentError, ProviderError
+from agents.frozen import frozen
 from agents.workspace.sandbox import ProjectSandbox
 from context_loom.git import GitError, repository_root, run_git
 from context_loom.secrets import SecretsRule
@@ -26,7 +26,7 @@ from protoagent.storage.stores import conversation_store, timeline_store
 _LOW_DISK_BYTES = 200_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class DoctorFinding:
     """A problem stops runs from working. A warning only takes something away from them."""
 

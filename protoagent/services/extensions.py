@@ -1,9 +1,9 @@
 """Which skills and MCP servers are in force."""
 
 from contextlib import aclosing
-from dataclasses import dataclass
 from pathlib import Path
 
+from agents.frozen import frozen
 from protoagent.extensions.mcp.specs import read_servers
 from protoagent.extensions.mcp.toolbox import Server, Servers
 from protoagent.extensions.places import Places
@@ -12,7 +12,7 @@ from protoagent.settings.config import Config
 from protoagent.settings.keys import redactor
 
 
-@dataclass(frozen=True)
+@frozen
 class ServerStatus:
     name: str
     target: str

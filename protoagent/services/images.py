@@ -4,7 +4,6 @@ import base64
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from string import ascii_uppercase
@@ -16,6 +15,8 @@ from agents.core.model import ModelInfo
 from agents.core.state import RunState
 from agents.deck.attachments import Attachment
 from agents.deck.request.reading import may_want_a_change
+from agents.frozen import frozen
+from agents.patterns import regex
 from agents.workspace.paths import resolve
 from context_loom import Loom
 
@@ -26,7 +27,7 @@ _OTHER_PROFILE = "Ask about it first, or use --profile large."
 
 _SUFFIX = r"\.(?:png|jpe?g|gif|webp|heic|heif|bmp|tiff?|avif)"
 _WHOLE = r"(?:/|~/|file:///)"
-_NAMED = re.compile(
+_NAMED = regex(
     rf"""^```(?s:.*?)^```   # Pasted output is not searched.
     | (?<![^\s(\[]) (?:
         (?: @ (?P<mark>["'`]) | (?P<quote>["']) (?={_WHOLE}) )
@@ -44,7 +45,7 @@ _TYPES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class NamedImage:
     file: Path
     name: str
@@ -53,7 +54,7 @@ class NamedImage:
     end: int
 
 
-@dataclass(frozen=True)
+@frozen
 class WithImages:
     text: str
     """The request, with a label in place of each path: digits in a name would read as values."""

@@ -1,16 +1,15 @@
 """The agents as a run would have them, and where the window's tokens would go."""
 
-from dataclasses import dataclass
-
 from agents.core.asking import ASSUMED_TOKEN_SCALE, estimate_request
 from agents.core.messages import remembered
 from agents.core.model import ModelRequest
 from agents.core.settings import Settings
 from agents.core.tool_selection import lean_tools
+from agents.frozen import frozen
 from protoagent.services.task_runner import TaskRunner
 
 
-@dataclass(frozen=True)
+@frozen
 class RoleInfo:
     name: str
     purpose: str

@@ -2,7 +2,6 @@
 
 import glob
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from agents.core.approval import Settled
@@ -11,6 +10,7 @@ from agents.core.messages import UserMessage
 from agents.core.outcome import FileChange, Revise, WorkerResult
 from agents.core.records import Record, Text
 from agents.core.state import RunState
+from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet
 from protoagent.settings.home import set_aside, using, write_private
 from protoagent.settings.projects import project_state
@@ -27,7 +27,7 @@ class _Stored(Record):
     kept: tuple[KeptEdits, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class KeptStore:
     root: Path
     session_id: str

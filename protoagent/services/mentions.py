@@ -4,10 +4,11 @@ import heapq
 import re
 from pathlib import PurePosixPath
 
+from agents.patterns import regex
 from context_loom import Loom
 
 MOST = 30
-_NEEDS_QUOTES = re.compile(r"""[\s"'`,;<>]""")
+_NEEDS_QUOTES = regex(r"""[\s"'`,;<>]""")
 
 
 class Mentions:

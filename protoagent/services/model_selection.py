@@ -6,6 +6,7 @@ from typing import Protocol
 
 from agents.core.errors import ProviderError
 from agents.core.events import Listener
+from agents.frozen import frozen
 from protoagent.providers import embedded
 from protoagent.providers.endpoints import find_endpoints, split_spec
 from protoagent.providers.presets import EMBEDDED
@@ -27,7 +28,7 @@ class ModelPrompts(Protocol):
         """Shows the download and the connecting, once every question is answered."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SelectedModel:
     spec: str
     is_default: bool

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from agents.core.errors import ConfigError, ProtoAgentError
 from agents.core.events import Listener
 from agents.core.model import Price
+from agents.frozen import frozen
 from protoagent.providers import discovery, embedded, ollama_models, published
 from protoagent.providers.client import Client
 from protoagent.providers.connect import download_reporter
@@ -19,7 +20,7 @@ from protoagent.storage.stores import conversation_store
 RECENT_MODELS = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Offer:
     """A model; or, where `spec` is only `PROVIDER/`, a vendor whose models `models_of` lists."""
 

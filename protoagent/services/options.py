@@ -1,15 +1,16 @@
 """What the user chose on the command line. None leaves the choice to the configuration."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
+
+from agents.frozen import frozen
 
 if TYPE_CHECKING:
     from protoagent.extensions.mcp.specs import ServerSpec
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     cwd: Path
     model: str | None = None

@@ -4,7 +4,6 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import aclosing, closing
-from dataclasses import dataclass
 from pathlib import Path
 
 from agents.core.actions import Capability
@@ -20,6 +19,7 @@ from agents.core.protocols import Ports, Provider
 from agents.core.run import LiveRun
 from agents.core.state import Budget, RunContext, RunState
 from agents.deck.profiles import Profile, choose_profile
+from agents.frozen import frozen
 from agents.tools.files import workspace_tools
 from agents.workspace.files import Workspace
 from context_loom import Loom
@@ -41,7 +41,7 @@ _BUDGET = Budget(steps=6, seconds=600)
 _SPEED_REQUEST = ModelRequest("", [UserMessage.of("Describe a river at length.")], max_tokens=48)
 
 
-@dataclass(frozen=True)
+@frozen
 class ProbeTask:
     name: str
     request: str
@@ -73,7 +73,7 @@ TASKS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class TaskResult:
     name: str
     passed: bool
@@ -82,7 +82,7 @@ class TaskResult:
     seconds: float
 
 
-@dataclass(frozen=True)
+@frozen
 class ProbeResult:
     spec: str
     tasks: list[TaskResult]

@@ -1,7 +1,6 @@
 """Past runs: their list, their reports and their events."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from textwrap import indent
@@ -10,6 +9,7 @@ from agents.core import events
 from agents.core.actions import DIFF, ApprovalDecision
 from agents.core.outcome import Spend
 from agents.core.report import ActionRecord, RunReport
+from agents.frozen import frozen
 from protoagent.services.display import (
     check_line,
     contract_line,
@@ -27,7 +27,7 @@ JSON_VERSION = 1
 """Of a printed report. It only gains fields, so it does not follow the stored format."""
 
 
-@dataclass(frozen=True)
+@frozen
 class RunListing:
     id: str
     session_id: str

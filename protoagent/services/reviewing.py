@@ -3,12 +3,12 @@
 import difflib
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from agents.core.errors import ConfigError
 from agents.deck.attachments import Attachment
 from agents.deck.templates import built_in
+from agents.frozen import frozen
 from context_loom import Loom
 from context_loom.git import GitError, repository_root, run_git
 from context_loom.sources import MAX_FILE_BYTES, decode, read_text, split_lines
@@ -22,7 +22,7 @@ _TRUNKS = ("origin/HEAD", "main", "master", "trunk", "origin/main", "origin/mast
 _NO_HISTORY = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison:
     title: str
     old: str
@@ -30,7 +30,7 @@ class Comparison:
     """None is the working tree."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ReviewRequest:
     request: str
     attachment: Attachment

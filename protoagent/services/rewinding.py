@@ -1,16 +1,16 @@
 """Going back to before a turn: with the conversation, the files or both. These block."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from agents.core.messages import UserMessage
+from agents.frozen import frozen
 from agents.workspace.ledger import JournalEntry
 from protoagent.services import changes, conversations, history
 from protoagent.services.conversations import PastTurn
 from protoagent.services.display import some
 
 
-@dataclass(frozen=True)
+@frozen
 class Rewind:
     root: Path
     session_id: str

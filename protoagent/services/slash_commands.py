@@ -5,7 +5,6 @@ import os
 import re
 import textwrap
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from agents.core.errors import ConfigError
@@ -13,6 +12,8 @@ from agents.core.messages import ImageBlock
 from agents.core.report import RunReport
 from agents.deck.attachments import Attachment
 from agents.deck.templates import built_in
+from agents.frozen import frozen
+from agents.patterns import regex
 from agents.workspace.checks.detection import suggest_check
 from context_loom.sources import read_text
 from protoagent.extensions.own_commands import NAME, OwnCommand, read_commands
@@ -21,7 +22,7 @@ from protoagent.services.reviewing import prepare_review
 from protoagent.services.session import Session
 from protoagent.settings.schema import EFFORTS
 
-SLASH = re.compile(rf"(/{NAME})(?:\s+(.*))?", re.DOTALL)
+SLASH = regex(rf"(/{NAME})(?:\s+(.*))?", re.DOTALL)
 """A command's name and its arguments. A path such as /etc/hosts does not fit."""
 _MOST_ENTRIES = 40
 _README_CHARACTERS = 1_200
@@ -29,7 +30,7 @@ _README_CHARACTERS = 1_200
 Images = Sequence[ImageBlock]
 
 
-@dataclass(frozen=True)
+@frozen
 class SharedCommand:
     name: str
     hint: str

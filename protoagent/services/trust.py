@@ -3,9 +3,10 @@
 import os
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from agents.frozen import frozen
 from protoagent.extensions.mcp.specs import ServerSpec, read_servers
 from protoagent.extensions.own_agents import read_agents
 from protoagent.extensions.own_commands import read_commands
@@ -16,7 +17,7 @@ from protoagent.settings.config import FILE_NAME, project_settings
 from protoagent.settings.trust import PROJECT_FOLDER, Trust, trust_of
 
 
-@dataclass(frozen=True)
+@frozen
 class TrustReview:
     trust: Trust
     lines: list[str]

@@ -5,12 +5,12 @@ import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from agents.core.errors import ConfigError
+from agents.frozen import frozen
 from context_loom.git import GitError, repository_root, run_git
 from protoagent.settings.home import locked
 from protoagent.settings.projects import deciding, decisions, project_state
@@ -18,7 +18,7 @@ from protoagent.settings.secret_patterns import keep_as_trusted, written_pattern
 from protoagent.settings.trust import PROJECT_CONFIG, trust_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Worktree:
     branch: str
     top: Path

@@ -1,11 +1,12 @@
 """The effective settings: the defaults, then the user's file, then those of trusted projects."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
 from agents.core.errors import ConfigError
+from agents.frozen import frozen
 from protoagent.settings.files import read_toml, update_toml
 from protoagent.settings.home import state_dir
 from protoagent.settings.schema import SETTINGS, Mistake, ProviderConfig, RemoteAgentConfig, fields
@@ -25,7 +26,7 @@ _OPEN_TO_PROJECTS = ("checks", "secrets", "profile", "budget")
 _KEY_SETTINGS = ("key", "keys", "api_key")
 
 
-@dataclass(frozen=True)
+@frozen
 class Config:
     model: str | None = None
     base_url: str | None = None

@@ -3,10 +3,10 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+from agents.frozen import frozen
 from protoagent.settings.files import suggest
 
 Rule = Callable[[str, Any], Any]
@@ -24,7 +24,7 @@ class Mistake(Exception):
     """A wrong key or value. Whoever catches it adds the file's name."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ProviderConfig:
     """A provider of the user's own, or changes to a preset. None means not given."""
 
@@ -37,7 +37,7 @@ class ProviderConfig:
     local: bool | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class RemoteAgentConfig:
     url: str
     key_env: str | None = None

@@ -3,11 +3,12 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 
 from agents.core.errors import ConfigError
+from agents.frozen import frozen
 from protoagent.settings.home import state_dir
 from protoagent.settings.projects import deciding, decisions
 from protoagent.settings.secret_patterns import keep_as_trusted, written_patterns
@@ -23,7 +24,7 @@ MAX_BYTES = 200_000_000
 _LITTER = frozenset({".git", ".venv", "node_modules", "__pycache__", ".DS_Store"})
 
 
-@dataclass(frozen=True)
+@frozen
 class Trust:
     root: Path = Path()
     files: Mapping[str, str] = field(default_factory=dict)

@@ -1,15 +1,15 @@
 """Tool results too long for the window. They are stored, and removed, with their run."""
 
-import re
 from contextlib import suppress
 
 from agents.core.records import encodable
+from agents.patterns import regex
 from protoagent.settings.home import using, write_private
 from protoagent.storage.formats import Redact
 from protoagent.storage.runs import RunStore
 
 # A model has to copy the key, so it is short: the start of the run's id, and a count.
-_KEY = re.compile(r"(\w{1,8})-(\d{1,9})")
+_KEY = regex(r"(\w{1,8})-(\d{1,9})")
 
 
 class RunBlobs:

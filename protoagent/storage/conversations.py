@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
@@ -18,6 +17,7 @@ from agents.core.messages import (
     UserMessage,
 )
 from agents.core.records import now_ms
+from agents.frozen import frozen
 from protoagent.storage.database import transaction
 from protoagent.storage.entries import ConversationEntry, ModelChange
 from protoagent.storage.formats import PREVIEW_LENGTH, Redact, redacted, to_json
@@ -34,7 +34,7 @@ _BODIES: dict[str, type[BaseModel]] = {
 _IS_MESSAGE = "kind IN ('user', 'assistant', 'tool_result')"
 
 
-@dataclass(frozen=True)
+@frozen
 class ConversationFacts:
     id: str
     project: str

@@ -1,17 +1,18 @@
 """What a stored conversation is made of."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Self
 
 from agents.core.messages import Compaction, Message, UserMessage
 from agents.core.records import Record, Text, new_id, now_ms
+from agents.frozen import frozen
 
 
 class ModelChange(Record):
     spec: Text
 
 
-@dataclass(frozen=True)
+@frozen
 class ConversationEntry:
     body: Message | Compaction | ModelChange | None
     """The parsed entry. None for an imported entry that the model is never shown."""

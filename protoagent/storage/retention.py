@@ -3,13 +3,13 @@
 import shutil
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 
 from agents.core.errors import StorageError
+from agents.frozen import frozen
 from protoagent.storage.runs import RunFolder, RunStore
 
 
-@dataclass(frozen=True)
+@frozen
 class Retention:
     runs: int = 500
     size: int = 1_000_000_000

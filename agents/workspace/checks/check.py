@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from agents.frozen import frozen
 from agents.workspace.checks.results import file_of, title_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Check:
     command: str
     strict: bool = False
@@ -18,7 +18,7 @@ class Check:
     """The request shows this command failing."""
 
 
-@dataclass(frozen=True)
+@frozen
 class CheckGoal:
     request: str = ""
     fixes_tests: bool = False

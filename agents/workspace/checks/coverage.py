@@ -7,10 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote
 
+from agents.patterns import regex
 from agents.workspace.checks.results import Lines
 from agents.workspace.checks.sources import Sources
 
-_GO_BLOCK = re.compile(r"^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ [1-9]\d*$", re.M)
+_GO_BLOCK = regex(r"^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ [1-9]\d*$", re.M)
 
 
 def read_coverage(

@@ -7,12 +7,13 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
+from agents.patterns import regex
 from agents.workspace.checks.sources import Sources, is_test
 
 NEAREST_FILES = 8
 MOST_SHOWN_COMMANDS = 3
-_PYTHON_TEST = re.compile(r"(?:.*/)?(?:test_[^/]*|[^/]*_test|tests)\.py")
-_NODE_TEST = re.compile(r"(?:.*/)?[^/]*[._-]test\.[cm]?js|test/.*\.[cm]?js")
+_PYTHON_TEST = regex(r"(?:.*/)?(?:test_[^/]*|[^/]*_test|tests)\.py")
+_NODE_TEST = regex(r"(?:.*/)?[^/]*[._-]test\.[cm]?js|test/.*\.[cm]?js")
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
 
 

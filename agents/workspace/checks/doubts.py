@@ -2,41 +2,40 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from agents.core.outcome import FileChange
+from agents.frozen import frozen
 from agents.masking.masker import STEM
+from agents.patterns import regex
 from agents.workspace.checks.results import CheckRun
 from agents.workspace.checks.sources import Sources, text_of
 from agents.workspace.commands import Ending
 from agents.workspace.sandbox.masked_use import reached_file
 
 NOT_INSTALLED = "it needs a dependency that is not installed yet"
-_WALLS = re.compile(
+_WALLS = regex(
     r"read-only file system|EROFS|connection ?refused|ECONNREFUSED|network is unreachable"
     r"|ENETUNREACH|name resolution|EAI_AGAIN|ENOTFOUND|could(?:n't| not) (?:resolve|connect)"
     r"|dial (?:tcp|unix)|operation not permitted|ConnectError|ConnectionError|fetch failed",
     re.I,
 )
-_MISSING_PACKAGE = re.compile(
+_MISSING_PACKAGE = regex(
     r"No module named|Cannot find (?:module|package)|Failed to resolve import|no matching package"
     r"|no required module|missing go\.sum entry|not found$",
     re.M,
 )
-_MANIFEST = re.compile(
+_MANIFEST = regex(
     r"requirements.*\.txt|pyproject\.toml|setup\.(?:py|cfg)|Pipfile|package\.json|go\.mod"
     r"|Cargo\.toml|Gemfile|composer\.json"
 )
-_NOT_RUN = re.compile(r"^\.git|\.(?:md|rst|example|sample)$|ignore$")
+_NOT_RUN = regex(r"^\.git|\.(?:md|rst|example|sample)$|ignore$")
 """Docs, ignore files and CI's workflows name secrets that no test reads."""
-_OUTSIDE = re.compile(
-    r"localhost|127\.0\.0\.1|\bsocket\b|Path\.home|expanduser|homedir|UserHomeDir"
-)
+_OUTSIDE = regex(r"localhost|127\.0\.0\.1|\bsocket\b|Path\.home|expanduser|homedir|UserHomeDir")
 
 
-@dataclass(frozen=True)
+@frozen
 class SandboxDoubts:
     sources: Sources
     changes: Sequence[FileChange]

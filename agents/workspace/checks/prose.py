@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 
+from agents.patterns import regex
 from agents.workspace.checks.results import CheckRun, masked
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_NAMED_FAILURE = re.compile(
+_COLOUR = regex(r"\x1b\[[0-9;]*[A-Za-z]")
+_NAMED_FAILURE = regex(
     r"""(?:FAILED|ERROR)\ ([^\s(].*?)(?:\ -\ .*)?
       | (?:FAIL|ERROR):\ (.+)
       | ---\ FAIL:\ (\S+).*
@@ -20,7 +21,7 @@ _WORDS = {
     "passed": r"pass(?:ed|ing)?|tests?|examples?|runs?",
     "skipped": r"skip(?:ped|s)?|pending|ignored",
 }
-_NOTHING_RAN = re.compile(r"\bno tests? (?:ran|found|were found|to run|executed|files)\b", re.I)
+_NOTHING_RAN = regex(r"\bno tests? (?:ran|found|were found|to run|executed|files)\b", re.I)
 
 
 def count_of(kind: str, run: CheckRun) -> int | None:

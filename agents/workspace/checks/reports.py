@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from agents.patterns import regex
 from agents.workspace.checks.coverage import read_coverage
 from agents.workspace.checks.results import CheckRun, Failure, Lines, Outcome, Selection
 from agents.workspace.checks.sources import Sources
@@ -15,14 +16,14 @@ from agents.workspace.commands import Finished
 
 FAILURE_CHARACTERS = 8_000
 _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OSError)
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_COLOUR = regex(r"\x1b\[[0-9;]*[A-Za-z]")
 _OUTCOMES: dict[str, Outcome] = {
     **dict.fromkeys(("passed", "pass", "ok"), "passed"),
     **dict.fromkeys(("failed", "fail", "FAILED"), "failed"),
     **dict.fromkeys(("skipped", "skip", "pending", "disabled", "ignored"), "skipped"),
     **dict.fromkeys(("expected", "todo"), "expected"),
 }
-_CARGO_TEST = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b", re.M)
+_CARGO_TEST = regex(r"^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b", re.M)
 
 
 def read_run(finished: Finished, results: Path, sources: Sources, chosen: Selection) -> CheckRun:

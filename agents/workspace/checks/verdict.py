@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
+from agents.frozen import frozen
 from agents.workspace.checks import prose
 from agents.workspace.checks.check import Check, CheckGoal, named_tests
 from agents.workspace.checks.results import CheckRun, masked, without_parameters
@@ -15,7 +16,7 @@ NOT_RUNNABLE = (126, 127)
 _CRASHES = ("ZeroDivisionError", "IndexError", "AttributeError", "RecursionError")
 
 
-@dataclass(frozen=True)
+@frozen
 class Judgement:
     outcome: Literal["passed", "failed", "failed_before", "not_tested"]
     reason: str = ""

@@ -5,18 +5,19 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from agents.core.outcome import FileChange
+from agents.patterns import regex
 from agents.workspace.checks.results import CheckRun, title_of
 from agents.workspace.checks.sources import is_test, possible_files, span_of, text_of
 from context_loom.parsing import outline
 
-_ASSERTION = re.compile(r"\b(?:assert|expect\b|require\.|raises\(|t\.(?:Error|Fatal))")
-_EXACT = re.compile(r"==|!=|\bis (?!not)|Equal|_eq\b|\.equal|\.toBe\(|[rR]aises|[tT]hrow")
-_ALWAYS_TRUE = re.compile(r"assert(?:True|\.ok|!)?[ (]+(?:True|true|1)\b(?! *[=!<>i])|\bor True\b")
-_SKIP = re.compile(
+_ASSERTION = regex(r"\b(?:assert|expect\b|require\.|raises\(|t\.(?:Error|Fatal))")
+_EXACT = regex(r"==|!=|\bis (?!not)|Equal|_eq\b|\.equal|\.toBe\(|[rR]aises|[tT]hrow")
+_ALWAYS_TRUE = regex(r"assert(?:True|\.ok|!)?[ (]+(?:True|true|1)\b(?! *[=!<>i])|\bor True\b")
+_SKIP = regex(
     r"\.(?:skip\w*|xfail|todo|only|expectedFailure)\b|\bx(?:it|test|describe)\(|\bt\.Skip"
     r"|#\[ignore|\bskip: *true"
 )
-_COMMENT = re.compile(r"\s*(?:#(?!\[)|//|$)")
+_COMMENT = regex(r"\s*(?:#(?!\[)|//|$)")
 
 
 def removed_names(changes: Sequence[FileChange]) -> set[str]:

@@ -4,10 +4,10 @@ import asyncio
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from agents.core.outcome import FileChange
+from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet
 from agents.workspace.files import Workspace
 from agents.workspace.language_servers.client import Json
@@ -39,7 +39,7 @@ _PYTHON_FAULTS = frozenset(
 _ERROR = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Diagnostic:
     path: str
     line: int

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.core.errors import ToolError
+from agents.frozen import frozen
 from agents.workspace.files import Workspace
 from agents.workspace.language_servers.client import Json, path_of
 from agents.workspace.language_servers.servers import (
@@ -26,7 +27,7 @@ class Location:
     line: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Position:
     path: str
     line: int

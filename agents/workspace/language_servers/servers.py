@@ -9,10 +9,10 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from agents.core.outcome import FileChange
+from agents.frozen import frozen
 from agents.workspace.files import Workspace
 from agents.workspace.language_servers import client
 from agents.workspace.language_servers.client import Json
@@ -38,7 +38,7 @@ _LANGUAGE_IDS = {"tsx": "typescriptreact"}
 Server = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class SandboxFromThread:
     """A sandbox, for code in another thread than its event loop's."""
 

@@ -1,12 +1,14 @@
 """What a command may see, and the Protocol of the system's means to hold it to that."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Protocol
 
+from agents.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Layout:
     """All paths are absolute and pass through no link, but for the keys of `links`."""
 
@@ -30,7 +32,7 @@ class Layout:
     """Files in something readable, and what is shown in their place."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Confined:
     prefix: Sequence[str]
     """What to put before an argument list."""

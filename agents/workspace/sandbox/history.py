@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from agents.patterns import regex
 from agents.workspace.sandbox.masked_files import MaskedFiles
 from agents.workspace.sandbox.project_copy import remove
 from agents.workspace.sandbox.survey import COPIED_BYTES
@@ -19,7 +20,7 @@ from context_loom.git import GitError, run_git
 COMMITS = 200
 _SUBMODULE = "160000"
 _READ_AT_ONCE = 500
-_POINTER = re.compile(rb"^(parent|object) (\w+)$", re.MULTILINE)
+_POINTER = regex(rb"^(parent|object) (\w+)$", re.MULTILINE)
 
 
 class HistoryCopy:

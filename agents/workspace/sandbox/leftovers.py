@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 
+from agents.patterns import regex
 from agents.workspace.sandbox.confinement import Layout
 from agents.workspace.sandbox.protocol import SideEffects
 from agents.workspace.sandbox.survey import entries_of, walk
 
 _MOST_ENTRIES = 10_000
-_SCRATCH_NAME = re.compile(r"cache|^\.npm$|logs?$|telemetry|^te?mp$|lock$", re.I)
+_SCRATCH_NAME = regex(r"cache|^\.npm$|logs?$|telemetry|^te?mp$|lock$", re.I)
 _INSTALLED = frozenset({"bin", "site-packages", "node_modules"})
 
 

@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePosixPath
 
 from agents.masking.masker import STEM
+from agents.patterns import regex
 
-_ASSIGNED_NAME = re.compile(rf"(\w{{3,80}})\W{{1,12}}(?:\w{{1,20}} = \W?)?[^\s=]{{0,200}}?{STEM}")
-_LOADS = re.compile(
+_ASSIGNED_NAME = regex(rf"(\w{{3,80}})\W{{1,12}}(?:\w{{1,20}} = \W?)?[^\s=]{{0,200}}?{STEM}")
+_LOADS = regex(
     r"^.*(?:\b(?:import|from|require|include|use|mod|source)\b|\w\.\w{1,5}['\"`]).*$"
     r"|^\s*\"[\w./-]+\"$",
     re.MULTILINE,
 )
-_WORD = re.compile(r"[\w-]+")
-_NAMED_BY_FOLDER = re.compile(r"__init__|index|mod|lib")
+_WORD = regex(r"[\w-]+")
+_NAMED_BY_FOLDER = regex(r"__init__|index|mod|lib")
 _SHARES_ITS_FOLDER = (".go", ".java", ".kt", ".cs", ".swift")
 """In these languages a file uses its neighbours without naming them."""
 

@@ -12,13 +12,14 @@ from itertools import islice
 from pathlib import Path
 
 from agents.masking.masker import STEM
+from agents.patterns import regex
 from agents.workspace.commands import Ending
 from agents.workspace.sandbox.protocol import SandboxResult
 
 _LAST_CHARACTERS = 20_000
 _MOST_MATCHES = 200
 _LONGEST_PATH = 1_000
-_READ_ONLY = re.compile(r": Read-only file system(?: \(os error 30\))?$|EROFS: [\w -]+, ", re.M)
+_READ_ONLY = regex(r": Read-only file system(?: \(os error 30\))?$|EROFS: [\w -]+, ", re.M)
 """As programs word it, and not as a file that is only being printed would."""
 _WALLS = {
     "writes to what the sandbox keeps read-only": r"read-only file system|EROFS"
@@ -31,17 +32,15 @@ _WALLS = {
     "needs your rights": r"no new privileges|^sudo: ",
     "may need a secret that the sandbox has only as a placeholder": STEM,
 }
-_NOT_FOUND = re.compile(
-    r"no such file|ENOENT|not found|not exist|cannot (?:open|find)|connect", re.I
-)
-_NAME = re.compile(r"""[^\s'"`‘’:,;()=]+""")
+_NOT_FOUND = regex(r"no such file|ENOENT|not found|not exist|cannot (?:open|find)|connect", re.I)
+_NAME = regex(r"""[^\s'"`‘’:,;()=]+""")
 _STOOD_IN_FOR = {
     # These succeed on the stand-in, and so leave no evidence but a wrong answer.
     "the machine's other processes": r"kill|pkill|killall|pgrep|pidof|ps|top|lsof|fuser|ss|netstat",
     "git's remotes, stash or settings": r"git(?: +-[cC] +\S+| +--\S+)* +"
     r"(?:remote|fetch|pull|push|stash|config|reflog|worktree|submodule)",
 }
-_PASSED = re.compile(r"\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|^OK\b|^ok\s|^\W* pass [1-9]", re.M)
+_PASSED = regex(r"\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|^OK\b|^ok\s|^\W* pass [1-9]", re.M)
 
 
 def need_of(command: str, result: SandboxResult, start: Path, variables: Mapping[str, str]) -> str:

@@ -1,16 +1,17 @@
 """What a sandbox is asked to do, and what it answers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Protocol
 
 from agents.core.outcome import FileChange
+from agents.frozen import frozen
 from agents.masking import Masker
 from agents.workspace.commands import Finished
 
 
-@dataclass(frozen=True)
+@frozen
 class SandboxJob:
     """A shell command, to be run on a copy of the project with `changes` applied."""
 
@@ -25,7 +26,7 @@ class SandboxJob:
     """Where the command starts, relative to the project."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SideEffects:
     """What a command did to other files than the project's own. All of it is thrown away."""
 
@@ -35,7 +36,7 @@ class SideEffects:
     """The ignored files that it wrote, as a build does. Known caches are left out."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SandboxResult:
     finished: Finished
     """Its `ending` tells a failed set-up or a hit cap from a command that failed."""

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from agents.patterns import regex
+
 _USUAL = (".cache", ".vite", ".vite-temp", ".tmp")
-_CACHE_NAME = re.compile(r"\.[\w.-]*(?:cache|te?mp|vite)[\w.-]*|_*caches?_*|te?mp", re.I)
-_REFUSED_WRITE = re.compile(r"read-only file system|EROFS|mkdir", re.I)
-_PATH = re.compile(r"""[^\s'"`‘’:,()]*/[^\s'"`‘’:,()]+""")
+_CACHE_NAME = regex(r"\.[\w.-]*(?:cache|te?mp|vite)[\w.-]*|_*caches?_*|te?mp", re.I)
+_REFUSED_WRITE = regex(r"read-only file system|EROFS|mkdir", re.I)
+_PATH = regex(r"""[^\s'"`‘’:,()]*/[^\s'"`‘’:,()]+""")
 _LAST_CHARACTERS = 20_000
 
 

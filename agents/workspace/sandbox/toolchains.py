@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
+from agents.patterns import regex
 from agents.workspace.sandbox.survey import entries_of
 
 _HOMES = {
@@ -45,8 +46,8 @@ _WHOLE_PREFIX_MARKS = ("pkg/tool", "lib/jrt-fs.jar", "conda-meta")
 _SETTINGS = (".condarc", "conda-meta/state", "etc/conda", "etc/npmrc", "pip.conf")
 _PROGRAM_FOLDERS = frozenset({"bin", "sbin", "shims", ".bin", "condabin"})
 _MANIFESTS = ("pyproject.toml", "setup.py", "package.json")
-_ABSOLUTE_PATH = re.compile(r"(?<![\w.])/[^\s'\";&|<>():]+")
-_CREDENTIAL = re.compile(rb"token|password|://[^/\s]+@", re.IGNORECASE)
+_ABSOLUTE_PATH = regex(r"(?<![\w.])/[^\s'\";&|<>():]+")
+_CREDENTIAL = regex(rb"token|password|://[^/\s]+@", re.IGNORECASE)
 
 
 @dataclass

@@ -4,10 +4,10 @@ import asyncio
 import textwrap
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from agents.core.compaction import clip
 from agents.core.events import FailureFound, Listener
+from agents.frozen import frozen
 from agents.workspace.checks import Check, CheckGoal, CheckRun, Selection, Verifier
 from agents.workspace.checks.results import Lines, file_of, without_parameters
 from agents.workspace.checks.sources import Sources
@@ -23,7 +23,7 @@ MOST_FAILING = 3
 MOST_PASSING, TRACING_SECONDS = 8, 15
 
 
-@dataclass(frozen=True)
+@frozen
 class Diagnosis:
     check: Check | None = None
     """The one that fails now."""

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 
-_FRAME = re.compile(
+from agents.frozen import frozen
+from agents.patterns import regex
+
+_FRAME = regex(
     r"""File\ "(?P<quoted>[^"\n]+)",\ line\ (?P<at>\d{1,9})(?:,\ in\ (?P<name>\w+))?
       | (?<![\w./\\@-])(?P<path>[\w./\\@-]+\.\w+):(?P<line>\d{1,9})(?::\ in\ (?P<inside>\w+))?
     """,
     re.VERBOSE,
 )
-_LIBRARY = re.compile(r"/(?:node_modules|lib/python[\d.]*(?!.*-packages))/")
+_LIBRARY = regex(r"/(?:node_modules|lib/python[\d.]*(?!.*-packages))/")
 
 
-@dataclass(frozen=True)
+@frozen
 class StackFrame:
     path: str
     line: int

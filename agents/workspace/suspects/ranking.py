@@ -4,9 +4,10 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 
+from agents.frozen import frozen
 from agents.workspace.checks.results import Lines, without_parameters
 from agents.workspace.checks.sources import Sources, is_test
 from agents.workspace.suspects.frames import StackFrame
@@ -30,7 +31,7 @@ NOT_EXECUTED = 0.3
 """What is left of a score where the trace shows that no failing test ran the function."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Suspect:
     path: str
     symbol: Symbol
@@ -38,7 +39,7 @@ class Suspect:
     reason: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Symptoms:
     """Any of these may be empty."""
 

@@ -10,6 +10,7 @@ import posixpath
 import re
 from typing import TYPE_CHECKING
 
+from agents.patterns import regex
 from agents.workspace.symbols.dialects import KOTLIN, LUA, PHP, RUBY, SCALA, SWIFT
 from agents.workspace.symbols.lookup import Target
 from agents.workspace.symbols.nodes import ancestors, contains, inside, position, previous, text_of
@@ -21,13 +22,13 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _SELVES = ("this", "$this", "self", "Self", "static")
-_PACKAGE = re.compile(r"^(?:<\?php)?[ \t]*(?:package|namespace)\s+([\w.\\]+)", re.MULTILINE)
-_IMPORT = re.compile(r"^[ \t]*(?:global )?(?:import|using|use)\s.*", re.MULTILINE)
-_HAS_BASE = re.compile(r"[:<]|\b(?:extends|implements|with)\b")
-_MIXES_IN = re.compile(r"^[ \t]+(?:include|extend|prepend|use)\s+[A-Z\\]", re.MULTILINE)
+_PACKAGE = regex(r"^(?:<\?php)?[ \t]*(?:package|namespace)\s+([\w.\\]+)", re.MULTILINE)
+_IMPORT = regex(r"^[ \t]*(?:global )?(?:import|using|use)\s.*", re.MULTILINE)
+_HAS_BASE = regex(r"[:<]|\b(?:extends|implements|with)\b")
+_MIXES_IN = regex(r"^[ \t]+(?:include|extend|prepend|use)\s+[A-Z\\]", re.MULTILINE)
 _MADE = r"(?:new\s+(\w+)|([A-Z]\w*)(?:[.:]new\b|(?=\()))(?:\((?:[^()]|\([^()]*\))*\))?"
 _REQUIRED = r"""require\s*\(?\s*["']([\w./]+)["']\s*\)?"""
-_CHANGES_THIS = re.compile(r"(?:\b(?:apply|run|build\w+|instance_e\w+)|\bwith\s*\(.*\))\s*$")
+_CHANGES_THIS = regex(r"(?:\b(?:apply|run|build\w+|instance_e\w+)|\bwith\s*\(.*\))\s*$")
 
 
 def has_bases(source: Source, name: str) -> bool:

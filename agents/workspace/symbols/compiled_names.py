@@ -8,6 +8,7 @@ import re
 from abc import ABC, abstractmethod
 from functools import cached_property
 
+from agents.patterns import regex
 from agents.workspace.symbols.lookup import Target, enclosing_name
 from agents.workspace.symbols.nodes import field, inside, position, text_of
 from agents.workspace.symbols.source import Occurrence, Source
@@ -15,11 +16,11 @@ from agents.workspace.symbols.verdicts import Verdict, agreed
 from context_loom.parsing import Symbol
 
 IMPORTS = ("use_declaration", "import_declaration", "using_declaration")
-_PACKAGE = re.compile(r"^[ \t]*package\s+([\w.]+)", re.MULTILINE)
-_GO_IMPORT = re.compile(r'^[ \t]*(?:import +)?(\w*) *"([^"\s]+)"', re.MULTILINE)
-_GO_MODULE = re.compile(r"^module\s+(\S+)", re.MULTILINE)
-_RUST_PATH = re.compile(rb"::(?!<)")
-_CRATE = re.compile(r"""^name\s*=\s*["']([\w-]+)""", re.MULTILINE)
+_PACKAGE = regex(r"^[ \t]*package\s+([\w.]+)", re.MULTILINE)
+_GO_IMPORT = regex(r'^[ \t]*(?:import +)?(\w*) *"([^"\s]+)"', re.MULTILINE)
+_GO_MODULE = regex(r"^module\s+(\S+)", re.MULTILINE)
+_RUST_PATH = regex(rb"::(?!<)")
+_CRATE = regex(r"""^name\s*=\s*["']([\w-]+)""", re.MULTILINE)
 
 
 def is_java_call(mention: Occurrence) -> bool:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from typing import TYPE_CHECKING
 
 from agents.core.errors import ToolError
+from agents.patterns import regex
 from agents.workspace.files import Workspace
 from agents.workspace.symbols.dialects import GO, PYTHON, Dialect, dialect_of
 from agents.workspace.symbols.listings import Span, listing_of, removal
@@ -27,7 +27,7 @@ from context_loom.parsing import Symbol
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_DEFAULT_IMPORT = re.compile(rb"""import(?!\s*(?:type\s*)?\{(?![^}]*default))[^"';]*["']([^"']+)""")
+_DEFAULT_IMPORT = regex(rb"""import(?!\s*(?:type\s*)?\{(?![^}]*default))[^"';]*["']([^"']+)""")
 
 
 def delete_symbol(workspace: Workspace, path: str, symbol: str) -> str:

@@ -3,12 +3,11 @@
 A position is `parent.field`, or the parent's node type alone for a child without a field.
 """
 
-from dataclasses import dataclass
-
+from agents.frozen import frozen
 from context_loom.parsing import language_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Dialect:
     name: str
     separators: frozenset[str]

@@ -2,6 +2,7 @@
 
 import re
 
+from agents.patterns import regex
 from agents.workspace.symbols.cautious_names import has_bases
 from agents.workspace.symbols.dialects import GO, JAVA, LUA, PYTHON, RUBY, RUST
 from agents.workspace.symbols.lookup import Target
@@ -9,7 +10,7 @@ from agents.workspace.symbols.member_names import LIBRARY_MEMBER, in_anonymous_c
 from agents.workspace.symbols.nodes import field, inside, text_of
 from agents.workspace.symbols.source import Occurrence
 
-_SPECIAL = re.compile(r"__\w+__|constructor")
+_SPECIAL = regex(r"__\w+__|constructor")
 _JAVA_SPECIAL = ("equals", "hashCode", "main", "toString")
 # Names that these languages or their libraries call without being told to.
 _IMPLICIT = {
@@ -22,7 +23,7 @@ _IMPLICIT = {
     "lua": r"__\w+",
     "scala": "main|apply|unapply|unapplySeq|update|map|flatMap|foreach|withFilter",
 }
-_BOUND_OUTSIDE = re.compile(r"\b(?:override|operator|extern(?:al)?|partial|actual|objc|IB\w+)\b")
+_BOUND_OUTSIDE = regex(r"\b(?:override|operator|extern(?:al)?|partial|actual|objc|IB\w+)\b")
 
 
 def name_is_fixed_externally(target: Target, references: list[Occurrence]) -> bool:

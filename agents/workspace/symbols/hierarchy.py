@@ -4,16 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from agents.patterns import regex
 from agents.workspace.symbols.dialects import PYTHON, RUST, Dialect
 
 _HEADINGS = {
-    PYTHON: re.compile(r"class +(?P<name>\w+)(?:\[[^]]*\])?(?P<bases>\([^)]*|:)"),
-    RUST: re.compile(r"impl\b(?P<bases>[^{};]{0,200})\bfor +(?P<name>\w+)"),
+    PYTHON: regex(r"class +(?P<name>\w+)(?:\[[^]]*\])?(?P<bases>\([^)]*|:)"),
+    RUST: regex(r"impl\b(?P<bases>[^{};]{0,200})\bfor +(?P<name>\w+)"),
 }
-_HEADING = re.compile(
-    r"(?:class|struct|interface|record|enum) +(?P<name>\w+)(?P<bases>[^{};]{0,300})\{"
-)
-_NOT_A_BASE = re.compile(
+_HEADING = regex(r"(?:class|struct|interface|record|enum) +(?P<name>\w+)(?P<bases>[^{};]{0,300})\{")
+_NOT_A_BASE = regex(
     r"""<[^<>]*> | \[[^][]*\] | \w+(?:\.|\ *=[\w. ]*)
     | \b(?:extends|implements|public|protected|private|virtual|final|object|ABC|Generic)\b""",
     re.VERBOSE,

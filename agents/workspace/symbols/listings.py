@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from agents.patterns import regex
 from agents.workspace.symbols.compiled_names import IMPORTS
 from agents.workspace.symbols.dialects import KOTLIN, PHP, PYTHON, SCALA, SCRIPT, C
 from agents.workspace.symbols.nodes import ancestors, field, inside, position, previous, text_of
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _IMPORT_LISTS = ("import_clause", "export_clause", "object_pattern", "use_list")
-_COMMA = re.compile(rb"[ \t]*[,;][ \t]*")
-_AFTER_ENTRY = re.compile(rb"[ \t]*,?[ \t]*(?:(?:#|//)[^\n]*)?(?:\n|\Z)")
+_COMMA = regex(rb"[ \t]*[,;][ \t]*")
+_AFTER_ENTRY = regex(rb"[ \t]*,?[ \t]*(?:(?:#|//)[^\n]*)?(?:\n|\Z)")
 
 
 class Span(NamedTuple):

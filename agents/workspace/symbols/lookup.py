@@ -2,10 +2,10 @@
 
 import posixpath
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 
 from agents.core.errors import ToolError
+from agents.frozen import frozen
 from agents.workspace.files import Workspace
 from agents.workspace.symbols.dialects import BASH, JAVA, KOTLIN, PHP, Dialect, dialect_of
 from agents.workspace.symbols.hierarchy import Hierarchy
@@ -122,7 +122,7 @@ class SymbolSearch:
         return mentions(self.workspace.root / path, name)
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     """A definition in code. `token` is the name of the first of its `symbols`."""
 

@@ -2,18 +2,19 @@
 
 import re
 
+from agents.patterns import regex
 from agents.workspace.symbols.source import Occurrence
 from context_loom.parsing import language_of
 from context_loom.parsing.components import COMPONENT_LANGUAGES, script_spans
 
 _EXPRESSION_START = {
-    "vue": re.compile(r"""(?:\{\{|\s(?:[@:]|v-(?!for|slot))[\w:.-]*=["'])\s*!?$"""),
-    "svelte": re.compile(r"(?:[=>]\s*\{|\{(?:#if|#each|:else if|@html)\s)\s*!?$"),
+    "vue": regex(r"""(?:\{\{|\s(?:[@:]|v-(?!for|slot))[\w:.-]*=["'])\s*!?$"""),
+    "svelte": regex(r"(?:[=>]\s*\{|\{(?:#if|#each|:else if|@html)\s)\s*!?$"),
 }
 # Anything else may declare the name, as a loop or an arrow function does, or use it as a key.
-_GOES_ON = re.compile(r"""[(.\[]|\s*(?:["'}?*/+<>&|-]|[=!]=|as\s)""")
-_TEXT_BEFORE = re.compile(r"(?<!=)>[^<>{}\"']*$")
-_TEXT_AFTER = re.compile(r"[^<>{}\"'=]*[<{]")
+_GOES_ON = regex(r"""[(.\[]|\s*(?:["'}?*/+<>&|-]|[=!]=|as\s)""")
+_TEXT_BEFORE = regex(r"(?<!=)>[^<>{}\"']*$")
+_TEXT_AFTER = regex(r"[^<>{}\"'=]*[<{]")
 
 
 def is_component(path: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from agents.patterns import regex
 from agents.workspace.symbols.compiled_names import is_associated, is_java_call
 from agents.workspace.symbols.dialects import JAVA, PYTHON, RUST, SCRIPT, C
 from agents.workspace.symbols.lookup import Target
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _DATA_KEYS = ("pair.key", "field_initializer.field", "field_pattern.name", "field_declaration.name")
 _IN_INTERFACES = ("method_elem.name", "method_signature.name", "function_signature_item.name")
 # An unknown receiver of one of these is as likely a list, a string or a file as the user's class.
-LIBRARY_MEMBER = re.compile(
+LIBRARY_MEMBER = regex(
     """add|append|at|begin|call|catch|clear|clone|close|concat|contains|copy|count|decode|delete
     |empty|encode|end|entries|equals|error|exists|extend|filter|find|first|flush|foreach|format
     |get|has|includes|index|insert|is_?empty|items|iter|join|keys|last|len|length|load|lock|log

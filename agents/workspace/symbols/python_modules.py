@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections import defaultdict
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from agents.patterns import regex
 from agents.workspace.symbols.lookup import SymbolSearch
 from agents.workspace.symbols.nodes import field, inside, text_of
 from agents.workspace.symbols.source import Source
@@ -16,7 +16,7 @@ from agents.workspace.symbols.source import Source
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-DOTTED = re.compile(r"\w+(?:\.\w+)*")
+DOTTED = regex(r"\w+(?:\.\w+)*")
 
 
 def import_around(node: Node) -> Node | None:

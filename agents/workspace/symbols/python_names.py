@@ -6,6 +6,7 @@ import re
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from agents.patterns import regex
 from agents.workspace.symbols.lookup import Target
 from agents.workspace.symbols.nodes import ancestors, field, inside, position, text_of
 from agents.workspace.symbols.python_modules import DOTTED, Modules, import_around
@@ -15,10 +16,10 @@ from agents.workspace.symbols.verdicts import Verdict, agreed, any_of
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_STAR_IMPORT = re.compile(r"^[ \t]*from +([\w.]+) +import +\*", re.MULTILINE)
+_STAR_IMPORT = regex(r"^[ \t]*from +([\w.]+) +import +\*", re.MULTILINE)
 _BY_STRING = ("getattr", "setattr", "hasattr", "delattr", "object")
-_FIXTURE = re.compile(r"@[\w.]*fixture\b")
-_HOLDS_VALUES = re.compile(r"[\w.]*(?:Literal|Annotated)\[")
+_FIXTURE = regex(r"@[\w.]*fixture\b")
+_HOLDS_VALUES = regex(r"[\w.]*(?:Literal|Annotated)\[")
 
 
 def in_all(mention: Occurrence) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from agents.patterns import regex
 from agents.workspace.symbols.dialects import JAVA, PYTHON, SCRIPT
 from agents.workspace.symbols.lookup import SymbolSearch
 from agents.workspace.symbols.nodes import field, position, text_of
@@ -20,19 +21,19 @@ SELVES = ("self", "this", "cls", "Self", "super", "super()", "type(self)", "self
 _ASSIGNED = ("assignment.left", "assignment_expression.left")
 _CLASS_SCOPES = ("class_definition", "class_body")
 # The class in `a.Cart`, `&Cart`, `new Cart(…)`, `NewCart(…)` and `Cart::new(…)`.
-_CLASS = re.compile(
+_CLASS = regex(
     r"""[\s:&*(]* (?:(?:new|mut|const|struct)\ +)* ["']? (?:\w+(?:\.|::(?!new\b)))*+ (\w+)""",
     re.VERBOSE,
 )
-_CLASS_NAME = re.compile(r"[A-Z][A-Z\d]*[a-z]\w*")
-_BUILT_IN = re.compile(
+_CLASS_NAME = regex(r"[A-Z][A-Z\d]*[a-z]\w*")
+_BUILT_IN = regex(
     r"""[\[{\d] | [fbr]?["'`] | (?:[\s:&]|new\ |mut\ |std::)*
     (?: dict|list|set|str|string|bytes|tuple|map|vector|vec|Vec|String\w*|Array
       | (?:Array|Linked|Hash|Tree)?(?:List|Map|Set)|JSON|console|Object|System )\b""",
     re.VERBOSE,
 )
 # In `carts[0]` and `Cart().items`, what comes first says nothing of the value.
-_DERIVED = re.compile(r"[)\]]\s*[.\[]|^[a-z_]\w*\[(?![A-Za-z])")
+_DERIVED = regex(r"[)\]]\s*[.\[]|^[a-z_]\w*\[(?![A-Za-z])")
 
 
 def is_assigned(mention: Occurrence) -> bool:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from agents.core.errors import ToolError
+from agents.frozen import frozen
 from agents.workspace.symbols.cautious_names import CautiousNames
 from agents.workspace.symbols.compiled_names import (
     CNames,
@@ -39,7 +39,7 @@ _TOP_LEVEL: dict[Dialect, Callable[[Target], Names]] = {
 _FILES_NAMED = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class References:
     names: Names
     sure: list[Occurrence]

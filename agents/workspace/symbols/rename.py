@@ -6,6 +6,7 @@ import re
 from itertools import groupby
 
 from agents.core.errors import ToolError
+from agents.patterns import regex
 from agents.workspace.files import Workspace
 from agents.workspace.language_servers.servers import SandboxFromThread
 from agents.workspace.symbols.cautious_names import CautiousNames
@@ -23,7 +24,7 @@ from agents.workspace.symbols.source import Occurrence
 from context_loom.parsing import syntax_tree
 
 # The grammars know these as keywords, though the languages allow them as names.
-_SOFT_KEYWORDS = re.compile(
+_SOFT_KEYWORDS = regex(
     "get|set|of|from|type|as|async|module|open|record|to|with|default|union|target|meta|object"
     "|string|number|symbol|any|is|global|require|requires|exports|uses|provides|when|final|item"
     "|path|block|expr|ident|literal|raw|defined"

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from agents.core.errors import ToolError
+from agents.patterns import regex
 from agents.workspace.files import Workspace
 from agents.workspace.indentation import Reindenter, indent_of
 from agents.workspace.symbols.dialects import dialect_of
@@ -18,8 +19,8 @@ from context_loom.parsing import Symbol, syntax_tree
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_FENCED = re.compile(r"\s*```\w*\n(.*)\n\s*```\s*", re.DOTALL)
-_COMMENT = re.compile(r"\s*(?://|/\*|# |-- |---)")
+_FENCED = regex(r"\s*```\w*\n(.*)\n\s*```\s*", re.DOTALL)
+_COMMENT = regex(r"\s*(?://|/\*|# |-- |---)")
 
 
 def rewrite_symbol(workspace: Workspace, path: str, symbol: str, code: str) -> None:

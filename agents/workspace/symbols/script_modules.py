@@ -6,6 +6,7 @@ import posixpath
 import re
 from typing import TYPE_CHECKING
 
+from agents.patterns import regex
 from agents.workspace.symbols.lookup import SymbolSearch
 from agents.workspace.symbols.nodes import field, inside, position, text_of
 from agents.workspace.symbols.source import Occurrence, Source
@@ -15,11 +16,11 @@ if TYPE_CHECKING:
 
 EXPORTS = ("exports", "module.exports")
 _REQUIRE = r"""(?:require|import)\(\s*["']([^"']+)["']\s*\)"""
-_LOADED = re.compile(rf"\(?(?:await\s+)?{_REQUIRE}\)?")
-_PASSED_ON = re.compile(
+_LOADED = regex(rf"\(?(?:await\s+)?{_REQUIRE}\)?")
+_PASSED_ON = regex(
     rf"""export\s*\*\s*from\s*["']([^"']+)|(?:module\.exports\s*=\s*|\.\.\.){_REQUIRE}(?![.(])"""
 )
-_SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
+_SUFFIX = regex(r"(?:\.d)?\.[cm]?[jt]sx?$")
 _SUFFIXES = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", "")
 
 

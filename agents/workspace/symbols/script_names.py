@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from agents.patterns import regex
 from agents.workspace.symbols.lookup import Target
 from agents.workspace.symbols.markup_names import is_component
 from agents.workspace.symbols.nodes import field, inside, position, text_of
@@ -23,7 +24,7 @@ from agents.workspace.symbols.verdicts import Verdict, agreed, any_of
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_IS_MODULE = re.compile(r"^[ \t]*(?:import|export)\b|\brequire\(|\bexports\b", re.MULTILINE)
+_IS_MODULE = regex(r"^[ \t]*(?:import|export)\b|\brequire\(|\bexports\b", re.MULTILINE)
 
 
 class ScriptNames:

@@ -3,12 +3,13 @@
 import posixpath
 import re
 
+from agents.patterns import regex
 from agents.workspace.symbols.lookup import Target
 from agents.workspace.symbols.nodes import inside, position, text_of
 from agents.workspace.symbols.source import Occurrence, Source
 from agents.workspace.symbols.verdicts import Verdict
 
-_STARTS_COMMAND = re.compile(rb"""(?:^|["';&|(`])[ \t]*$""")
+_STARTS_COMMAND = regex(rb"""(?:^|["';&|(`])[ \t]*$""")
 _ENDS_WORD = b"\"' ;)`\n"
 
 

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from agents.core.errors import ToolError
+from agents.patterns import regex
 from agents.workspace.indentation import indent_of
 from agents.workspace.symbols.dialects import SCALA, dialect_of
 from agents.workspace.symbols.nodes import ancestors, field, text_of
@@ -15,14 +16,14 @@ from context_loom.parsing import Symbol
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_FILE_HEADER = re.compile(r"#!|//!|/\*!|coding[:=]|copyright|licen[cs]e|go:build", re.IGNORECASE)
-_CONTAINER = re.compile(
+_FILE_HEADER = regex(r"#!|//!|/\*!|coding[:=]|copyright|licen[cs]e|go:build", re.IGNORECASE)
+_CONTAINER = regex(
     r"(?!expression_list|variable_list)(?:\w*(?:block|_body|_list)|object|preproc_(?:if|el)\w*"
     r"|statements|body_statement|compound_statement|table_constructor)"
 )
-_OPENS_BLOCK = re.compile(r":\s*(?:#.*)?$")
-_LEADING = re.compile(rb"\s*(?:(?:@|#\[).*)?")
-_TRAILING = re.compile(rb"[\s;,]*(?:(?://|/\*|#|--).*)?")
+_OPENS_BLOCK = regex(r":\s*(?:#.*)?$")
+_LEADING = regex(rb"\s*(?:(?:@|#\[).*)?")
+_TRAILING = regex(rb"[\s;,]*(?:(?://|/\*|#|--).*)?")
 
 
 def check_own_lines(path: str, text: str, symbol: Symbol) -> None:

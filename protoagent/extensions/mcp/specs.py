@@ -5,12 +5,14 @@ import os
 import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
 from agents.core.errors import ConfigError
 from agents.core.tool_selection import FIND_TOOLS
+from agents.frozen import frozen
+from agents.patterns import regex
 from protoagent.extensions.places import Places
 from protoagent.settings.files import read_text, suggest
 from protoagent.settings.schema import Mistake, amount, one_of, text
@@ -28,12 +30,12 @@ _TRANSPORT = one_of(
     "remote",
 )
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
-_VARIABLE = re.compile(r"\$\{(?:env:)?([\w:.-]+?)(?::-([^${}]*))?\}")
+_COMMENT = regex(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = regex(_STRING + r"|,(?=\s*[}\]])")
+_VARIABLE = regex(r"\$\{(?:env:)?([\w:.-]+?)(?::-([^${}]*))?\}")
 
 
-@dataclass(frozen=True)
+@frozen
 class ServerSpec:
     """A command to start, or else an address."""
 

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from agents.core.messages import ToolCall, new_call_id
+from agents.patterns import regex
 from protoagent.providers.recovery.cursor import Cursor, RawToolCall, Unreadable
 from protoagent.providers.recovery.dialects import UNKNOWN_TOOL, read_body
 from protoagent.providers.recovery.values import read_value
@@ -12,11 +13,11 @@ from protoagent.providers.recovery.xml_calls import bare_parameters
 
 CUT_OFF = "your reply was cut off inside this call. Send it again, in smaller pieces."
 
-_NAME = re.compile(r"\s*(?:functions?[.:=])?([\w.-]{1,128})", re.ASCII)
-_CALL_IN_NAME = re.compile(r"<arg_key>|[({]")
-_FENCE = re.compile(r"```(?:json)?")
-_LEFTOVERS = re.compile(r"(?:[\s}`]|</[\w:]+>|<\|\w+\|>)*+\Z")
-_NOTHING = re.compile(r"(?:null|None)?\s*\Z")
+_NAME = regex(r"\s*(?:functions?[.:=])?([\w.-]{1,128})", re.ASCII)
+_CALL_IN_NAME = regex(r"<arg_key>|[({]")
+_FENCE = regex(r"```(?:json)?")
+_LEFTOVERS = regex(r"(?:[\s}`]|</[\w:]+>|<\|\w+\|>)*+\Z")
+_NOTHING = regex(r"(?:null|None)?\s*\Z")
 
 
 def read_call(

@@ -4,14 +4,17 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-_SPACE = re.compile(r"\s*")
+from agents.frozen import frozen
+from agents.patterns import regex
+
+_SPACE = regex(r"\s*")
 
 
 class Unreadable(ValueError):
     """The text cannot be read without guessing. The message is for the model."""
 
 
-@dataclass(frozen=True)
+@frozen
 class RawToolCall:
     """A call before its name is tidied and its arguments are decoded."""
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from agents.patterns import regex
 from protoagent.providers.recovery.cursor import Cursor, RawToolCall, Unreadable
 from protoagent.providers.recovery.json_calls import CALL_KEYS, Parser, json_call, named_json
 from protoagent.providers.recovery.python_calls import python_call
@@ -74,11 +75,11 @@ LOOKAHEAD = 96
 """Characters within which the start of a call must show, white space included."""
 
 _ENDS_OF_TURN = ("<|call|>", "<|eot_id|>", "<|im_end|>")
-_OPEN = re.compile("|".join(map(re.escape, _WRAPPERS)))
-_CLOSE = re.compile("|".join(map(re.escape, [*_WRAPPERS.values(), *_ENDS_OF_TURN])))
-_FENCE = re.compile(r"```(\w*)")
-_SEPARATORS = re.compile(r"[,;]")
-_LIKELY_NAME = re.compile(
+_OPEN = regex("|".join(map(re.escape, _WRAPPERS)))
+_CLOSE = regex("|".join(map(re.escape, [*_WRAPPERS.values(), *_ENDS_OF_TURN])))
+_FENCE = regex(r"```(\w*)")
+_SEPARATORS = regex(r"[,;]")
+_LIKELY_NAME = regex(
     r"""(?:name["']?\s*[:=]\s*["']|<function=|call:|functions\.|^\[?\s*)([\w.-]+)"""
 )
 UNKNOWN_TOOL = "unknown"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from agents.patterns import regex
 from protoagent.providers.recovery.cursor import Cursor, RawToolCall
 from protoagent.providers.recovery.values import read_value
 
@@ -12,8 +13,8 @@ ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 _OTHER_KEYS = ("type", "id", "index")
 CALL_KEYS = (*NAME_KEYS, *ARGUMENT_KEYS, *_OTHER_KEYS, "tool_calls")
 
-_START = re.compile(r"\[?\s*\{")
-_FENCE_START = re.compile(r"```(?:json)?")
+_START = regex(r"\[?\s*\{")
+_FENCE_START = regex(r"```(?:json)?")
 
 Parser = Callable[[Cursor], list[RawToolCall] | None]
 

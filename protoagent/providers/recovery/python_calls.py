@@ -5,15 +5,16 @@ import json
 import re
 import warnings
 
+from agents.patterns import regex
 from protoagent.providers.recovery.cursor import Cursor, RawToolCall, Unreadable
 
-_START = re.compile(r"\[?\s*[A-Za-z_][\w.]*\(")
+_START = regex(r"\[?\s*[A-Za-z_][\w.]*\(")
 _STRING = "|".join(
     rf"{quote}(?:[^\\{quote[0]}]++|\\.|(?!{quote}){quote[0]})*+{quote}"
     for quote in ('"""', "'''", '"', "'")
 )
-_TOKEN = re.compile(rf"""(?P<string>{_STRING})|[()\[\]"']""", re.DOTALL)
-_BARE_NEWLINE = re.compile(r"(\\.)|\n", re.DOTALL)
+_TOKEN = regex(rf"""(?P<string>{_STRING})|[()\[\]"']""", re.DOTALL)
+_BARE_NEWLINE = regex(r"(\\.)|\n", re.DOTALL)
 _JSON_CONSTANTS = {"true": True, "false": False, "null": None}
 
 

@@ -5,42 +5,43 @@ from functools import cached_property
 
 from agents.core.messages import AssistantMessage
 from agents.core.model import ModelRequest
+from agents.patterns import regex
 from protoagent.providers.recovery.coercion import find_tool
 from protoagent.providers.recovery.dialects import CallGroup, squeeze
 from protoagent.providers.recovery.json_calls import ARGUMENT_KEYS
 
 _CONTEXT = 200
-_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})([^`]*)")
-_OPEN_APOSTROPHE = re.compile(r"[^\w.]?'")
-_LINE_NUMBER = re.compile(r"^[ \t]*\d+[:|│\t]", re.MULTILINE)
-_SHOWING = re.compile(
+_FENCE = regex(r"[ \t]*(`{3,}|~{3,})([^`]*)")
+_OPEN_APOSTROPHE = regex(r"[^\w.]?'")
+_LINE_NUMBER = regex(r"^[ \t]*\d+[:|│\t]", re.MULTILINE)
+_SHOWING = regex(
     r"\b(?:examples?|samples?|e\.g|for instance|such as|looks? like|like (?:this|so)|you can"
     r"|[wc]ould(?! not)|quot\w+|syntax|snippet|never|won't|not (?:run|call|execut)\w*"
     r"|do(?:n't| not)(?! need| have| see| know))\b",
     re.IGNORECASE,
 )
 # "The file contains:" reports, but "Checking what the file contains:" acts.
-_REPORTING = re.compile(
+_REPORTING = regex(
     r"^(?!.*\b(?:read|reading|check|open|inspect|see|look|search|updat|writ)(?:e|ing)?\b)"
     r".*\b(?:contains?|contents?|says|shows?|reads|holds|format|documents?)\b",
     re.IGNORECASE,
 )
-_INTENT = re.compile(
+_INTENT = regex(
     r"\b(?:I(?:'ll|’ll| will| need to| should| must|'m going to| am going to)|let me|let's)\b"
     r"(?! (?:not|never|show|quote|give|explain)\b)",
     re.IGNORECASE,
 )
 # "Adding an example:" and "Here is the new content:" announce a step, whatever else they mention.
-_ANNOUNCING = re.compile(
+_ANNOUNCING = regex(
     r"^(?:\w+,? )?(?:add|apply|call|chang|creat|delegat|edit|fix|replac|runn|try|updat|writ)ing\b"
     r"(?!.*\b(?:like|looks|works|would|is done)\b)"
     r"|^here(?:'s|’s| is) (?:the|my) (?:fix|edit|change|new|updated|fixed|corrected)\b",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"[.!?]\s+(?=[A-Z])|\n")
-_MORE_ON_LINE = re.compile(r"[ \t]*[^\s]")
-_MORE = re.compile(r"\s*\S")
-_ARGUMENT_KEY = re.compile(rf"[\"'](?:{'|'.join(ARGUMENT_KEYS)})[\"']\s*:")
+_SENTENCE_END = regex(r"[.!?]\s+(?=[A-Z])|\n")
+_MORE_ON_LINE = regex(r"[ \t]*[^\s]")
+_MORE = regex(r"\s*\S")
+_ARGUMENT_KEY = regex(rf"[\"'](?:{'|'.join(ARGUMENT_KEYS)})[\"']\s*:")
 
 
 class Prose:

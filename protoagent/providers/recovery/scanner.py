@@ -5,11 +5,12 @@ From the first thing that looks like a call, all is held until the reply is whol
 """
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from agents.core.messages import ToolCall
 from agents.core.model import ModelRequest
+from agents.frozen import frozen
+from agents.patterns import regex
 from protoagent.providers.recovery.calls import to_call
 from protoagent.providers.recovery.cursor import Cursor
 from protoagent.providers.recovery.dialects import LOOKAHEAD, Openers, read_call_group
@@ -33,14 +34,14 @@ _FRAMING = (
 )
 _MARKERS = (*_REASONING, *_LONE_CLOSERS, *_FRAMING)
 # Harmony, after a server has stripped its special tokens.
-_BARE_ANALYSIS = re.compile(r"analysis(.*?)assistant(?:final|(?=commentary))", re.DOTALL)
-_MARKER_START = re.compile(r"[<\[]")
-_MARKER_OR_CALL_START = re.compile(r"[<\[{`]|\b(?=c[ao]|to|[ct]\Z)")
-_MENTION = re.compile(r" [a-z]|[.,;:)]")
-_GAP = re.compile(r"\s*\n|[ \t]*")
+_BARE_ANALYSIS = regex(r"analysis(.*?)assistant(?:final|(?=commentary))", re.DOTALL)
+_MARKER_START = regex(r"[<\[]")
+_MARKER_OR_CALL_START = regex(r"[<\[{`]|\b(?=c[ao]|to|[ct]\Z)")
+_MENTION = regex(r" [a-z]|[.,;:)]")
+_GAP = regex(r"\s*\n|[ \t]*")
 
 
-@dataclass(frozen=True)
+@frozen
 class ScannedText:
     kind: Literal["prose", "reasoning", "calls", "earlier text was reasoning"]
     text: str = ""

@@ -10,19 +10,20 @@ import math
 import re
 from typing import Any
 
+from agents.patterns import regex
 from protoagent.providers.recovery.cursor import Cursor, Unreadable
 
 MAX_DEPTH = 64
 
-_QUOTED = re.compile(r"""\"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'""", re.DOTALL)
-_VERBATIM = re.compile(r'(<\|"\|>|<escape>)(.*?)\1', re.DOTALL)
-_ESCAPE = re.compile(r'\\u[0-9a-fA-F]{4}|\\.|"', re.DOTALL)
-_BARE_KEY = re.compile(r"[\w$-]+")
-_BARE_VALUE = re.compile(r"""(?!\.\.\.)[^,{}\[\]"'<\n]++(?=\s*[,}\]])""")
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,99})(?:\.\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
+_QUOTED = regex(r"""\"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'""", re.DOTALL)
+_VERBATIM = regex(r'(<\|"\|>|<escape>)(.*?)\1', re.DOTALL)
+_ESCAPE = regex(r'\\u[0-9a-fA-F]{4}|\\.|"', re.DOTALL)
+_BARE_KEY = regex(r"[\w$-]+")
+_BARE_VALUE = regex(r"""(?!\.\.\.)[^,{}\[\]"'<\n]++(?=\s*[,}\]])""")
+_NUMBER = regex(r"-?(?:0|[1-9]\d{0,99})(?:\.\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
 _CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
 # Only where the model itself ended the call: before a closing tag or fence, or at the very end.
-_IN_PLACE_OF_BRACE = re.compile(r"</|<\||<｜|```|\Z")
+_IN_PLACE_OF_BRACE = regex(r"</|<\||<｜|```|\Z")
 
 
 def read_value(cursor: Cursor, depth: int = 0) -> Any:

@@ -1,8 +1,9 @@
 """Calls that look like XML. They are not: values are raw text, with no escapes."""
 
 import re
-from dataclasses import dataclass
 
+from agents.frozen import frozen
+from agents.patterns import regex
 from protoagent.providers.recovery.cursor import Cursor, RawToolCall, Unreadable
 from protoagent.providers.recovery.values import read_value
 
@@ -10,7 +11,7 @@ _DSML = r"(?:[｜|]+DSML[｜|]+)?"
 _UNCLOSED = "an argument has no closing tag"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Tags:
     parameter: re.Pattern[str]
     boundary: re.Pattern[str]
@@ -46,16 +47,14 @@ _INVOKE = _tags(
     parameter=rf"<{_DSML}parameter\s+name=[\"']([\w.-]{{1,99}})[\"'][^<>]*>",
     close=rf"</{_DSML}parameter>",
 )
-_FUNCTION = re.compile(r"<function=[\"']?([\w.-]+)[\"']?>")
-_FUNCTION_END = re.compile(r"</function>|(?=</[\w:]*tool_call>|\Z)")
-_GLM_NAME = re.compile(r"([\w.-]+)\s*(?=<arg_key>|</tool_call>)")
-_GLM_END = re.compile(r"</tool_call>|\Z")
-_INVOKE_START = re.compile(rf"<{_DSML}invoke\s+name=[\"']([\w.-]+)[\"']\s*(/?)>")
-_INVOKE_END = re.compile(rf"</{_DSML}invoke>|\Z")
-_CHILD = re.compile(
-    r"<(?!tool_call>)([\w.-]+)>(.*?)</\1>(?=\s*(?:</invoke>|<[\w.-]+>|\Z))", re.DOTALL
-)
-_OBJECT = re.compile(r"\{")
+_FUNCTION = regex(r"<function=[\"']?([\w.-]+)[\"']?>")
+_FUNCTION_END = regex(r"</function>|(?=</[\w:]*tool_call>|\Z)")
+_GLM_NAME = regex(r"([\w.-]+)\s*(?=<arg_key>|</tool_call>)")
+_GLM_END = regex(r"</tool_call>|\Z")
+_INVOKE_START = regex(rf"<{_DSML}invoke\s+name=[\"']([\w.-]+)[\"']\s*(/?)>")
+_INVOKE_END = regex(rf"</{_DSML}invoke>|\Z")
+_CHILD = regex(r"<(?!tool_call>)([\w.-]+)>(.*?)</\1>(?=\s*(?:</invoke>|<[\w.-]+>|\Z))", re.DOTALL)
+_OBJECT = regex(r"\{")
 
 
 def function_tag(cursor: Cursor) -> list[RawToolCall] | None:

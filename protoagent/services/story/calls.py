@@ -2,20 +2,20 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel
 
 from agents.core.arguments import UnknownArgumentsError, own_arguments
 from agents.core.messages import ToolCall
+from agents.frozen import frozen
 from agents.tools import edit_arguments as edits
 from agents.tools.finding import Glob, ListFiles, Search
 from agents.tools.reading import ReadFile
 from agents.tools.shell_arguments import Verify
 
 
-@dataclass(frozen=True)
+@frozen
 class Verb:
     doing: str
     done: str

@@ -2,18 +2,20 @@
 
 import re
 
+from agents.patterns import regex
+
 EXCERPT_LINES = 8
 LINES_ABOVE = 2
 LONGEST_LINE = 400
 
 # The first of these that matches any line decides: a message says more than a test's name.
 _SIGNS = (
-    re.compile(r"^E {2,}\S|^\W*[\w.]*(?:Error|Exception)(?: \[\w+\])?(?::|$)|panic(?::|ked at)"),
-    re.compile(r"(?i)\b(?:error|fatal)(?:\[\w+\]| [A-Z]+\d+)?:|^\s*\d+:\d+\s+error\b"),
-    re.compile(r"^\s*(?:--- FAIL|FAIL\b|not ok\b|[✕✖×●] )|^\S+:\d+:\d+: "),
-    re.compile(r"(?i)(?<!\b0 )\b(?:errors?|failed|not found|no such|denied|cannot)\b"),
+    regex(r"^E {2,}\S|^\W*[\w.]*(?:Error|Exception)(?: \[\w+\])?(?::|$)|panic(?::|ked at)"),
+    regex(r"(?i)\b(?:error|fatal)(?:\[\w+\]| [A-Z]+\d+)?:|^\s*\d+:\d+\s+error\b"),
+    regex(r"^\s*(?:--- FAIL|FAIL\b|not ok\b|[✕✖×●] )|^\S+:\d+:\d+: "),
+    regex(r"(?i)(?<!\b0 )\b(?:errors?|failed|not found|no such|denied|cannot)\b"),
 )
-_NOISE = re.compile(
+_NOISE = regex(
     r"""\s*(?: [-~^|\s]* | ={3,}\ [a-zA-Z ]+\ ={3,}     # rules and banners
              | at\ .*(?:node:|node_modules).*            # frames in other people's code
              | (?:\#\ )?(?:duration_ms|failureType|location|type):?\ \S+   # TAP's bookkeeping

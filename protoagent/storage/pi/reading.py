@@ -3,11 +3,11 @@
 import json
 import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
 from agents.core.errors import StorageError
+from agents.frozen import frozen
 from protoagent.settings.home import log
 from protoagent.storage.pi import VERSION
 
@@ -15,7 +15,7 @@ SIZE_LIMIT = 256_000_000
 DEPTH_LIMIT = 100
 
 
-@dataclass(frozen=True)
+@frozen
 class SessionFile:
     path: Path
     header: dict[str, Any]
