@@ -13,6 +13,7 @@ from agents.core.events import PackBuilt, PackItem
 from agents.core.messages import Message, ToolResultMessage, remembered
 from agents.deck.earlier_evidence import EarlierEvidence, digests, out_of_date_note
 from agents.deck.failure_evidence import FailureEvidence, failure_evidence
+from agents.deck.gate_checks import check_goal
 from agents.deck.indexing import index_progress, ready_loom
 from agents.deck.places import Place
 from agents.deck.profiles import Profile
@@ -90,6 +91,7 @@ class EvidenceFinder:
         state = context.state
         if self.verifier is None or Capability.RUN not in state.context.permissions:
             return FailureEvidence()
+        self.verifier.begin_task(check_goal(state))
         if state.expect == "change":
             self.verifier.start_baselines()
         # The small profile's driver shows the suspects one at a time.

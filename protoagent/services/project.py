@@ -42,6 +42,7 @@ class Project:
             private=[state_dir()],
             journal=self.journal,
             background=self.background,
+            cache=state_dir() / "cache" / "checks",
         )
         self._emit, self._mcp_servers = emit, options.mcp_servers
         self._stack = AsyncExitStack()

@@ -112,7 +112,7 @@ class ChangeJudge:
             return altered_tests(failing, self.staged)
         if check.command in self.verifier.too_slow:
             return []
-        before = await self._in_sandbox(check, self._undo)
+        before = await self._baseline(check)
         if before.is_green:
             return []
         after = await self._in_sandbox(check, self.staged)
@@ -138,9 +138,13 @@ class ChangeJudge:
         seconds = self.verifier.seconds_for(check)
         return await self.verifier.runner.in_sandbox(check.command, changes, seconds)
 
+    async def _baseline(self, check: Check, selection: Selection = ALL_TESTS) -> CheckRun:
+        seconds = self.verifier.seconds_for(check)
+        return await self.verifier.runner.baseline(check.command, self._undo, seconds, selection)
+
     async def _fits_its_time(self, check: Check) -> bool:
         if check.command not in self.verifier.too_slow:
-            run = await self._in_sandbox(check, self._undo)
+            run = await self._baseline(check)
             # A test that hangs may be the very thing to fix.
             if run.ending is Ending.TIME_LIMIT and not self.goal.fixes_tests:
                 self.verifier.too_slow.add(check.command)
@@ -151,9 +155,8 @@ class ChangeJudge:
         changed = [change.path for change in (*self.written, *self.staged)]
         if not (files := await asyncio.to_thread(nearest_tests, sources, changed)):
             return None
-        nearest, seconds = Selection(files=files), self.verifier.detected_seconds
-        before = await self.verifier.runner.in_sandbox(check.command, self._undo, seconds, nearest)
-        if before.ending is Ending.TIME_LIMIT:
+        nearest = Selection(files=files)
+        if (await self._baseline(check, nearest)).ending is Ending.TIME_LIMIT:
             return None
         result = await self._rehearse(check, nearest)
         reason = result.reason or "only the tests nearest to the change ran"
@@ -161,10 +164,12 @@ class ChangeJudge:
 
     async def _rehearse(self, check: Check, selection: Selection) -> CheckResult:
         runner, seconds = self.verifier.runner, self.verifier.seconds_for(check)
-        before = await runner.in_sandbox(check.command, self._undo, seconds, selection)
+        before = await self._baseline(check, selection)
         after = await runner.in_sandbox(
             check.command, self.staged, seconds, selection, shown_by(self.emit)
         )
+        if before.recalled and self._judge(check, before, after).outcome != "passed":
+            before = await runner.in_sandbox(check.command, self._undo, seconds, selection)
         judged = self._judge(check, before, after)
         if doubt := await self._doubt(check, before, after, judged):
             required = check.strict or (self.goal.fixes_tests and judged.outcome == "failed")

@@ -65,6 +65,8 @@ class CheckRun(Record):
     """The files that had placeholders in the sandbox, and the names that those stand under."""
     executed: dict[str, Lines] = Field(default_factory=dict, exclude=True)
     """By test, in a traced run."""
+    recalled: bool = Field(default=False, exclude=True)
+    """It was read from the disk, has no output, and may be out of date."""
 
     def having(self, *outcomes: Outcome) -> list[str]:
         return [test for test, outcome in self.tests.items() if outcome in outcomes]

@@ -1,18 +1,21 @@
 """Runs a check and reads its report. A sandboxed run is made once for each state of the project."""
 
 import asyncio
+import hashlib
 import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
 from agents.core.outcome import FileChange
+from agents.workspace.checks.passed_runs import PassedRuns
 from agents.workspace.checks.recording import recorded_command
 from agents.workspace.checks.reports import read_run
 from agents.workspace.checks.results import CheckRun, Selection
-from agents.workspace.checks.snapshot import Snapshots
+from agents.workspace.checks.snapshot import Snapshots, surroundings
 from agents.workspace.checks.sources import Sources
 from agents.workspace.commands import Finished, command_argv, run_command
 from agents.workspace.sandbox import ProjectSandbox, Sandbox, SandboxJob
+from agents.workspace.sandbox.environment import sandbox_environment
 from agents.workspace.sandbox.masked_use import secret_names
 from context_loom.secrets import SecretsRule
 
@@ -34,14 +37,17 @@ class CheckRunner:
         environment: Mapping[str, str],
         secrets: SecretsRule,
         private: Sequence[Path],
+        passed: PassedRuns | None = None,
     ) -> None:
-        self.root, self.secrets = root, secrets
+        self.root, self.secrets, self._passed = root, secrets, passed
+        self.recalls = True
+        """Whether a baseline may come from an earlier process."""
         self.sandbox: Sandbox = ProjectSandbox(root, environment, secrets, private)
         # Python trusts cached bytecode if the source's size and second are unchanged.
         self.environment = {**environment, "PYTHONDONTWRITEBYTECODE": "1"}
         self._snapshots = Snapshots(root, private)
         self._waiting: list[asyncio.Task[CheckRun]] = []
-        self._runs: dict[tuple[str, str, Selection, float | None], asyncio.Task[CheckRun]] = {}
+        self._runs: dict[tuple[str, float | None], asyncio.Task[CheckRun]] = {}
 
     def sources(self, changes: Sequence[FileChange] = ()) -> Sources:
         return Sources(self.root, self.secrets, changes)
@@ -66,6 +72,19 @@ class CheckRunner:
             command, (), selection, lambda recorded, _: self.command(recorded, seconds, output)
         )
 
+    async def baseline(
+        self,
+        command: str,
+        undo: Sequence[FileChange],
+        seconds: float | None,
+        selection: Selection = ALL_TESTS,
+    ) -> CheckRun:
+        """A run to compare with. Before a `recalled` one convicts a change, ask `in_sandbox`."""
+        name = await self._name(command, undo, selection)
+        if not (made := self._ended(name)) and self._passed and self.recalls:
+            made = await asyncio.to_thread(self._passed.recall, name)
+        return made or await self._run_once(name, command, undo, seconds, selection, hidden)
+
     async def in_sandbox(
         self,
         command: str,
@@ -74,8 +93,31 @@ class CheckRunner:
         selection: Selection = ALL_TESTS,
         output: Output = hidden,
     ) -> CheckRun:
+        name = await self._name(command, changes, selection)
+        made = self._ended(name)
+        return made or await self._run_once(name, command, changes, seconds, selection, output)
+
+    async def _name(self, command: str, changes: Sequence[FileChange], selection: Selection) -> str:
+        """The same for two runs only if they are the same command, and see the same."""
+        outside = await asyncio.to_thread(surroundings, sandbox_environment(self.environment))
+        facts = command, selection, await self.digest(changes), outside
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+    def _ended(self, name: str) -> CheckRun | None:
+        """A run that ended by itself is the same under any time limit."""
+        results = (_result(task) for key, task in self._runs.items() if key[0] == name)
+        return next((made for made in results if made and made.code is not None), None)
+
+    async def _run_once(
+        self,
+        name: str,
+        command: str,
+        changes: Sequence[FileChange],
+        seconds: float | None,
+        selection: Selection,
+        output: Output,
+    ) -> CheckRun:
         """Callers that want the same run share it. It is stopped when none of them waits."""
-        digest = await self.digest(changes)
         withheld: list[str] = []
         masked: dict[str, tuple[str, ...]] = {}
 
@@ -89,19 +131,13 @@ class CheckRunner:
 
         async def run() -> CheckRun:
             made = await self._record(command, changes, selection, execute)
-            if await self.digest(changes) != digest:
+            if await self._name(command, changes, selection) != name:
                 self._runs.pop(key, None)
+            elif self._passed and not (selection.tests or selection.trace):
+                await asyncio.to_thread(self._passed.note, name, made)
             return made.model_copy(update={"withheld": tuple(withheld), "masked_files": masked})
 
-        # A run that ended by itself is the same under any time limit.
-        for (*same, _), task in self._runs.items():
-            if (
-                same == [command, digest, selection]
-                and (made := _result(task))
-                and made.code is not None
-            ):
-                return made
-        key = command, digest, selection, seconds
+        key = name, seconds
         if key not in self._runs:
             for old in [key for key, task in self._runs.items() if task.done()][:-KEPT_RUNS]:
                 del self._runs[old]
@@ -118,7 +154,7 @@ class CheckRunner:
                 await asyncio.wait([task])
 
     def forget_failures(self) -> None:
-        """Their cause may lie outside the project, where a command may have installed something."""
+        """Their cause may have been chance, or a lack outside the project that is now made good."""
         for key, task in list(self._runs.items()):
             if (made := _result(task)) and not made.is_green:
                 del self._runs[key]

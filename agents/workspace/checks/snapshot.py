@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -60,6 +60,17 @@ class Snapshots:
         if not known or known[0] != stamp or stamp == UNSETTLED:
             known = self._hashes[path] = stamp, _hash(Path(path).read_bytes())
         return known[1]
+
+
+def surroundings(environment: Mapping[str, str]) -> str:
+    """A digest of the variables, and of when a program or package on the PATH was last added."""
+    folders = [Path(name) for name in environment.get("PATH", "").split(os.pathsep) if name]
+    marks: list[object] = sorted(item for item in environment.items() if item[0] != "PWD")
+    for folder in folders:
+        with suppress(OSError):
+            packages = sorted(folder.parent.glob("lib/python3*/*-packages"))
+            marks += (path.stat().st_mtime_ns for path in (folder, *packages))
+    return _hash(ascii(marks).encode())
 
 
 def _hash(data: bytes) -> str:

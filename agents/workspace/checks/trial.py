@@ -38,17 +38,19 @@ async def try_candidate(
     seconds: float | None,
 ) -> Trial:
     """`wanted`: the tests to mend, which run first; None if the check need only get no worse."""
-    before = await runner.in_sandbox(check.command, (), seconds)
+    before = await runner.baseline(check.command, (), seconds)
     if before.code is None and not wanted:
         return Trial("unknown")
-    seconds = min(before.seconds * SLOWDOWN + GRACE_SECONDS, seconds or float("inf"))
+    bound = min(before.seconds * SLOWDOWN + GRACE_SECONDS, seconds or float("inf"))
     goal = CheckGoal(fixes_tests=wanted is not None, changes_tests=True)
     wanted, after = wanted or (), None
     if wanted and before.having("passed"):
-        after = await runner.in_sandbox(check.command, changes, seconds, Selection(tuple(wanted)))
+        after = await runner.in_sandbox(check.command, changes, bound, Selection(tuple(wanted)))
     # One that mends some of the tests may be worth keeping, so the rest run for it too.
     if after is None or after.is_green or not after.tests or fixed_tests(before, after):
-        after = await runner.in_sandbox(check.command, changes, seconds)
+        after = await runner.in_sandbox(check.command, changes, bound)
+    if before.recalled and not after.is_green:
+        before = await runner.in_sandbox(check.command, (), seconds)
     fixed, broken = fixed_tests(before, after), broken_tests(before, after, goal)
     left = [test for test in wanted if test not in fixed]
     judged = judge(replace(check, strict=False), before, after, goal)

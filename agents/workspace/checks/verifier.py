@@ -6,23 +6,29 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agents.core.events import CommandOutput, Listener, Progress
 from agents.core.outcome import FileChange
 from agents.core.state import RunState
 from agents.workspace.background import BackgroundCommands
+from agents.workspace.changes import ChangeSet
 from agents.workspace.checks import prose
 from agents.workspace.checks.check import Check, CheckGoal
 from agents.workspace.checks.detection import shown_commands, suggest_check
+from agents.workspace.checks.passed_runs import PassedRuns
 from agents.workspace.checks.results import CheckRun, Selection, masked
 from agents.workspace.checks.runner import ALL_TESTS, CheckRunner, Output
 from agents.workspace.checks.trial import Trial, try_candidate
 from agents.workspace.checks.verdict import NOT_RUNNABLE
 from agents.workspace.command_changes import FileKeeper
+from agents.workspace.files import Workspace
 from agents.workspace.journal import Journal
-from agents.workspace.sandbox import Sandbox
+from agents.workspace.sandbox import Sandbox, SandboxJob
 from context_loom.secrets import SecretsRule
+
+if TYPE_CHECKING:
+    from agents.workspace.language_servers import Diagnostic
 
 
 @dataclass
@@ -46,11 +52,18 @@ class Verifier:
     journal: Journal | None = None
     """Is told what commands change."""
     background: BackgroundCommands = field(default_factory=BackgroundCommands)
+    cache: Path | None = None
+    """The folder in which passed runs are kept for later processes."""
     _baselines: set[asyncio.Task[object]] = field(default_factory=set)
+    _diagnostics: dict[tuple[str, str], "asyncio.Task[list[Diagnostic]]"] = field(
+        default_factory=dict
+    )
+    """Of the latest candidate, by the digests of the change and of the project."""
 
     @cached_property
     def runner(self) -> CheckRunner:
-        return CheckRunner(self.root, self.environment, self.secrets, self.private)
+        passed = PassedRuns(self.cache) if self.cache else None
+        return CheckRunner(self.root, self.environment, self.secrets, self.private, passed)
 
     @cached_property
     def _files(self) -> FileKeeper:
@@ -119,10 +132,15 @@ class Verifier:
         emit(Progress(phase="checking", detail=f"{check.command} (before the change)"))
         seconds = self.detected_seconds / 2 if selection.trace else self.seconds_for(check)
         if await self.can_rehearse():
-            return await self.runner.in_sandbox(check.command, (), seconds, selection)
+            return await self.runner.baseline(check.command, (), seconds, selection)
         if check.detected:
             return None
         return await self.runner.on_project(check.command, seconds, selection=selection)
+
+    def begin_task(self, goal: CheckGoal) -> None:
+        """An earlier task's failures excuse none in this one, and a user who sees one is right."""
+        self.runner.forget_failures()
+        self.runner.recalls = not goal.fixes_tests
 
     def start_baselines(self) -> None:
         """Have them ready by the time that the model has a change. `stop` ends what is left."""
@@ -130,16 +148,37 @@ class Verifier:
         async def run_all() -> None:
             for check in await self.checks_for():
                 if check.command not in self.too_slow and await self.can_rehearse():
-                    await self.runner.in_sandbox(check.command, (), self.seconds_for(check))
+                    run = await self.runner.baseline(check.command, (), self.seconds_for(check))
+                    if run.recalled:
+                        # The rehearsal then finds the project's copy made.
+                        await self.sandbox.run(SandboxJob("true"))
 
         self._baselines.add(asyncio.create_task(run_all()))
 
     async def stop(self) -> None:
         await self.background.close()
-        tasks, self._baselines = self._baselines, set()
+        tasks = [*self._baselines, *self._diagnostics.values()]
+        self._baselines, self._diagnostics = set(), {}
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def new_errors(self, change: ChangeSet) -> "list[Diagnostic]":
+        """What a language server finds. For a candidate, it has looked while the tests ran."""
+        key = (change.digest, await self.runner.digest()) if self._diagnostics else ("", "")
+        return await (self._diagnostics.pop(key, None) or self._find_errors(change))
+
+    async def _find_errors(self, change: ChangeSet) -> "list[Diagnostic]":
+        from agents.workspace.language_servers import new_errors
+
+        return await new_errors(Workspace(self.root, self.secrets, {}), self.sandbox, change)
+
+    async def _start_diagnostics(self, change: ChangeSet) -> None:
+        key = change.digest, await self.runner.digest()
+        if key not in self._diagnostics:
+            for task in self._diagnostics.values():
+                task.cancel()
+            self._diagnostics = {key: asyncio.create_task(self._find_errors(change))}
 
     async def try_change(
         self,
@@ -153,6 +192,8 @@ class Verifier:
             c for c in await self.checks_for(changes) if not check or c.command != check.command
         ]
         trial = Trial("unknown")
+        if others and not check:
+            await self._start_diagnostics(ChangeSet.of(changes))
         for one in [*filter(None, [check]), *others] if await self.can_rehearse() else ():
             emit(Progress(phase="checking", detail=f"{one.command} (a candidate)"))
             wanted = failing if one is check else None

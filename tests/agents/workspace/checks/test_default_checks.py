@@ -8,7 +8,8 @@ import pytest
 from support.sandbox import needs_sandbox
 
 from agents.core.outcome import FileChange
-from agents.workspace.checks import Check, Verifier
+from agents.workspace.changes import ChangeSet
+from agents.workspace.checks import Check, CheckGoal, Verifier
 from agents.workspace.checks.detection import suggest_check
 from agents.workspace.checks.judging import ChangeJudge
 from agents.workspace.checks.sources import Sources
@@ -83,6 +84,106 @@ async def test_a_candidates_run_serves_as_the_rehearsal_and_as_the_next_baseline
     (tmp_path / "a.py").write_bytes(change.after)
     await verifier.baseline(Check("true"), ignore)
     assert [len(job.changes) for job in verifier.sandbox.jobs] == [0, 1]
+
+
+async def test_a_candidates_errors_are_those_of_the_project_as_it_is_when_they_are_asked_for(
+    tmp_path,
+):
+    (tmp_path / "lib.py").write_text("def old(): ...\n")
+    verifier = with_fake_sandbox(tmp_path, Finished(0, "", 1))
+    change = creating("a.py", "from lib import new\n")
+    for text, errors in (("def old(): ...\n", 1), ("def new(): ...\n", 0)):
+        await verifier.try_change([change], ignore)
+        (tmp_path / "lib.py").write_text(text)
+        assert len(await verifier.new_errors(ChangeSet.of([change]))) == errors
+    await verifier.stop()
+
+
+PASSED, FAILED = Finished(0, "3 passed", 1), Finished(1, "FAILED test_a.py::test_a\n1 failed", 1)
+
+
+@pytest.fixture
+def process(tmp_path):
+    """Makes a verifier as a new process would, whose sandbox gives this result."""
+    (root := tmp_path / "project").mkdir()
+    (tmp_path / "tools/lib/python3.12/site-packages").mkdir(parents=True)
+    (tmp_path / "tools/bin").mkdir()
+
+    def make(finished):
+        environment = {"PATH": str(tmp_path / "tools/bin")}
+        verifier = Verifier(root, environment, 60, [Check("t")], cache=tmp_path / "cache")
+        verifier.runner.sandbox = FakeSandbox(finished)
+        return verifier
+
+    return make
+
+
+async def baseline_runs(verifier):
+    await verifier.baseline(Check("t"), ignore)
+    return len(verifier.sandbox.jobs)
+
+
+async def test_a_passed_baseline_serves_a_later_process_and_is_kept_without_its_output(
+    process, tmp_path
+):
+    await baseline_runs(process(Finished(0, "printed-by-a-test", 1)))
+    assert all("printed" not in file.read_text() for file in (tmp_path / "cache").iterdir())
+    later = process(PASSED)
+    result = await ChangeJudge(later, ignore, staged=[creating("a", "")]).rehearse(Check("t"))
+    assert (result.outcome, [len(job.changes) for job in later.sandbox.jobs]) == ("passed", [1])
+
+
+@pytest.mark.parametrize("first", [FAILED, Finished(None, "", 60, Ending.TIME_LIMIT)])
+async def test_a_baseline_that_did_not_pass_is_not_kept(process, first):
+    await baseline_runs(process(first))
+    assert await baseline_runs(process(PASSED)) == 1
+
+
+@pytest.mark.parametrize("path", ["project/a.py", "tools/lib/python3.12/site-packages/new.py"])
+async def test_a_new_file_or_package_ends_a_kept_baseline(process, tmp_path, path):
+    os.utime((tmp_path / path).parent, (1, 1))
+    await baseline_runs(process(PASSED))
+    (tmp_path / path).touch()
+    assert await baseline_runs(process(PASSED)) == 1
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", '{"code": 0', '{"code": 1, "output": "", "seconds": 1}']
+)
+async def test_a_damaged_kept_baseline_is_run_again(process, tmp_path, text):
+    await baseline_runs(process(PASSED))
+    next((tmp_path / "cache").iterdir()).write_text(text)
+    assert [await baseline_runs(process(PASSED)) for _ in range(2)] == [1, 0]
+
+
+async def test_a_kept_baseline_is_never_a_result_and_convicts_no_change(process):
+    for staged in ([], [creating("a", "")]):
+        await baseline_runs(process(PASSED))
+        result = await ChangeJudge(process(FAILED), ignore, staged=staged).rehearse(
+            Check("t", detected=True)
+        )
+        assert result.outcome not in ("passed", "failed")
+    await baseline_runs(process(PASSED))
+    assert (await process(FAILED).try_change(staged, ignore)).outcome == "passed"
+
+
+async def test_a_request_about_failing_tests_gets_a_fresh_baseline(process):
+    await baseline_runs(process(PASSED))
+    (later := process(FAILED)).begin_task(CheckGoal(fixes_tests=True))
+    assert not (await later.baseline(Check("t"), ignore)).is_green
+
+
+async def test_one_tasks_failing_baseline_excuses_nothing_in_the_next(process):
+    await baseline_runs(verifier := process(FAILED))
+    verifier.begin_task(CheckGoal())
+    assert await baseline_runs(verifier) == 2
+
+
+async def test_only_the_newest_baselines_are_kept(process, tmp_path, monkeypatch):
+    monkeypatch.setattr("agents.workspace.checks.passed_runs.MOST_RUNS", 2)
+    for command in "abc":
+        await process(PASSED).baseline(Check(command), ignore)
+    assert len(list((tmp_path / "cache").iterdir())) == 2
 
 
 @pytest.mark.parametrize("ending", [Ending.NOT_STARTED, Ending.MEMORY_CAP])
