@@ -71,3 +71,5 @@ class ModelRequest:
     effort: Effort | None = None
     """How hard to reason. With None, a short or constrained reply gets "off", and any other
     gets the model's default."""
+    examples: int = 0
+    """How many of the first messages are the same in every run, so that an engine may keep them."""

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from agents.core.errors import ProviderError
 from agents.core.events import Listener, Notice, Progress
@@ -17,11 +17,14 @@ from protoagent.providers.endpoints import Endpoint, find_endpoints, split_spec
 from protoagent.providers.facts import ModelFacts
 from protoagent.providers.failures import Loading
 from protoagent.providers.fallbacks import FallbackProvider, next_working
-from protoagent.providers.presets import EMBEDDED, Preset
+from protoagent.providers.presets import EMBEDDED
 from protoagent.providers.probed import probed_profile
 from protoagent.providers.recovery.provider import RecoveringProvider
 from protoagent.providers.retries import RetryingProvider
 from protoagent.settings.config import Config
+
+if TYPE_CHECKING:
+    from protoagent.providers.embedded.engine import Engine
 
 _LOADING_POLL_SECONDS = 0.5
 
@@ -42,21 +45,29 @@ async def connect(
     if settings := config.providers.get(provider):
         window = window or settings.window
     async with AsyncExitStack() as stack:
+        engine = None
         if provider == EMBEDDED and not base_url:
-            endpoint, window = await _start_embedded(name, window, emit, stack)
+            engine = await _start_embedded(name, window, emit, stack)
+            client, window = engine.client, engine.window
         else:
             served = "llamacpp" if provider == EMBEDDED else provider
             endpoints = find_endpoints(served, config, base_url)
-            endpoint = await _once_loaded(lambda: _locate(endpoints), name, emit)
-        client = await stack.enter_async_context(aclosing(Client(endpoint)))
+            located = await _once_loaded(lambda: _locate(endpoints), name, emit)
+            client = await stack.enter_async_context(aclosing(Client(located)))
         facts = await _once_loaded(lambda: _describe(client, name, window, emit), name, emit)
         facts = replace(facts, probed_profile=probed_profile(f"{provider}/{name}"))
         if facts.warning:
             emit(Notice(text=facts.warning))
         elif not facts.window:
-            assumed = f"Assuming a window of {endpoint.preset.window:,} tokens for {name}"
+            assumed = f"Assuming a window of {client.endpoint.preset.window:,} tokens for {name}"
             emit(Notice(text=f"{assumed}, as no source gives it. Pass --window to set it."))
-        adapter = (await asyncio.to_thread(adapter_type, endpoint.api))(client, facts)
+        adapter: Adapter
+        if engine:
+            from protoagent.providers.embedded.adapter import EmbeddedChat
+
+            adapter = EmbeddedChat(engine, facts)
+        else:
+            adapter = (await asyncio.to_thread(adapter_type, client.endpoint.api))(client, facts)
         stack.push_async_callback(adapter.aclose)
         yield RecoveringProvider(RetryingProvider(adapter), tools_as_text=facts.tools_as_text)
 
@@ -97,15 +108,15 @@ def download_reporter(emit: Listener) -> Callable[[str, int, int], None]:
 
 async def _start_embedded(
     name: str, window: int | None, emit: Listener, stack: AsyncExitStack
-) -> tuple[Endpoint, int]:
-    from protoagent.providers.embedded import resolve, serve
+) -> "Engine":
+    from protoagent.providers.embedded import resolve
+    from protoagent.providers.embedded.engine import Engine
 
     path = await resolve(name, download_reporter(emit))
     emit(Progress(phase="loading", detail=name))
-    server = await stack.enter_async_context(serve(path, window))
-    preset = Preset(remedy="It has stopped, perhaps for lack of memory. Try a smaller --window.")
-    endpoint = Endpoint(EMBEDDED, "chat", f"{server.base_url}/v1", server.api_key, preset)
-    return endpoint, server.window
+    engine = await stack.enter_async_context(aclosing(Engine(path, window)))
+    await engine.start(emit)
+    return engine
 
 
 async def _locate(endpoints: list[Endpoint]) -> Endpoint:

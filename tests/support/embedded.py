@@ -6,7 +6,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from protoagent.providers.embedded import ModelUnavailable, resolve, serve
+from protoagent.providers.embedded import ModelUnavailable, resolve
+from protoagent.providers.embedded.server import serve
 
 TINY_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

@@ -7,15 +7,12 @@ from protoagent.providers.embedded.models import (
     is_downloaded,
     resolve,
 )
-from protoagent.providers.embedded.server import EngineServer, serve
 
 __all__ = [
     "EngineError",
-    "EngineServer",
     "ModelUnavailable",
     "ProgressCallback",
     "downloaded",
     "is_downloaded",
     "resolve",
-    "serve",
 ]

@@ -22,9 +22,13 @@ _SYSTEM_VARIABLES = (
     *("PATH", "HOME", "USERPROFILE", "APPDATA", "SYSTEMROOT", "TMP", "TEMP", "LANG", "LC_"),
     *("XDG_", "LD_LIBRARY_PATH", "DYLD_", "PYTHONHOME", "PYTHONUSERBASE", "COVERAGE_"),
 )
-# By default OpenMP's threads spin for milliseconds while they wait for each other. When another
-# program takes one of the cores, that more than halves the model's speed.
-_DEFAULT_VARIABLES = {"GOMP_SPINCOUNT": "2000"}
+_DEFAULT_VARIABLES = {
+    # By default OpenMP's threads spin for milliseconds while they wait for each other. When
+    # another program takes one of the cores, that more than halves the model's speed.
+    "GOMP_SPINCOUNT": "2000",
+    # With huge pages, the gigabytes that a model allocates are quicker to fill and to free.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
 _LOG_LINES = 8
 
 

@@ -1,16 +1,17 @@
-"""The script that runs llama.cpp's server. It imports nothing of ProtoAgent."""
+"""The script that runs the wheel's llama.cpp server. It imports nothing of ProtoAgent."""
 
 import json
 import os
 import sys
 import threading
-from http.client import HTTPConnection
 from typing import Any
 
 import xllamacpp as llama
 
 
-def configure(path: str, window: int, threads: int | None, api_key: str) -> Any:
+def configure(
+    path: str, window: int, threads: int | None, api_key: str, slots: str, draft: list[int]
+) -> Any:
     params = llama.CommonParams()
     params.model.path = path
     params.hostnames = ["127.0.0.1"]
@@ -25,29 +26,19 @@ def configure(path: str, window: int, threads: int | None, api_key: str) -> Any:
     params.cache_prompt = True
     # Roles take turns in the one slot. This keeps the prompt of each for when it comes back.
     params.cache_ram_mib = 2048
+    params.slot_save_path = slots
     params.warmup = False
     # Fitting shares the layers between GPU and CPU by a trial load, a second wasted with no GPU.
     params.fit_params = _has_gpu()
     if threads:
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
-    # An edit mostly repeats the code in its prompt, so guess that it does and verify in one batch.
-    # On a CPU a wrong guess costs real time, hence the short drafts.
     params.speculative.types = [llama.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
-    params.speculative.ngram_simple.size_n = 3
-    params.speculative.ngram_simple.size_m = 7
+    params.speculative.ngram_simple.size_n, params.speculative.ngram_simple.size_m = draft
     return params
 
 
 def _has_gpu() -> bool:
     return any(device["type"].name.endswith("GPU") for device in llama.get_device_info())
-
-
-def _describe(base_url: str, api_key: str) -> dict[str, Any]:
-    connection = HTTPConnection(base_url.removeprefix("http://"))
-    connection.request("GET", "/v1/models", headers={"Authorization": f"Bearer {api_key}"})
-    meta = json.load(connection.getresponse())["data"][0]["meta"]
-    connection.close()
-    return {"base_url": base_url, "parameters": meta["n_params"], "window": meta["n_ctx"]}
 
 
 def _exit_when_input_closes() -> None:
@@ -71,7 +62,7 @@ def main() -> None:
         server = llama.Server(configure(**order))
     except RuntimeError:
         sys.exit(1)  # The reason is in the log, and the exception adds nothing to it.
-    print(json.dumps(_describe(server.listening_address, order["api_key"])), file=replies)
+    print(json.dumps({"base_url": server.listening_address}), file=replies)
     replies.flush()
     watcher.join()
 

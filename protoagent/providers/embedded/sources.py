@@ -118,8 +118,13 @@ def hub_cache() -> Path:
     return _cache("HF_HUB_CACHE", "hub")
 
 
+def assets_folder() -> Path:
+    """What ProtoAgent derives from models is kept beside the hub's cache."""
+    return _cache("HF_ASSETS_CACHE", "assets") / "protoagent"
+
+
 def _converted(key: str) -> Path:
-    return _cache("HF_ASSETS_CACHE", "assets") / "protoagent" / key / "gguf" / _CONVERTED_FILE
+    return assets_folder() / key / "gguf" / _CONVERTED_FILE
 
 
 def _cache(variable: str, folder: str) -> Path:

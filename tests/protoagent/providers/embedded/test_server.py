@@ -9,14 +9,15 @@ import pytest
 from support.embedded import TINY_MODEL
 from tokenizers import Tokenizer
 
-from protoagent.providers.embedded import EngineError, ModelUnavailable, serve
+from protoagent.providers.embedded import EngineError, ModelUnavailable
 from protoagent.providers.embedded.child import spawn
+from protoagent.providers.embedded.server import serve, window_for
 from protoagent.providers.embedded.server_process import configure
 from protoagent.providers.embedded.sources import locate
 
 PARENT = """
 import asyncio, pathlib, signal, sys
-from protoagent.providers.embedded import serve
+from protoagent.providers.embedded.server import serve
 
 async def main():
     async with serve(pathlib.Path(sys.argv[1]), 256) as server:
@@ -53,7 +54,6 @@ def test_a_converted_model_answers_and_reuses_its_prompt(tiny_server):
     )
     assert "Paris" in first["choices"][0]["message"]["content"]
     assert second["timings"]["prompt_n"] == 1
-    assert (tiny_server.parameters, tiny_server.window) == (134_515_008, 2048)
 
 
 @pytest.mark.real_model
@@ -80,8 +80,9 @@ def test_the_server_is_on_loopback_and_wants_its_key(tiny_server):
 
 @pytest.mark.real_model
 async def test_the_window_stops_at_the_trained_length_and_the_server_at_the_blocks_end(tiny_gguf):
-    async with serve(tiny_gguf, 1_000_000) as server:
-        assert server.window == 8192
+    assert window_for(tiny_gguf, 1_000_000) == 8192
+    async with serve(tiny_gguf, 256) as server:
+        assert await is_listening(server.base_url)
     assert not await is_listening(server.base_url)
 
 
@@ -105,7 +106,7 @@ async def test_the_server_outlives_ctrl_c_but_not_a_killed_parent(tiny_gguf):
 
 
 def test_the_server_runs_no_more_threads_than_it_is_allowed_cores():
-    params = configure("model.gguf", 256, 3, "key")
+    params = configure("model.gguf", 256, 3, "key", "", [4, 7])
     assert params.cpuparams.n_threads == params.cpuparams_batch.n_threads == 3
 
 
@@ -128,14 +129,13 @@ async def test_a_child_that_does_not_leave_is_killed():
 async def test_a_failure_to_start_quotes_the_log_and_keeps_it_off_the_terminal(tmp_path, capfd):
     (file := tmp_path / "cut.gguf").write_bytes(b"GGUF\x03\0\0\0")
     with pytest.raises(EngineError, match=r"(?s)could not load.*failed to load model"):
-        async with serve(file):
+        async with serve(file, 256):
             pass
     assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize(("name", "reason"), [("page.gguf", "not a GGUF"), ("gone", "Cannot read")])
-async def test_a_file_that_is_no_model_is_refused(tmp_path, name, reason):
+def test_a_file_that_is_no_model_is_refused(tmp_path, name, reason):
     (tmp_path / "page.gguf").write_text("<html>")
     with pytest.raises(ModelUnavailable, match=reason):
-        async with serve(tmp_path / name):
-            pass
+        window_for(tmp_path / name, None)
