@@ -1,10 +1,11 @@
 """Which model serves which role, and the connections to them."""
 
 import asyncio
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 
 from agents.core.errors import ConfigError
-from agents.core.events import Listener
+from agents.core.events import Listener, Progress, RunEvent
 from agents.core.model import ModelInfo
 from agents.core.protocols import Provider
 from agents.deck.roles import Role
@@ -17,7 +18,8 @@ class ModelConnections:
     def __init__(self, options: Options, config: Config, emit: Listener) -> None:
         self.spec = options.model or config.model
         self.by_role = dict(config.models)
-        self._config, self._emit = config, emit
+        self._config, self._listener = config, emit
+        self._watchers: list[Listener] = []
         self._window = options.window or config.window
         # An address holds for the provider that it was given with. Another's key must not go there.
         self._addresses = {_provider(self.spec or "compatible"): options.base_url}
@@ -46,6 +48,34 @@ class ModelConnections:
         for spec in dict.fromkeys([self.spec, *map(self.spec_for, roles)]):
             await self._connect(spec or self.spec)
 
+    async def connect_within(
+        self, seconds: float, roles: Sequence[Role], while_loading: Callable[[], None]
+    ) -> float:
+        """As `connect`, or raises TimeoutError. Returns the seconds taken, a download's aside.
+
+        `while_loading` is called once, if a model has to be loaded.
+        """
+        clock, has_loaded = asyncio.get_running_loop().time, False
+        started = clock()
+
+        def watch(event: RunEvent) -> None:
+            nonlocal started, has_loaded
+            phase = event.phase if isinstance(event, Progress) else None
+            if phase == "downloading" and not deadline.expired():
+                started = clock()
+                deadline.reschedule(started + seconds)
+            elif phase == "loading" and not has_loaded:
+                has_loaded = True
+                while_loading()
+
+        async with asyncio.timeout(seconds) as deadline:
+            self._watchers.append(watch)
+            try:
+                await self.connect(*roles)
+            finally:
+                self._watchers.remove(watch)
+        return clock() - started
+
     async def switch(self, spec: str, role: str | None = None) -> None:
         """Use another model, or else a fallback, from the next run on. On failure, keep the old."""
         if self._stand_in(spec):
@@ -65,6 +95,10 @@ class ModelConnections:
     async def close(self) -> None:
         while self._open:
             await self._open.popitem()[1][1].aclose()
+
+    def _emit(self, event: RunEvent) -> None:
+        for listener in (self._listener, *self._watchers):
+            listener(event)
 
     def _stand_in(self, spec: str) -> str | None:
         """The fallback that has taken this model's place, if one has."""

@@ -1,9 +1,8 @@
 """Taking one run to its end: its models, its deck, its recording and its events."""
 
 import asyncio
-import time
 
-from agents.core.actions import CapabilityPolicy
+from agents.core.actions import Capability, CapabilityPolicy
 from agents.core.errors import ConfigError, ProtoAgentError
 from agents.core.events import Listener, ModelRequested, Notice, PackBuilt, RunEvent, RunFinished
 from agents.core.lifecycle import execute
@@ -15,6 +14,7 @@ from agents.core.state import RunState, budget_message
 from agents.deck.assembly import Deck, roles_for_lead
 from agents.deck.planning import with_plan
 from agents.deck.profiles import Profile, choose_profile
+from agents.deck.request.reading import may_want_a_change
 from agents.tools.outside import OutsideReading
 from protoagent.services import history
 from protoagent.services.changes import undo_messages
@@ -67,11 +67,12 @@ class RunExecutor:
         approver: Approver | None,
         steering: list[UserMessage],
     ) -> RunReport:
-        seconds, started = state.context.budget.seconds, time.monotonic()
+        seconds = state.context.budget.seconds
+        roles = roles_for_lead(state.lead, self._project.extensions)
         try:
-            async with asyncio.timeout(seconds - state.receipt.seconds):
-                await self._models.connect(*roles_for_lead(state.lead, self._project.extensions))
-            state.receipt.seconds += time.monotonic() - started
+            state.receipt.seconds += await self._models.connect_within(
+                seconds - state.receipt.seconds, roles, lambda: self._get_ready(state)
+            )
         except TimeoutError:
             reason = f"{budget_message(seconds, 'seconds')} The model was not ready by then."
             return self._end_unstarted(state, Status.INCOMPLETE, reason)
@@ -83,7 +84,7 @@ class RunExecutor:
             self._end_unstarted(state, Status.CANCELLED)
             raise
         if not state.frames:
-            lead = roles_for_lead(state.lead, self._project.extensions)[0]
+            lead = roles[0]
             model, small = (
                 self._models.provider_for(lead).info,
                 self.deck().profile_of(lead) is Profile.SMALL,
@@ -108,6 +109,13 @@ class RunExecutor:
             loop = with_plan(self.deck().assemble(state, ports), self._project.loom)
             loop.run.steering = steering
             return await execute(loop)
+
+    def _get_ready(self, state: RunState) -> None:
+        """Start what the run will wait for, while its model loads."""
+
+        may_change = state.expect == "change" if state.expect else may_want_a_change(state.request)
+        if may_change and not state.frames and Capability.RUN in state.context.permissions:
+            self._project.verifier().start_baselines()
 
     def _end_unstarted(self, state: RunState, status: Status, reason: str = "") -> RunReport:
         finished = RunFinished(
