@@ -3,7 +3,8 @@
     python benchmarks/speed.py PROJECT [--pi PATH] [--repeats N]
 
 It works on a copy of PROJECT, made a git repository, with state folders of its own. Times are
-medians of warm launches, taken in turns so that both programs meet the same noise.
+medians of warm launches, taken in turns so that both programs meet the same noise. Where the system
+can, they and their children are held to one core.
 """
 
 import argparse
@@ -96,6 +97,7 @@ class Launch:
     output: str
     seconds: float
     to_first_request: float
+    after_last_request: float
     megabytes: float
     requests: list[Body]
 
@@ -148,7 +150,8 @@ class Bench:
             if process.returncode:
                 sys.exit(f"{command} failed:\n{printed[-1000:]}{errors.read()[-2000:]}")
         megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        return Launch(printed, end - start, min(arrivals, default=end) - start, megabytes, requests)
+        first, last = min(arrivals, default=end), max(arrivals, default=end)
+        return Launch(printed, end - start, first - start, end - last, megabytes, requests)
 
     def run(self, task: Task, *options: str) -> Launch:
         command = [PROTOAGENT, "run", task.request, *self.model, "--approve", "edits", "--json"]
@@ -207,14 +210,16 @@ def _compact(value: object) -> str:
 def launch_rows(bench: Bench, repeats: int) -> Iterator[list[str]]:
     yield ["", "ProtoAgent", "pi", "Ratio"]
     cold = bench.run(LAUNCH)
-    rounds = []
+    rounds, small = [], []
     for _ in range(repeats + 1):
         ours = bench.run(LAUNCH), bench.launch([PROTOAGENT, "--version"])
         theirs = [(bench.run_pi(pi), bench.launch([pi, "--version"])) for pi in [bench.pi] if pi]
         rounds.append([ours, *theirs])
+        small.append(bench.run(LAUNCH, "--profile", "small").to_first_request)
     programs = list(zip(*rounds[1:], strict=True))
     for name, style, measure in (
         ("Launch to first request", "{:.2f} s", lambda run, _: run.to_first_request),
+        ("Last reply to exit", "{:.2f} s", lambda run, _: run.after_last_request),
         ("Peak memory", "{:.0f} MB", lambda run, _: run.megabytes),
         ("`--version`", "{:.2f} s", lambda _, version: version.seconds),
         ("Lead's prompt and schemas", "{:,.0f} chars", lambda run, _: fixed_size(run.requests[0])),
@@ -222,6 +227,7 @@ def launch_rows(bench: Bench, repeats: int) -> Iterator[list[str]]:
         figures = [median(measure(*pair) for pair in program) for program in programs]
         ratio = [f"{figures[0] / figures[1]:.2f}"] if bench.pi else []
         yield [name, *map(style.format, figures), *ratio]
+    yield ["Launch to first request, `small`", f"{median(small[1:]):.2f} s"]
     (pack,) = ours[0].events("pack_built")
     yield ["Evidence in that request", f"{pack['tokens']:,} tokens"]
     yield ["First launch, with no index", f"{cold.to_first_request:.2f} s"]
@@ -260,16 +266,28 @@ def print_table(rows: Iterator[list[str]]) -> None:
     print(flush=True)
 
 
+def hold_children_to_one_core() -> None:
+    """They inherit this thread's cores. The server's threads, started earlier, keep them all."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    else:
+        print("This system cannot hold a program to one core, so both use all.\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time ProtoAgent beside pi.")
     parser.add_argument("project", type=Path, help="a source tree, which is left as it is")
     parser.add_argument("--pi", default=shutil.which("pi"), help="pi's command; default: on PATH")
     parser.add_argument("--repeats", type=int, default=7, help="launches of each; default: 7")
+    parser.add_argument("--launch-only", action="store_true", help="print only the first table")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ModelServer() as server:
+        hold_children_to_one_core()
         bench = Bench(arguments.project, Path(scratch).resolve(), server, arguments.pi)
-        for rows in (launch_rows(bench, arguments.repeats), size_rows(bench), deck_rows(bench)):
-            print_table(rows)
+        print_table(launch_rows(bench, arguments.repeats))
+        if not arguments.launch_only:
+            print_table(size_rows(bench))
+            print_table(deck_rows(bench))
 
 
 if __name__ == "__main__":

@@ -11,8 +11,6 @@ from agents.frozen import frozen
 from agents.workspace.checks import Verifier
 from agents.workspace.checks.verdict import listed
 from agents.workspace.files import Workspace
-from agents.workspace.suspects import diagnose
-from agents.workspace.suspects.frames import frames_in
 from context_loom import Loom
 from context_loom.tokens import estimate_tokens
 
@@ -36,6 +34,8 @@ async def failure_evidence(
     state = context.state
     if not (check_goal(state).fixes_tests or _has_traceback(state.request, verifier)):
         return FailureEvidence()
+    from agents.workspace.suspects import diagnose
+
     diagnosis = await diagnose(verifier, loom, state.request, context.emit)
     parts, items = [], []
     if diagnosis.check:
@@ -58,4 +58,8 @@ async def failure_evidence(
 
 def _has_traceback(request: str, verifier: Verifier) -> bool:
     """A place such as `app.py:12` within a sentence is no traceback."""
-    return "\n" in request.strip() and bool(frames_in(request, verifier.runner.sources().paths))
+    if "\n" not in request.strip():
+        return False
+    from agents.workspace.suspects.frames import frames_in
+
+    return bool(frames_in(request, verifier.runner.sources().paths))

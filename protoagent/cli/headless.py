@@ -1,6 +1,7 @@
 """A session driven from the command line, from its opening to its exit code."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -12,7 +13,7 @@ from agents.core.events import RunEvent, RunFinished
 from agents.core.outcome import Status
 from agents.core.report import RunReport
 from protoagent.cli.printer import JsonPrinter, Printer
-from protoagent.cli.terminal import TerminalUser
+from protoagent.services.consent import User
 from protoagent.services.options import Options
 from protoagent.services.session import Session
 from protoagent.settings.config import load_config
@@ -30,6 +31,7 @@ Job = Callable[[Session], Awaitable[RunReport | None]]
 
 
 def drive(options: Options, as_json: bool, job: Job) -> int:
+    gc.freeze()  # What has been imported stays, so no collection need look at it.
     output = JsonPrinter() if as_json else Printer()
     try:
         report = asyncio.run(_drive(_with_model(options), output, job))
@@ -72,7 +74,13 @@ async def _drive(options: Options, output: Printer, job: Job) -> RunReport | Non
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
             task.cancel()
 
-    at_terminal = sys.stdin and sys.stdin.isatty()
-    user = TerminalUser(shows_actions=isinstance(output, JsonPrinter)) if at_terminal else None
-    async with Session(options, listener, user) as session:
+    async with Session(options, listener, _user(output)) as session:
         return await job(session)
+
+
+def _user(output: Printer) -> User | None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        return None
+    from protoagent.cli.terminal import TerminalUser
+
+    return TerminalUser(shows_actions=isinstance(output, JsonPrinter))

@@ -8,6 +8,7 @@ from pathlib import Path
 import typer
 
 from protoagent.cli.options import Cwd, Json
+from protoagent.cli.run import resume
 from protoagent.cli.sessions import Everywhere, IdOrLatest
 
 app = typer.Typer(help="List, show, replay and resume runs.", no_args_is_help=True)
@@ -50,3 +51,6 @@ def replay(id: IdOrLatest = None, as_json: Json = False, cwd: Cwd = Path()) -> N
         listener(last)
     if last is None or last.type != "run_finished":
         say("The record ends here: this run has not finished.", "yellow")
+
+
+app.command()(resume)

@@ -18,7 +18,6 @@ from agents.workspace.checks.detection import suggest_check
 from context_loom.sources import read_text
 from protoagent.extensions.own_commands import NAME, OwnCommand, read_commands
 from protoagent.extensions.places import Places
-from protoagent.services.reviewing import prepare_review
 from protoagent.services.session import Session
 from protoagent.settings.schema import EFFORTS
 
@@ -80,6 +79,8 @@ async def _own(command: OwnCommand, session: Session, arguments: str, images: Im
 
 
 async def _review(session: Session, argument: str, images: Images) -> RunReport:
+    from protoagent.services.reviewing import prepare_review
+
     await session.models.connect(lead := session.tasks.roles[0])
     window = session.models.provider_for(lead).info.window
     review = await asyncio.to_thread(prepare_review, session.project.loom, argument, window)

@@ -17,7 +17,6 @@ from agents.core.state import Budget, RunContext, RunState
 from agents.deck.assembly import roles_for_lead
 from agents.deck.attachments import Attachment
 from agents.deck.gate_state import GateState
-from agents.deck.kept_review import review_staged
 from agents.deck.planning import APPROVE_PLAN
 from agents.deck.plans import PlanState
 from agents.deck.request.reading import may_want_a_change
@@ -149,6 +148,8 @@ class TaskRunner:
                 await self._review(edits, staged)
 
     async def _review(self, edits: KeptEdits, staged: dict[str, FileChange]) -> None:
+        from agents.deck.kept_review import review_staged
+
         state = self._new_state(edits.title, (), "change", ALL)
         state.context = state.context.model_copy(update={"run_id": edits.run_id})
         state.staged = staged

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,13 +23,18 @@ def to_json(value: Any) -> str:
 
 def map_strings(change: Callable[[str], str], value: Any) -> Any:
     """The same JSON data, with every string changed."""
-    if isinstance(value, str):
-        return change(value)
-    if isinstance(value, dict):
-        return {change(key): map_strings(change, item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [map_strings(change, item) for item in value]
-    return value
+    change = cache(change)  # Keys and many values repeat.
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, str):
+            return change(value)
+        if isinstance(value, dict):
+            return {change(key): changed(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [changed(item) for item in value]
+        return value
+
+    return changed(value)
 
 
 def redacted(record: Model, redact: Redact) -> Model:

@@ -1,6 +1,5 @@
 """Calls whose arguments are a JSON object."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -32,7 +31,7 @@ def json_call(cursor: Cursor) -> list[RawToolCall] | None:
 
 def named_json(header: str) -> Parser:
     """A parser for a header, whose one group is the tool's name, and then the arguments."""
-    pattern = re.compile(header)
+    pattern = regex(header)
 
     def parse(cursor: Cursor) -> list[RawToolCall] | None:
         if not (found := cursor.take(pattern)):

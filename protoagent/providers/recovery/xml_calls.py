@@ -21,9 +21,9 @@ class _Tags:
 
 def _tags(*, call: str, end: str, parameter: str, close: str, on_own_lines: bool = False) -> _Tags:
     return _Tags(
-        re.compile(parameter),
-        re.compile(f"(?P<call>{call})|(?P<end>{end})|(?P<close>{close})|{parameter}"),
-        re.compile(rf"\s*(?:{parameter}|{end}|</[\w:]*tool_call>|\Z)"),
+        regex(parameter),
+        regex(f"(?P<call>{call})|(?P<end>{end})|(?P<close>{close})|{parameter}"),
+        regex(rf"\s*(?:{parameter}|{end}|</[\w:]*tool_call>|\Z)"),
         on_own_lines,
     )
 
