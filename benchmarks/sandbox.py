@@ -7,7 +7,8 @@ import sys
 from collections.abc import Awaitable
 from pathlib import Path
 
-from agents.workspace.sandbox import ProjectSandbox, SandboxJob
+from agents.workspace.sandbox import SandboxJob
+from agents.workspace.sandbox.project import ProjectSandbox
 from context_loom.secrets import SecretsRule
 
 

@@ -1,9 +1,8 @@
 """What an agent is handed with its task: Loom's pack, cited spans and the text of files."""
 
 import asyncio
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from agents.core.actions import Capability
 from agents.core.agent_context import AgentContext
@@ -17,6 +16,8 @@ from agents.deck.gate_checks import check_goal
 from agents.deck.indexing import index_progress, ready_loom
 from agents.deck.places import Place
 from agents.deck.profiles import Profile
+from agents.frozen import frozen
+from agents.patterns import regex
 from agents.workspace.checks import Verifier
 from agents.workspace.files import Workspace
 from context_loom import Loom, LoomError, Pack
@@ -32,10 +33,10 @@ BRIEF_SHARE = 0.4
 BRIEF_TOKENS = 24_000
 CITED_MARGIN = 8
 MOST_CITATIONS = 20
-_CITATION = re.compile(r"(?<![\w./-])([\w./-]+):(\d{1,9})(?:\s?[-–]\s?(\d{1,9}))?")
+_CITATION = regex(r"(?<![\w./-])([\w./-]+):(\d{1,9})(?:\s?[-–]\s?(\d{1,9}))?")
 
 
-@dataclass(frozen=True)
+@frozen
 class Brief:
     """The evidence for a worker's task, and the files that it quotes."""
 
@@ -43,7 +44,7 @@ class Brief:
     files: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class EvidenceFinder:
     workspace: Workspace
     loom: Loom

@@ -8,7 +8,7 @@ from typing import Literal
 
 from agents.core.errors import ProtoAgentError, ProviderError
 from agents.frozen import frozen
-from agents.workspace.sandbox import ProjectSandbox
+from agents.workspace.sandbox.project import ProjectSandbox
 from context_loom.git import GitError, repository_root, run_git
 from context_loom.secrets import SecretsRule
 from protoagent.extensions.loading import load_extensions

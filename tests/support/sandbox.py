@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from agents.workspace.sandbox import ProjectSandbox
+from agents.workspace.sandbox.project import ProjectSandbox
 from context_loom.secrets import SecretsRule
 
 # In a thread, since this module may be imported while an event loop runs.

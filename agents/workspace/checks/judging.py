@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from agents.core.compaction import clip
 from agents.core.events import Listener, Progress
 from agents.core.outcome import CheckResult, FileChange, OutcomeCounts
+from agents.frozen import frozen
 from agents.workspace.checks import prose
 from agents.workspace.checks.check import Check, CheckGoal
 from agents.workspace.checks.detection import nearest_tests
@@ -27,7 +28,7 @@ Baselines = dict[str, CheckRun]
 """How each check fared outside the sandbox, before the run's first write."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ChangeJudge:
     verifier: Verifier
     emit: Listener

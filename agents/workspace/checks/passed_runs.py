@@ -8,9 +8,9 @@ afresh before they report a failure.
 import os
 import tempfile
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from agents.frozen import frozen
 from agents.workspace.checks.results import CheckRun
 
 MOST_RUNS = 64
@@ -19,7 +19,7 @@ MOST_BYTES = 4_000_000
 _KEPT_FIELDS = {"code", "output", "seconds", "has_runner", "tests"}
 
 
-@dataclass(frozen=True)
+@frozen
 class PassedRuns:
     """A file that cannot be read or written only costs a run."""
 

@@ -1,12 +1,13 @@
 """One run of a check, test by test. A test's id is `path::Suite::title[parameters]`."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
 
 from agents.core.records import Record, Text
+from agents.frozen import frozen
+from agents.patterns import regex
 from agents.workspace.commands import Ending, Finished
 
 Outcome = Literal["passed", "failed", "skipped", "expected"]
@@ -14,11 +15,11 @@ Outcome = Literal["passed", "failed", "skipped", "expected"]
 Lines = dict[str, set[int]]
 """Line numbers by file."""
 
-_ERROR_LINE = re.compile(r"^(?:E +)?(assert\b.*|[\w.]*(?:Error|Exception|Failed)\b.*)$", re.M)
-_VARYING = re.compile(r"0x[0-9a-f]+|/tmp/\S+|\d+(\.\d+)?")
+_ERROR_LINE = regex(r"^(?:E +)?(assert\b.*|[\w.]*(?:Error|Exception|Failed)\b.*)$", re.M)
+_VARYING = regex(r"0x[0-9a-f]+|/tmp/\S+|\d+(\.\d+)?")
 
 
-@dataclass(frozen=True)
+@frozen
 class Selection:
     """Which tests to run; all, if it is empty. A runner that cannot choose runs all too."""
 

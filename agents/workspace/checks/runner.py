@@ -14,7 +14,7 @@ from agents.workspace.checks.results import CheckRun, Selection
 from agents.workspace.checks.snapshot import Snapshots, surroundings
 from agents.workspace.checks.sources import Sources
 from agents.workspace.commands import Finished, command_argv, run_command
-from agents.workspace.sandbox import ProjectSandbox, Sandbox, SandboxJob
+from agents.workspace.sandbox import LazySandbox, Sandbox, SandboxJob
 from agents.workspace.sandbox.environment import sandbox_environment
 from agents.workspace.sandbox.masked_use import secret_names
 from context_loom.secrets import SecretsRule
@@ -42,7 +42,7 @@ class CheckRunner:
         self.root, self.secrets, self._passed = root, secrets, passed
         self.recalls = True
         """Whether a baseline may come from an earlier process."""
-        self.sandbox: Sandbox = ProjectSandbox(root, environment, secrets, private)
+        self.sandbox: Sandbox = LazySandbox(root, environment, secrets, private)
         # Python trusts cached bytecode if the source's size and second are unchanged.
         self.environment = {**environment, "PYTHONDONTWRITEBYTECODE": "1"}
         self._snapshots = Snapshots(root, private)

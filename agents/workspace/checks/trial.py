@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from agents.core.compaction import clip
 from agents.core.outcome import FileChange
+from agents.frozen import frozen
 from agents.workspace.checks.check import Check, CheckGoal
 from agents.workspace.checks.doubts import SandboxDoubts
 from agents.workspace.checks.results import CheckRun, Selection
@@ -18,7 +19,7 @@ SLOWDOWN, GRACE_SECONDS = 5, 20
 """A candidate that takes this much longer than the unchanged project is taken to hang."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Trial:
     outcome: Literal["passed", "failed", "unknown"]
     """`unknown`: there is no sandbox or check, no test ran, or the sandbox may be the cause."""

@@ -9,7 +9,7 @@ from agents.core.errors import ToolError
 from agents.workspace.files import Workspace
 from agents.workspace.language_servers import Location, definition, new_errors, references
 from agents.workspace.language_servers.servers import SandboxFromThread
-from agents.workspace.sandbox import ProjectSandbox
+from agents.workspace.sandbox.project import ProjectSandbox
 from agents.workspace.symbols import rename_symbol
 from context_loom import SecretsRule
 

@@ -3,7 +3,8 @@ import subprocess
 
 import pytest
 
-from agents.workspace.sandbox import ProjectSandbox, SandboxJob
+from agents.workspace.sandbox import SandboxJob
+from agents.workspace.sandbox.project import ProjectSandbox
 from context_loom.secrets import SecretsRule
 
 

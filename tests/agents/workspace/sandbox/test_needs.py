@@ -9,8 +9,9 @@ import pytest
 from support.deck import python
 from support.sandbox import needs_sandbox
 
-from agents.workspace.sandbox import ProjectSandbox, SandboxJob
+from agents.workspace.sandbox import SandboxJob
 from agents.workspace.sandbox.needs import need_of
+from agents.workspace.sandbox.project import ProjectSandbox
 from context_loom.secrets import SecretsRule
 
 pytestmark = needs_sandbox
