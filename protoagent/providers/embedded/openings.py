@@ -25,9 +25,9 @@ class SavedOpenings:
     _client: Client
 
     def __init__(self) -> None:
-        self.folder = state_dir() / "openings"
+        self.folder = state_dir() / "cache" / "openings"
         with using(self.folder):
-            self.folder.mkdir(mode=0o700, exist_ok=True)
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._model = ""
         self._loaded: set[str] = set()
 

@@ -34,7 +34,7 @@ def model(tiny_gguf):
 
 @pytest.fixture
 def saved(home):
-    return lambda: sorted((home / "openings").iterdir())
+    return lambda: sorted((home / "cache" / "openings").iterdir())
 
 
 async def test_a_small_model_starts_with_little_room_and_grows_up_to_its_window(tiny_gguf):
