@@ -22,7 +22,7 @@ class Mutable(BaseModel):
     model_config = ConfigDict(defer_build=True, ser_json_bytes="base64", val_json_bytes="base64")
 
     @classmethod
-    def model_rebuild(cls, **options: Any) -> bool | None:  # type: ignore[override]
+    def model_rebuild(cls, **options: Any) -> bool | None:
         """Called at first use. With its parts built first, pydantic works out each only once."""
         if not cls.__pydantic_complete__:
             for field in cls.model_fields.values():
