@@ -20,6 +20,7 @@ import termios
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -39,6 +40,16 @@ SAMPLE = "speed_sample.py"
 SAMPLE_CODE = 'def sample_greeting():\n    return "Hello"\n'
 TYPED = "ж"
 TUI_SECONDS = 30
+# Each program is all the lines so far. None has a line of ProtoAgent's, or looks at the project.
+FLOOR = {
+    "The interpreter": "import os, sys",
+    "asyncio, SQLite, JSON and TOML": "import asyncio, json, sqlite3, tomllib",
+    "pydantic, with one model": "import pydantic; pydantic.create_model('M', x=(int, ...))(x=1)",
+    "httpx, with one request": (
+        "import httpx; asyncio.run(httpx.AsyncClient(verify=False).get(sys.argv[1]))"
+    ),
+    "Typer and filelock": "import filelock, typer",
+}
 
 
 @dataclass(frozen=True)
@@ -234,6 +245,16 @@ def launch_rows(bench: Bench, repeats: int) -> Iterator[list[str]]:
     yield ["TUI takes typing", f"{median(bench.seconds_to_typing() for _ in range(repeats)):.2f} s"]
 
 
+def floor_rows(bench: Bench, repeats: int) -> Iterator[list[str]]:
+    yield ["What any launch needs", "Adds", "So far"]
+    programs = [f"{lines}; os._exit(0)" for lines in accumulate(FLOOR.values(), "{}; {}".format)]
+    commands = [[sys.executable, "-P", "-c", program, bench.server.url] for program in programs]
+    rounds = [[bench.launch(command).seconds for command in commands] for _ in range(repeats)]
+    totals = [median(times) for times in zip(*rounds, strict=True)]
+    for name, (before, total) in zip(FLOOR, pairwise([0, *totals]), strict=True):
+        yield [name, f"{total - before:.2f} s", f"{total:.2f} s"]
+
+
 def size_rows(bench: Bench) -> Iterator[list[str]]:
     roles = ["architect", "explorer", "coder", "solo"]
     yield ["Longest prompt and schemas, characters", *roles]
@@ -279,12 +300,13 @@ def main() -> None:
     parser.add_argument("project", type=Path, help="a source tree, which is left as it is")
     parser.add_argument("--pi", default=shutil.which("pi"), help="pi's command; default: on PATH")
     parser.add_argument("--repeats", type=int, default=7, help="launches of each; default: 7")
-    parser.add_argument("--launch-only", action="store_true", help="print only the first table")
+    parser.add_argument("--launch-only", action="store_true", help="print only the launch tables")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ModelServer() as server:
         hold_children_to_one_core()
         bench = Bench(arguments.project, Path(scratch).resolve(), server, arguments.pi)
         print_table(launch_rows(bench, arguments.repeats))
+        print_table(floor_rows(bench, arguments.repeats))
         if not arguments.launch_only:
             print_table(size_rows(bench))
             print_table(deck_rows(bench))
