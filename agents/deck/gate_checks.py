@@ -79,7 +79,7 @@ class GateChecks:
             return result
         if result and check.detected and not await self._may_leave_sandbox(result):
             return result.model_copy(update={"deferred": False})
-        async with self.verifier.watching(self.context.state):
+        async with self.verifier.watching(check.command, self.context.state):
             return self._finished(await judge.verify(check))
 
     async def _may_leave_sandbox(self, result: CheckResult) -> bool:

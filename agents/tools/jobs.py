@@ -21,11 +21,12 @@ def job_tool(verifier: Verifier, capabilities: Collection[str]) -> Tool[Any]:
 
 
 async def start_job(verifier: Verifier, command: str, context: ToolContext) -> ToolOutcome:
-    environment, session_id = verifier.runner.environment, context.state.context.session_id
-    job = await verifier.background.start(command, verifier.root, environment, session_id)
+    environment, ids = verifier.runner.environment, context.state.context
+    start = partial(verifier.background.start, command, verifier.root, environment, ids.session_id)
+    job = await verifier.watch.follow(start, ids)
     context.state.receipt.background[command] = "running"
     context.save()
-    return await _read(job, WAIT_SECONDS, context)
+    return await _read(verifier, job, WAIT_SECONDS, context)
 
 
 async def _use_job(verifier: Verifier, arguments: JobCommand, context: ToolContext) -> ToolOutcome:
@@ -35,13 +36,20 @@ async def _use_job(verifier: Verifier, arguments: JobCommand, context: ToolConte
     if arguments.stop and job.finished is None:
         await verifier.background.stop(job, "by the model")
         context.state.receipt.background[job.command] = "stopped"
-    return await _read(job, arguments.seconds or WAIT_SECONDS, context)
+    return await _read(verifier, job, arguments.seconds or WAIT_SECONDS, context)
 
 
-async def _read(job: BackgroundCommand, seconds: float, context: ToolContext) -> ToolOutcome:
+async def _read(
+    verifier: Verifier, job: BackgroundCommand, seconds: float, context: ToolContext
+) -> ToolOutcome:
     output, receipt = await job.read(seconds), context.state.receipt
     context.emit(CommandOutput(text=output))
     code = job.finished.code if job.finished else None
+    if job.finished:
+        await verifier.watch.catch_up()
+        verifier.runner.forget_failures()
+    if job.command in receipt.background:
+        receipt.changed_by_commands = sorted(job.written.union(receipt.changed_by_commands))
     if code is not None and job.command in receipt.background:
         del receipt.background[job.command]
         receipt.note_command(job.command, code)

@@ -123,6 +123,7 @@ class CommandTools:
         context.emit(CommandStarted(command=command, place="sandbox"))
         job = SandboxJob(command, staged, seconds=self._seconds(arguments))
         result = await verifier.sandbox.run(job, shown_by(context.emit))
+        verifier.watch.last_trial = command, result
         root = verifier.root.resolve()
         start = root / paths.resolve(root, verifier.secrets, arguments.workdir)
         return result, need_of(command, result, start, verifier.environment)
@@ -130,9 +131,9 @@ class CommandTools:
     async def _run(self, arguments: Shell, context: ToolContext) -> ToolOutcome:
         verifier, receipt, results = self.verifier, context.state.receipt, []
         commands, seconds = self._commands(arguments), self._seconds(arguments)
-        async with verifier.watching(context.state):
-            if arguments.background:
-                return await start_job(verifier, "\n".join(commands), context)
+        if arguments.background:
+            return await start_job(verifier, "\n".join(commands), context)
+        async with verifier.watching("\n".join(commands), context.state):
             for command in commands:
                 receipt.interrupted.append(command)
                 context.save()

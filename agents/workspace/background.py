@@ -26,6 +26,8 @@ class BackgroundCommand:
     stopped_because: str = ""
     end_is_known: bool = False
     """The model has been told that it is over."""
+    written: set[str] = field(default_factory=set)
+    """The project's files that it is known to have changed."""
     _text: str = ""
     _unread: int = 0
     _process: RunningCommand | None = None

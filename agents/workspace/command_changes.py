@@ -6,10 +6,11 @@ import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import field, replace
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Literal
 
 from agents.core.errors import ToolError
 from agents.core.outcome import FileChange
@@ -24,6 +25,8 @@ from context_loom.unsaved import reading_from
 MOST_KEPT_BYTES = 1_000_000_000
 MOST_CHANGED_BYTES = 100_000_000
 _CLOCK_SLACK_NS = 20_000_000
+Author = Literal["run", "unknown", "other"]
+"""Who changed a file while a command ran: the command, perhaps the command, or likely the user."""
 
 
 @frozen
@@ -47,6 +50,19 @@ class CommandChanges:
     beyond_undo: tuple[str, ...]
     folders: tuple[str, ...]
     """Those of the new files that held none of the project's files before."""
+    authors: Mapping[str, Author] = field(default_factory=dict)
+    """By path. One that is left out is the command's."""
+
+    def only(self, paths: Collection[str]) -> "CommandChanges":
+        undoable = ChangeSet.of(c for c in self.undoable.changes if c.path in paths)
+        beyond_undo = tuple(path for path in self.beyond_undo if path in paths)
+        return replace(self, undoable=undoable, beyond_undo=beyond_undo)
+
+    def by_author(self) -> "dict[Author, CommandChanges]":
+        paths: dict[Author, set[str]] = {}
+        for path in sorted(self.paths):
+            paths.setdefault(self.authors.get(path, "run"), set()).add(path)
+        return {author: self.only(own) for author, own in paths.items()}
 
     @property
     def paths(self) -> set[str]:

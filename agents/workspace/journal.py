@@ -2,17 +2,20 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from agents.core.errors import ProtoAgentError, StorageError, ToolError
 from agents.core.records import new_id, now_ms
 from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet, combined, reversed_on_disk
-from agents.workspace.command_changes import CommandChanges
+from agents.workspace.command_changes import Author, CommandChanges
 from agents.workspace.landing import Landing, missing_folders, remove_empty
 from agents.workspace.ledger import History, JournalEntry, Ledger
 
+UNDO_ALL = "To take those back too, use `/undo all` or `protoagent undo --all`."
 _LOCK_SECONDS = 30
+_LONGEST_WRITE_MS = 5_000
 
 
 class StaleError(ProtoAgentError):
@@ -38,6 +41,8 @@ class Reversal:
     """Files that the run's commands changed, and whose bytes were not kept. They stay so."""
     rolled_back: tuple[str, ...]
     """The files of a write that was cut short."""
+    spared: tuple[str, ...] = ()
+    """Files that changed while a command ran, perhaps by the user's hand. They stay so."""
 
 
 class Journal:
@@ -65,26 +70,56 @@ class Journal:
     ) -> None:
         """Record what a command has written already."""
         with self._locked() as history:
-            entry = self._entry(changed.undoable, run_id, session_id, title)
-            entry = entry.model_copy(
-                update={"by_commands": changed.beyond_undo, "folders": changed.folders}
-            )
-            self._ledger.save(self._ledger.pruned(history.plus(entry)))
+            for author, share in changed.by_author().items():
+                history = history.plus(self._note(share, author, run_id, session_id, title))
+            self._ledger.save(self._ledger.pruned(history) if changed.paths else history)
 
-    def undo(self, session_id: str | None = None) -> Reversal:
-        """Take back the conversation's latest run that changed files, or else the project's."""
+    def note_job_changes(
+        self, changed: CommandChanges, run_id: str, session_id: str, title: str, started: int
+    ) -> None:
+        """Add to the record of the run that started the job, at the time `started`."""
+        with self._locked() as history:
+            for author, share in changed.by_author().items():
+                entry = self._note(share, author, run_id, session_id, title)
+                history = history.plus_late(entry.model_copy(update={"by_job": True}), started)
+            self._ledger.save(history)
+            self._ledger.end(history)
+
+    def not_recorded(self, changed: CommandChanges, since: int) -> CommandChanges:
+        """What has changed since that time, without the edits, commands and undos known here."""
+        with self._locked() as history:
+            changes = {change.path: change for change in changed.undoable.changes}
+            beyond_undo = set(changed.beyond_undo)
+            for entry in sorted(history.done + history.undone, key=lambda entry: entry.time):
+                if entry.by_job or entry.time < since - _LONGEST_WRITE_MS:
+                    continue
+                beyond_undo -= set(entry.by_commands)
+                for known in self._ledger.load(entry).changes:
+                    # An entry is dated before its write, so one a little older may be among them.
+                    change = changes.get(known.path)
+                    if change and (entry.time >= since or change.before == known.before):
+                        changes[known.path] = change.model_copy(update={"before": known.after})
+        undoable = ChangeSet.of(changes.values())
+        return replace(changed, undoable=undoable, beyond_undo=tuple(sorted(beyond_undo)))
+
+    def undo(self, session_id: str | None = None, *, everything: bool = False) -> Reversal:
+        """Take back the conversation's latest run that changed files, or else the project's.
+
+        `everything`: also what may be the user's own, even if an earlier undo has spared it.
+        """
         with self._locked() as history:
             done = [entry for entry in history.done if session_id in (None, entry.session_id)]
+            done = [entry for entry in done if everything or not entry.spared]
             if not done:
                 raise UndoError(_nothing_to_undo(history, session_id))
             run = [entry for entry in done if entry.run_id == done[-1].run_id]
-            return self._undo(history, run, run[0].session_id)
+            return self._undo(history, run, run[0].session_id, everything)
 
     def writes_since(
         self, time: int, session_id: str, run_ids: Collection[str]
     ) -> list[JournalEntry]:
         """Those in force of a conversation, and of the runs that it took over as a fork."""
-        done = (entry for entry in self._ledger.history().done if entry.time >= time)
+        done = (e for e in self._ledger.history().done if e.time >= time and not e.spared)
         return [e for e in done if e.session_id == session_id or e.run_id in run_ids]
 
     def undo_together(self, entry_ids: Collection[str], session_id: str) -> Reversal:
@@ -94,12 +129,21 @@ class Journal:
                 raise UndoError(_nothing_to_undo(history, session_id))
             return self._undo(history, entries, session_id)
 
-    def _undo(self, history: History, entries: list[JournalEntry], session_id: str) -> Reversal:
-        reversal, entry = self._reverse(entries, "undo")
+    def _undo(
+        self, history: History, run: list[JournalEntry], session_id: str, everything: bool = False
+    ) -> Reversal:
+        entries = [entry for entry in run if everything or entry.author == "run"]
+        spared = {entry.id: entry.paths for entry in run if entry not in entries}
+        reversal, entry = self._reverse(run, "undo", spared.keys())
+        reversal = replace(reversal, spared=tuple(sorted(set().union(*spared.values()))))
         entry = entry.model_copy(update={"session_id": session_id})
-        rest = tuple(other for other in history.done if other not in entries)
+        rest = tuple(
+            other.model_copy(update={"spared": True}) if other.id in spared else other
+            for other in history.done
+            if other not in entries
+        )
         # A write that was rolled back had never landed, so there is nothing of it to redo.
-        redoable = (entry,) if entry.changes or not reversal.rolled_back else ()
+        redoable = (entry,) if entry.changes or not (reversal.rolled_back or spared) else ()
         update = {"done": rest, "undone": history.undone + redoable}
         self._land(reversal.changes, entry, history.model_copy(update=update), entries)
         return reversal
@@ -123,7 +167,7 @@ class Journal:
     def writes_of(self, session_id: str) -> list[ChangeSet]:
         """What a conversation wrote and has not undone, oldest first."""
         with self._locked() as history:
-            entries = [entry for entry in history.done if entry.session_id == session_id]
+            entries = [e for e in history.done if e.session_id == session_id and e.is_own]
             return [self._ledger.load(entry) for entry in entries]
 
     def changed_by(self, session_id: str) -> ChangeSet:
@@ -133,7 +177,7 @@ class Journal:
     def landed(self, change_set: ChangeSet, run_id: str) -> ChangeSet:
         """Those of the changes that a run had written when it was killed, and nobody took back."""
         with self._locked() as history:
-            entries = [entry for entry in history.done if entry.run_id == run_id]
+            entries = [e for e in history.done if e.run_id == run_id and not e.by_job]
             written = self._ledger.load(entries[-1]).changes if entries else ()
         versions = {(change.path, change.before, change.after) for change in written}
         changed = set(change_set.stale(self._root))
@@ -147,7 +191,7 @@ class Journal:
         """A conversation's writes, undos and redos that are still in force, oldest first."""
         history = self._ledger.history()
         own = (entry for entry in history.done + history.undone if entry.session_id == session_id)
-        return sorted(own, key=lambda entry: entry.time)
+        return sorted((entry for entry in own if entry.is_own), key=lambda entry: entry.time)
 
     @contextmanager
     def _locked(self) -> Iterator[History]:
@@ -179,6 +223,12 @@ class Journal:
             changes=self._ledger.store(changes),
             folders=tuple(missing_folders(self._root, changes.changes)),
         )
+
+    def _note(
+        self, changed: CommandChanges, author: Author, run_id: str, session_id: str, title: str
+    ) -> JournalEntry:
+        facts = {"by_commands": changed.beyond_undo, "folders": changed.folders, "author": author}
+        return self._entry(changed.undoable, run_id, session_id, title).model_copy(update=facts)
 
     def _land(
         self,
@@ -222,14 +272,17 @@ class Journal:
                 self._ledger.save(history)
         self._ledger.end(history)
 
-    def _reverse(self, run: Sequence[JournalEntry], verb: str) -> tuple[Reversal, JournalEntry]:
+    def _reverse(
+        self, run: Sequence[JournalEntry], verb: str, spared: Collection[str] = ()
+    ) -> tuple[Reversal, JournalEntry]:
         """Plan the write that takes these entries back from the files as they are now."""
-        first = run[0]
+        first, writes = run[0], (entry for entry in reversed(run) if entry.id not in spared)
         try:
-            changes = reversed_on_disk(self._root, map(self._ledger.load, reversed(run)))
+            changes = reversed_on_disk(self._root, map(self._ledger.load, writes))
         except ToolError as error:
+            also = f" Some files changed while its commands ran. {UNDO_ALL}" * bool(spared)
             raise UndoError(
-                f"Cannot {verb} run {first.run_id}, and no file was touched. {error}"
+                f"Cannot {verb} run {first.run_id}, and no file was touched. {error}{also}"
             ) from None
         by_commands = tuple(sorted({path for entry in run for path in entry.by_commands}))
         entry = self._entry(changes, first.run_id, first.session_id, first.title)

@@ -11,6 +11,7 @@ from agents.core.errors import StorageError
 from agents.core.outcome import FileChange
 from agents.core.records import Record, Text
 from agents.workspace.changes import ChangeSet
+from agents.workspace.command_changes import Author
 from agents.workspace.landing import PRIVATE, sync_folders, write_durably
 
 VERSION = 2
@@ -48,6 +49,36 @@ class JournalEntry(Record):
     """The files of a write that a kill cut short."""
     overtaken: bool = False
     """An undo after which another conversation changed files. Only its own can still redo it."""
+    author: Author = "run"
+    """Unless it is the run, undo leaves these changes, and names them."""
+    spared: bool = False
+    """An undo has done so."""
+    by_job: bool = False
+
+    @property
+    def is_own(self) -> bool:
+        """It counts among the conversation's changes, as in its diff and its commit."""
+        return self.author != "other" and not self.spared
+
+    @property
+    def paths(self) -> set[str]:
+        return {change.path for change in self.changes}
+
+    def continued_by(self, later: "JournalEntry") -> Self | None:
+        """The two as one, if they are a job's and nothing came between them in any file."""
+        if not self.by_job or self.spared or self.author != later.author:
+            return None
+        changes = {change.path: change for change in self.changes}
+        for change in later.changes:
+            if (first := changes.get(change.path)) and first.after != change.before:
+                return None
+            changes[change.path] = change.model_copy(update={"before": (first or change).before})
+        update = {
+            "changes": tuple(c for c in changes.values() if c.before != c.after),
+            "folders": tuple(sorted({*self.folders, *later.folders})),
+            "by_commands": tuple(sorted({*self.by_commands, *later.by_commands})),
+        }
+        return self.model_copy(update=update)
 
     def cut_short(self, stuck: Collection[str]) -> Self:
         """What is left of this write once all but the `stuck` files are rolled back."""
@@ -74,6 +105,20 @@ class History(Record):
         others = (other for other in self.undone if other.session_id != entry.session_id)
         undone = tuple(other.model_copy(update={"overtaken": True}) for other in others)
         return self.model_copy(update={"done": (*self.done, entry), "undone": undone})
+
+    def plus_late(self, entry: JournalEntry, started: int) -> Self:
+        """With what a job has changed since `started`. Its run keeps its place among the others."""
+        done = list(self.done)
+        run = [at for at, other in enumerate(done) if other.run_id == entry.run_id]
+        for at in reversed(run):
+            if joined := done[at].continued_by(entry):
+                done[at] = joined
+                return self.model_copy(update={"done": tuple(done)})
+            if done[at].paths & entry.paths:
+                break
+        later = (at for at, other in enumerate(done) if other.time > started and not other.by_job)
+        done.insert(run[-1] + 1 if run else next(later, len(done)), entry)
+        return self.model_copy(update={"done": tuple(done)})
 
 
 _Stored = TypeVar("_Stored", Pending, History)

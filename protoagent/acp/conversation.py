@@ -43,7 +43,7 @@ class EditorConversation:
         self._commands: dict[str, Command] = {
             "/model": ("[PROVIDER/NAME]", "List the models, or switch to one", self._model),
             "/diff": ("", "Show what this conversation has changed", self._diff),
-            "/undo": ("", "Take back the last change", partial(self._reverse, changes.undo)),
+            "/undo": ("[all]", "Take back the last change", self._undo),
             "/redo": ("", "Bring back what was undone", partial(self._reverse, changes.redo)),
             "/kept": ("", "Review edits that were neither written nor refused", self._kept),
             "/compact": ("", "Summarise the older turns", self._compact),
@@ -157,7 +157,12 @@ class EditorConversation:
         diff = await asyncio.to_thread(changes.conversation_diff, self._root, self.id)
         return fenced(diff, "diff") if diff else "This conversation has changed no files."
 
+    async def _undo(self, argument: str) -> str:
+        everything = changes.wants_everything(argument)
+        return await self._reverse(partial(changes.undo, everything=everything), "")
+
     async def _reverse(self, reverse: Callable[..., list[str]], _: str) -> str:
+        await self.session.project.record_job_changes()
         lines = reverse(self._root, self.id)
         if self._buffers:
             self._buffers.follow_writes()

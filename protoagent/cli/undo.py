@@ -1,17 +1,23 @@
 """`protoagent undo` and `protoagent redo`."""
 
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from protoagent.cli.options import Cwd
 
 
-def undo(cwd: Cwd = Path()) -> None:
+def undo(
+    cwd: Cwd = Path(),
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also files that you may have saved while a command ran.")
+    ] = False,
+) -> None:
     """Take back the latest run's changes to the project's files."""
     from protoagent.services import changes
 
-    _print(changes.undo(cwd))
+    _print(changes.undo(cwd, everything=everything))
 
 
 def redo(cwd: Cwd = Path()) -> None:

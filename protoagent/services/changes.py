@@ -4,7 +4,7 @@ from pathlib import Path
 
 from agents.core.messages import UserMessage
 from agents.workspace.commits import CommitPlan, make_commit, plan_commit
-from agents.workspace.journal import Journal, Reversal, UndoError
+from agents.workspace.journal import UNDO_ALL, Journal, Reversal, UndoError
 from agents.workspace.ledger import JournalEntry
 from protoagent.services.display import some
 from protoagent.settings.home import using
@@ -24,12 +24,20 @@ def open_journal(root: Path) -> Journal:
     return journal
 
 
-def undo(root: Path, session_id: str | None = None) -> list[str]:
+def undo(root: Path, session_id: str | None = None, *, everything: bool = False) -> list[str]:
     """Take back the conversation's latest run that changed files, or else the project's.
 
     Returns the lines that tell the user what was done.
     """
-    return reversal_lines("undo", "Undid", open_journal(root).undo(session_id))
+    reversal = open_journal(root).undo(session_id, everything=everything)
+    return reversal_lines("undo", "Undid", reversal)
+
+
+def wants_everything(argument: str) -> bool:
+    """Read what follows /undo."""
+    if argument.lower() not in ("", "all", "--all"):
+        raise UndoError("Use /undo, or /undo all to include files that may be your own work.")
+    return bool(argument)
 
 
 def redo(root: Path, session_id: str | None = None) -> list[str]:
@@ -81,6 +89,9 @@ def reversal_lines(verb: str, past: str, reversal: Reversal) -> list[str]:
     uncovered = [
         f"  A command changed {path}, which {verb} does not cover." for path in reversal.by_commands
     ]
+    if reversal.spared:
+        left = f"  Left, as they may be your own saves while a command ran: {some(reversal.spared)}"
+        uncovered += [left, f"  {UNDO_ALL}"]
     if uncovered and not lines:
         onward = f"No file was touched. Another {verb} goes on to the next run."
         raise UndoError("\n".join([f"Cannot {verb}: {run}", *uncovered, onward]))

@@ -79,6 +79,10 @@ class Project:
         """Run the user's own command, with no time limit."""
         return await self._verifier.runner.command(command, None, shown_by(self._emit))
 
+    async def record_job_changes(self) -> None:
+        """Bring the journal level with the background jobs, before it is used."""
+        await self._verifier.watch.catch_up()
+
     def verifier(self) -> Verifier:
         self._verifier.checks = self.checks or ()
         self._verifier.detects = projects.saved_checks(self.root) is None

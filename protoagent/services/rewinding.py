@@ -20,7 +20,8 @@ class Rewind:
 
     @property
     def paths(self) -> list[str]:
-        return sorted({change.path for entry in self.writes for change in entry.changes})
+        own = (entry for entry in self.writes if entry.author == "run")
+        return sorted({path for entry in own for path in entry.paths})
 
     def restore_files(self) -> list[str]:
         """All or none. Returns the lines that tell the user what was done."""

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from agents.core.events import CommandOutput, Listener, Progress
 from agents.core.outcome import FileChange
@@ -22,6 +22,7 @@ from agents.workspace.checks.runner import ALL_TESTS, CheckRunner, Output
 from agents.workspace.checks.trial import Trial, try_candidate
 from agents.workspace.checks.verdict import NOT_RUNNABLE
 from agents.workspace.command_changes import FileKeeper
+from agents.workspace.command_watch import CommandWatch
 from agents.workspace.files import Workspace
 from agents.workspace.journal import Journal
 from agents.workspace.sandbox import Sandbox, SandboxJob
@@ -66,8 +67,11 @@ class Verifier:
         return CheckRunner(self.root, self.environment, self.secrets, self.private, passed)
 
     @cached_property
-    def _files(self) -> FileKeeper:
-        return FileKeeper(self.root, self.secrets)
+    def watch(self) -> CommandWatch:
+        async def sandbox() -> Sandbox | None:
+            return self.sandbox if await self.can_rehearse() else None
+
+        return CommandWatch(FileKeeper(self.root, self.secrets), self.journal, sandbox)
 
     @property
     def sandbox(self) -> Sandbox:
@@ -80,28 +84,13 @@ class Verifier:
         return self.detected_seconds if check.detected else self.seconds
 
     @asynccontextmanager
-    async def watching(self, state: RunState) -> AsyncIterator[None]:
-        """Give what changes meanwhile to the receipt and undo, and void the checks made before."""
-        before, receipt, ids = (
-            await asyncio.to_thread(self._files.keep),
-            state.receipt,
-            state.context,
-        )
+    async def watching(self, command: str, state: RunState) -> AsyncIterator[None]:
+        """Around a command that runs on the project itself."""
         try:
-            yield
+            async with self.watch.during(command, state):
+                yield
         finally:
-            looking = asyncio.ensure_future(asyncio.to_thread(self._files.changes_since, before))
-            cancel = await _outlast_cancels(looking)
-            changed = looking.result()
-            receipt.changed_by_commands = sorted(changed.paths.union(receipt.changed_by_commands))
-            receipt.beyond_undo = sorted({*changed.beyond_undo, *receipt.beyond_undo})
             self.runner.forget_failures()
-            if changed.paths or any(check.unmet for check in receipt.checks):
-                receipt.checks.clear()
-            if changed.paths and self.journal:
-                self.journal.note_command_changes(changed, ids.run_id, ids.session_id, ids.title)
-            if cancel:
-                raise cancel
 
     async def checks_for(self, changes: Sequence[FileChange] = ()) -> list[Check]:
         """The user's checks; else the detected one, where the sandbox can run it."""
@@ -157,6 +146,7 @@ class Verifier:
 
     async def stop(self) -> None:
         await self.background.close()
+        await self.watch.close()
         tasks = [*self._baselines, *self._diagnostics.values()]
         self._baselines, self._diagnostics = set(), {}
         for task in tasks:
@@ -202,17 +192,6 @@ class Verifier:
                 return tried
             trial = trial if trial.run else tried
         return trial
-
-
-async def _outlast_cancels(work: asyncio.Future[Any]) -> asyncio.CancelledError | None:
-    """Wait for the work to end, and return the cancel that came meanwhile."""
-    cancel = None
-    while not work.done():
-        try:
-            await asyncio.wait([work])
-        except asyncio.CancelledError as error:
-            cancel = error
-    return cancel
 
 
 def shown_by(emit: Listener) -> Output:

@@ -117,7 +117,7 @@ class ProjectSandbox:
         try:
             if job.exchange:
                 await asyncio.to_thread(keep_plain_files, job.exchange)
-            changed, effects = await asyncio.to_thread(copy.settle, found)
+            written, effects = await asyncio.to_thread(copy.settle, found)
             left = partial(with_leftovers, effects, job.command, layout, confined.stand_ins)
             effects = await asyncio.to_thread(left)
         except _SET_UP_ERRORS as error:
@@ -129,13 +129,14 @@ class ProjectSandbox:
             self._caches |= refused_caches(finished.output, self._root / job.folder, shared)
         return SandboxResult(
             finished,
-            changed,
+            tuple(written),
             tuple(sorted(found.withheld)),
             secret_variables(self._environment),
             effects,
             tried_network(command.remarks),
             partial(self._shows, found, layout),
             found.masked,
+            written,
         )
 
     def _shows(self, found: Survey, layout: Layout, path: Path) -> bool:

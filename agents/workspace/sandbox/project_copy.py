@@ -12,8 +12,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from agents.core.outcome import FileChange
+from agents.workspace.disk import MAX_FILE_BYTES
 from agents.workspace.sandbox.masked_files import MaskedFiles
-from agents.workspace.sandbox.protocol import SetUpError, SideEffects
+from agents.workspace.sandbox.protocol import SetUpError, SideEffects, content_digest
 from agents.workspace.sandbox.survey import Survey, entries_of, survey, walk
 from context_loom.listing import Lister, list_files
 from context_loom.secrets import SecretsRule
@@ -139,8 +140,8 @@ class ProjectCopy:
                     del found.copied[path]
         return masked
 
-    def settle(self, found: Survey) -> tuple[tuple[str, ...], SideEffects]:
-        """Say which project files the job changed and what else it did, and remove all that."""
+    def settle(self, found: Survey) -> tuple[dict[str, str | None], SideEffects]:
+        """Say what the job made of the project's files and what else it did; remove all that."""
         _unlock(self.project)
         git = self.project / ".git"
         made_repository = not git.is_symlink() and os.path.lexists(git / "HEAD")
@@ -158,10 +159,20 @@ class ProjectCopy:
             own |= set(list_files(self.project, self._secrets))
         changed = [path for path in sorted(touched & own) if self._differs(path)]
         effects = self._side_effects(touched - own - {".git"}, now, changed, made_repository)
+        written = {path: self._digest(path, now.get(path)) for path in changed}
         for path in sorted(now.keys() - self._stamps.keys() | touched):
             if not _is_cargo_cache(str(self.project / path)) or path in self._stamps:
                 self._forget(path)
-        return tuple(changed), effects
+        return written, effects
+
+    def _digest(self, path: str, stamp: _Stamp | None) -> str | None:
+        """Empty for what is no plain file of ordinary size."""
+        if stamp is None:
+            return None
+        with suppress(OSError):
+            if stamp and stat.S_ISREG(stamp[-1]) and stamp[1] <= MAX_FILE_BYTES:
+                return content_digest((self.project / path).read_bytes())
+        return ""
 
     def _side_effects(
         self, touched: set[str], now: dict[str, _Stamp], changed: list[str], made_repository: bool

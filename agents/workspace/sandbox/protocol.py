@@ -1,5 +1,6 @@
 """What a sandbox is asked to do, and what it answers."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
 from pathlib import Path
@@ -52,6 +53,12 @@ class SandboxResult:
     """Whether the command saw this path as it is on the real machine."""
     masked_files: Mapping[str, bytes] = field(default_factory=dict)
     """The project files that it saw with placeholders for their secrets, as it saw them."""
+    written: Mapping[str, str | None] = field(default_factory=dict)
+    """For each file in `changed`, the `content_digest` of what it left there."""
+
+
+def content_digest(data: bytes | None) -> str | None:
+    return None if data is None else hashlib.sha256(data).hexdigest()
 
 
 class SetUpError(Exception):

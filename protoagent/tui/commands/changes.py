@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from agents.core.errors import ProtoAgentError
@@ -26,8 +27,9 @@ async def diff(controller: ChatController, _: str) -> None:
     await controller.ask(Page(heading, *layout.entries))
 
 
-async def undo(controller: ChatController, _: str) -> None:
-    await _reverse(controller, changes.undo)
+async def undo(controller: ChatController, argument: str) -> None:
+    everything = changes.wants_everything(argument)
+    await _reverse(controller, partial(changes.undo, everything=everything))
 
 
 async def redo(controller: ChatController, _: str) -> None:
@@ -67,6 +69,7 @@ async def check(controller: ChatController, command: str) -> None:
 
 async def _reverse(controller: ChatController, action: Callable[[Path, str], list[str]]) -> None:
     async def reverse() -> None:
+        await controller.session.project.record_job_changes()
         lines = await asyncio.to_thread(
             action, controller.session.root, controller.session.tasks.conversation.id
         )

@@ -27,6 +27,7 @@ async def rewind(controller: ChatController, number: str) -> None:
         if not (picked := await controller.ask(picker)):
             return
         turn = picked.value
+    await controller.session.project.record_job_changes()
     plan = await asyncio.to_thread(plan_rewind, root, session_id, turn)
     if key := await controller.ask(_question(plan)):
         await controller.jobs.uncancellable(_go_back(controller, plan, key))

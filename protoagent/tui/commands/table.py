@@ -93,7 +93,7 @@ COMMANDS = (
     Command("/allow [ACTION]", "List allowed commands; add or remove COMMAND", shell.allow),
     Command("/jobs [ACTION]", "List background commands; N shows one, stop N ends it", shell.jobs),
     Command("/diff", "Show what this conversation changed", changes.diff),
-    Command("/undo", "Take back this conversation's last change", changes.undo, alone=True),
+    Command("/undo [all]", "Take back this conversation's last change", changes.undo, alone=True),
     Command("/redo", "Apply again what was undone", changes.redo, alone=True),
     Command("/commit [MESSAGE]", "Review and commit this conversation's edits",
             changes.commit, "Committing", alone=True),

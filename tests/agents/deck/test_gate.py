@@ -208,7 +208,7 @@ async def test_what_a_cancelled_command_changed_is_on_the_receipt(project, cance
     state, started = RunState(request="Build it", lead="solo"), asyncio.Event()
 
     async def command():
-        async with Verifier(project.root, {}, 60).watching(state):
+        async with Verifier(project.root, {}, 60).watching("touch built.txt", state):
             project.write("built.txt", "")
             started.set()
             await asyncio.Event().wait()

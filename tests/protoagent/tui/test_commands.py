@@ -65,7 +65,7 @@ async def test_a_command_with_nothing_to_work_on_says_so(shop):
         "/ask": "Say what: /ask QUESTION",
         "/approvals often": "no mode often",
         "/project nowhere": "is not a folder",
-        "/undo 3": "takes nothing after it",
+        "/redo 3": "takes nothing after it",
         "/undoo": "Did you mean /undo?",
     }
     async with opened(shop, size=(200, 24)) as tui:
