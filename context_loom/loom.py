@@ -50,6 +50,12 @@ class Loom:
         """Index what has changed. Queries do this themselves; call it to be ready early."""
         self._answers().index.ask(lambda corpus, _: None, progress)
 
+    def build_meanwhile(self) -> None:
+        """Start the first index in another thread, unless it has been built. Returns at once."""
+        index = self._answers().index
+        if not index.was_built():
+            index.build_meanwhile()
+
     def ready_for(self, request: str, progress: Progress | None = None) -> "Loom":
         """A Loom that can answer at once: this one, once its first index has been built.
 

@@ -175,3 +175,11 @@ def test_a_tagged_request_starts_the_index_for_the_next_process(loom_of, tmp_pat
         assert time.monotonic() < deadline
         time.sleep(0.02)
     assert second.ready_for("@one.py") is second
+
+
+def test_an_index_started_early_serves_the_first_question(loom_of, tmp_path):
+    loom = loom_of(FILES, tmp_path / "indexes")
+    loom.build_meanwhile()
+    while not loom._answers().index.was_built():
+        time.sleep(0.01)
+    assert loom.pack("two").files[0].path == "b/x/two.py"
