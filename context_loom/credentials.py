@@ -91,10 +91,20 @@ def is_secret_variable(name: str, value: str) -> bool:
     return is_secret_name(name) or bool(_URL_PASSWORD.search(value))
 
 
+def may_be_credential(name: str) -> bool:
+    """False only if `is_ignored_credential` holds for no file of this name, in lower case."""
+    local = name.startswith(("local.", "private."))
+    return local or _is_data(name) or bool(_CREDENTIAL_NAME.fullmatch(name))
+
+
+def _is_data(name: str) -> bool:
+    return name.endswith(_DATA_SUFFIXES) or "." not in name[1:]
+
+
 def is_ignored_credential(root: Path, path: str) -> bool:
     """Whether git ignores this file, and its name or its content marks it as credentials."""
     *folders, name = path.lower().split("/")
-    is_data = name.endswith(_DATA_SUFFIXES) or "." not in name[1:]
+    is_data = _is_data(name)
     named = _CREDENTIAL_NAME.fullmatch(name) or (
         name.startswith(("local.", "private.")) and folders[-1:] in (["settings"], ["config"])
     )

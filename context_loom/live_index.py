@@ -20,8 +20,8 @@ Question = Callable[[Corpus, Snapshot], _T]
 """Gets the indexed files and all files, and runs inside one transaction."""
 
 _SECONDS_BETWEEN_REPORTS = 0.2
-# A run asks this many before its first model request, which should not wait for the watches.
-_QUESTIONS_OF_ONE_RUN = 3
+# A run takes this many before its first model request, which should not wait for the watches.
+_LOOKS_OF_ONE_RUN = 3
 
 
 class LiveIndex:
@@ -36,7 +36,6 @@ class LiveIndex:
         self._store: Store | None = None
         self._corpus: Corpus | None = None
         self._indexed: Snapshot | None = None
-        self._questions = 0
         self._step: tuple[int, int] | None = None
         self._builder: threading.Thread | None = None
         self._lock = threading.RLock()
@@ -58,6 +57,11 @@ class LiveIndex:
                     f"Cannot keep the index in {self._file or 'memory'}: {error}. "
                     "Check the free space and the folder's permissions."
                 ) from error
+
+    def open(self, progress: Progress | None = None) -> None:
+        """Take up the last process's listing, which spares a walk through every folder."""
+        if not self._indexed:
+            self.ask(lambda corpus, snapshot: None, progress)
 
     def was_built(self) -> bool:
         """Whether the first build has ended, in any process. This does not wait for one."""
@@ -104,8 +108,7 @@ class LiveIndex:
             if progress:
                 progress(done, total)
 
-        self._questions += 1
-        if self._questions > _QUESTIONS_OF_ONE_RUN:
+        if self._files.looks >= _LOOKS_OF_ONE_RUN:
             self._files.watch()
         if self._store:
             snapshot = self._files.snapshot()

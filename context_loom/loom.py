@@ -6,7 +6,8 @@ import os
 import posixpath
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,6 +66,7 @@ class Loom:
         """
         index = self._answers().index
         if index.was_built():
+            index.open(progress)
             return self
         from context_loom.packing.tags import TagReader
 
@@ -83,6 +85,13 @@ class Loom:
             focused._answers().index.only = tagged.union(neighbours[:_MOST_NEIGHBOURS])
             self._focused = tagged, focused
         return self._focused[1]
+
+    def one_look(self) -> AbstractContextManager[None]:
+        """The block's questions share one look at the files, while that is under a second old.
+
+        For a caller that writes nothing between them. Other threads and tasks are not affected.
+        """
+        return self._files.one_look()
 
     def pack(
         self,
@@ -118,9 +127,12 @@ class Loom:
         found = index.ask(lambda corpus, _: [d for n in names for d in corpus.store.definitions(n)])
         return [definition for definition in found if is_named(definition.symbol, name)]
 
-    def all_definitions(self) -> list[Definition]:
-        """Every definition, by path and line."""
-        return self._answers().index.ask(lambda corpus, _: corpus.store.definitions())
+    def all_definitions(self, names: Collection[str] | None = None) -> list[Definition]:
+        """Every indexed definition by path and line, or those with each of `names` in turn."""
+        wanted = [None] if names is None else [_encodable(name) for name in names]
+        return self._answers().index.ask(
+            lambda corpus, _: [found for name in wanted for found in corpus.store.definitions(name)]
+        )
 
     def files_mentioning(self, identifier: str) -> list[str]:
         """Every text file that has the identifier as a whole word, whether indexed or not."""

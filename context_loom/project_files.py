@@ -1,7 +1,10 @@
 """A project's files as they are now, looked at again only after something has changed."""
 
 import threading
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +17,10 @@ from context_loom.watcher import Watcher
 
 # Below this, looking at every file takes a few milliseconds.
 FEWEST_TO_WATCH = 500
+# A block that shares one look may wait for a model, and the user may save a file meanwhile.
+SHARED_LOOK_SECONDS = 1.0
+
+_shared_until: ContextVar[dict["ProjectFiles", float] | None] = ContextVar("look", default=None)
 
 
 class Snapshot(NamedTuple):
@@ -35,10 +42,26 @@ class ProjectFiles:
         self._paths: list[str] = []
         self._sources: list[str] | None = None
         self._snapshot: Snapshot | None = None
+        self.looks = 0
+        """How often it has looked for changes."""
+
+    @contextmanager
+    def one_look(self) -> Iterator[None]:
+        """See `Loom.one_look`."""
+        shared = {self: 0.0}
+        token = _shared_until.set(shared)
+        try:
+            yield
+        finally:
+            shared.clear()  # A task that the block started may outlive it.
+            _shared_until.reset(token)
 
     def paths(self) -> list[str]:
         """The sorted paths of all files that are neither ignored nor secret."""
         with self._lock:
+            if time.monotonic() < (_shared_until.get() or {}).get(self, 0):
+                return self._paths
+            self.looks += 1
             changed, outside = self._watcher.poll(), self.lister.outside_state()
             # If the listing fails or is interrupted, the next call must make it again.
             earlier, self._outside = self._outside, None
@@ -51,6 +74,7 @@ class ProjectFiles:
                 edited = {path: self._watcher.stamp(path) for path in changed & stamps.keys()}
                 self._snapshot = Snapshot(self._paths, stamps | edited)
             self._outside = outside
+            self._share_for(SHARED_LOOK_SECONDS)
             return self._paths
 
     def snapshot(self) -> Snapshot:
@@ -87,7 +111,14 @@ class ProjectFiles:
         files = [self._root / path for path in paths]
         typed_in = [file for file in files if unsaved_now(file) != known.get(file)]
         with self._lock:
-            return not [path for path in paths if not self._watcher.confirm(path)] and not typed_in
+            if [path for path in paths if not self._watcher.confirm(path)] or typed_in:
+                self._share_for(0)
+                return False
+            return True
+
+    def _share_for(self, seconds: float) -> None:
+        if self in (shared := _shared_until.get() or {}):
+            shared[self] = time.monotonic() + seconds
 
     def close(self) -> None:
         """Stop watching."""

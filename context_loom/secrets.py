@@ -9,7 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from context_loom.credentials import INSTALLED, home_credentials, is_ignored_credential
+from context_loom.credentials import (
+    INSTALLED,
+    home_credentials,
+    is_ignored_credential,
+    may_be_credential,
+)
 from context_loom.ignore import IgnoreRules
 from context_loom.secret_patterns import gitignore_lines, literal_pattern
 
@@ -59,11 +64,14 @@ class SecretsRule:
         """The project's secret files, ignored by git or not, those nearest the root first."""
         rule, waiting = self.within(root), [""]
         for prefix in waiting:
+            by_name = not (rule.patterns or _SECRET_FOLDER.search(f"/{prefix.lower()}"))
             with suppress(OSError), os.scandir(f"{root}/{prefix}") as entries:
                 for entry in entries:
                     path = prefix + entry.name
                     if entry.is_dir(follow_symlinks=False):
                         waiting += [] if entry.name in INSTALLED else [f"{path}/"]
+                    elif by_name and _is_harmless(entry.name):
+                        continue
                     elif rule.matches(path) or is_ignored_credential(root, path):
                         yield root / path
 
@@ -74,6 +82,12 @@ class SecretsRule:
 
 
 _rule = lru_cache(maxsize=16)(SecretsRule)
+
+
+@lru_cache(maxsize=4096)
+def _is_harmless(name: str) -> bool:
+    """Whether no built-in rule closes a file of this name, outside a secret folder."""
+    return not (_SECRET_NAME.fullmatch(name.lower()) or may_be_credential(name.lower()))
 
 
 def _folded(text: str) -> str:

@@ -74,13 +74,12 @@ def is_machine_made(path: str, text: str) -> bool:
 def mentions(file: Path, identifier: str) -> bool:
     """Whether a text file of any size has the identifier as a whole word."""
     word = identifier.encode("utf-8", "replace")
-    whole = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(word))
     try:
         with _open(file) as stream:
             block = stream.read(_BLOCK_BYTES)
             is_text = b"\0" not in block
             while is_text and (block := block + stream.readline()):
-                if word in block and whole.search(block):
+                if word in block and re.search(rb"(?<!\w)%b(?!\w)" % re.escape(word), block):
                     return True
                 block = stream.read(_BLOCK_BYTES)
     except OSError:

@@ -88,11 +88,12 @@ class Deck:
             windows = (agent.model.info.window for agent in agents.values())
             for warning in self.extensions.conventions.warnings(min(windows)):
                 context.notice(warning)
-            await self._contract(workspace).agree(context)
             recall = self.extensions.recall
             recalled = recall(context.state.request) if recall else ""
             attached = context.state.part(Attachment)
-            pack = "" if attached.replaces_pack else await evidence.for_request(context)
+            with self.loom.one_look():
+                await self._contract(workspace).agree(context)
+                pack = "" if attached.replaces_pack else await evidence.for_request(context)
             return "\n\n".join(filter(None, [pack, recalled, attached.text.strip()]))
 
         agents = {

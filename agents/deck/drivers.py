@@ -44,11 +44,13 @@ class LazyPipeline:
             found = self.conventions.for_files([path], context.agent.model.info.window)
             return "\n\n".join(text for text, _ in found)
 
-        view = CodeView(self.workspace, await ready_loom(self.loom, context))
-        driver = PipelineDriver(
-            view, self.verifier, self.instructions, conventions_for, self.otherwise
-        )
-        return await driver.next(context)
+        # A step only chooses calls. What they write is written after it.
+        with self.loom.one_look():
+            view = CodeView(self.workspace, await ready_loom(self.loom, context))
+            driver = PipelineDriver(
+                view, self.verifier, self.instructions, conventions_for, self.otherwise
+            )
+            return await driver.next(context)
 
 
 def driver_for(role: Role, profile: Profile, pipeline: LazyPipeline, *, auto: bool) -> Driver:

@@ -114,6 +114,24 @@ def test_a_session_looks_at_no_unchanged_file_and_runs_no_git(session, root, mon
     assert session.definitions("ONE")[0].symbol.signature == "ONE = 6"
 
 
+def test_a_shared_look_holds_only_for_its_own_block_and_for_a_moment(loom_of, root, monkeypatch):
+    monkeypatch.setattr("context_loom.project_files.SHARED_LOOK_SECONDS", 1000)
+    loom = loom_of(FILES)
+    with loom.one_look():
+        assert [each.path for each in loom.all_definitions(["TWO", "FOUR"])] == ["b/x/two.py"]
+        write(root, {"four.py": "FOUR = 4\n"})
+        assert not loom.definitions("FOUR")
+        with ThreadPoolExecutor() as other:
+            assert other.submit(loom.definitions, "FOUR").result()
+        write(root, {"five.py": "FIVE = 5\n"})
+    assert loom.definitions("FIVE")
+    monkeypatch.setattr("context_loom.project_files.SHARED_LOOK_SECONDS", 0)
+    with loom.one_look():
+        loom.files()
+        write(root, {"six.py": "SIX = 6\n"})
+        assert loom.definitions("SIX")
+
+
 def test_a_session_scans_when_the_system_has_no_watches_left(loom_of, root, monkeypatch):
     def refuse(self, folder):
         raise OSError(28, "No space left on device")
