@@ -6,7 +6,7 @@ and a process for each commit's files. Elsewhere, see `agents.workspace.reposito
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from context_loom.errors import LoomError
 from context_loom.secrets import keyless_environment
 
 _TIMEOUT_SECONDS = 30
+_MOST_NAMED = 100
 # An unpacked archive can bring a .git/config in which each of these starts a program.
 _SAFE_CONFIG = {
     "core.fsmonitor": "false",
@@ -98,9 +99,17 @@ def git_folder(root: Path) -> Path | None:
         return top / ".git"
 
 
-def status(root: Path) -> list[Change]:
-    """The uncommitted files under `root`, secrets included; none outside a repository."""
-    return parse_status(_answer(root, "status", *STATUS_ARGUMENTS, "--", "."), root)
+def status(root: Path, may_be_new: Collection[str] | None = None) -> list[Change]:
+    """The uncommitted files under `root`, secrets included; none outside a repository.
+
+    Git spends most of its time searching for new files, which `may_be_new` can confine.
+    """
+    if may_be_new is None or len(may_be_new) > _MOST_NAMED:
+        return parse_status(_answer(root, "status", *STATUS_ARGUMENTS, "--", "."), root)
+    changes = parse_status(_answer(root, "status", *STATUS_ARGUMENTS, "-uno", "--", "."), root)
+    search = ("ls-files", "-z", "--others", "--exclude-standard", "--", *may_be_new)
+    new = _answer(root, *search).split("\0")[:-1] if may_be_new else []
+    return changes + [Change("??", path) for path in new]
 
 
 def parse_status(output: str, root: Path) -> list[Change]:
@@ -125,7 +134,8 @@ def branch(root: Path) -> str | None:
 def history(root: Path, limit: int) -> list[tuple[str, list[str]]]:
     """The subject and the files under `root` of each of the last commits, newest first."""
     flags = ("-z", "--format=%x01%s", "--name-only", "--relative", "--no-renames", "--no-merges")
-    records = _answer(root, "log", f"-{limit}", *flags).split("\x01")[1:]
+    # A first commit, or the oldest of a shallow clone, is slow to list and singles out no file.
+    records = _answer(root, "log", f"-{limit}", "--min-parents=1", *flags).split("\x01")[1:]
     fields = (record.split("\0") for record in records)
     return [(subject, [path.lstrip("\n") for path in paths if path]) for subject, *paths in fields]
 

@@ -82,7 +82,7 @@ class Lister:
 
     def outside_state(self) -> object:
         """What decides a listing besides the project's own folders: outer rules and git's index."""
-        return _rules_above(self._root, b"")[1].digest, _tracked(self._root)
+        return _rules_above(self._root, b"")[1].digest, tracked_now(self._root)
 
     def files(self) -> list[str]:
         """What `list_files` gives."""
@@ -125,7 +125,7 @@ class Lister:
                 if self._read_again(prefix)[1:] != folder[1:]:
                     return False
             elif path not in folder.files and (
-                path in _tracked(self._root) or (self._root / path).is_dir()
+                path in tracked_now(self._root) or (self._root / path).is_dir()
             ):
                 return False
         return True
@@ -145,7 +145,7 @@ class Lister:
         """As in git, ignore rules do not apply to tracked files."""
         return [
             path
-            for path in _tracked(self._root).difference(files)
+            for path in tracked_now(self._root).difference(files)
             if {_PACKAGES, *_NEVER_LISTED}.isdisjoint(path.split("/"))
             and not self._secrets.matches(path)
             and self._is_file(path)
@@ -184,7 +184,7 @@ class Lister:
         return above.joined_by(self._root / prefix / ".gitignore", way + prefix)
 
 
-def _tracked(root: Path) -> frozenset[str]:
+def tracked_now(root: Path) -> frozenset[str]:
     """Git is asked again only when its index has changed."""
     if (folder := git_folder(root)) is None:
         return frozenset()

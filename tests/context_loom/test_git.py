@@ -5,9 +5,12 @@ from context_loom.git import Change, GitError, branch, history, run_git, status
 
 
 def test_status_and_history_are_relative_to_the_project(root):
+    commit(write(root, {"app/first.py": ""}), "Start")
     commit(write(root, {"top.py": "", "app/é b.py": "1"}), "Add both")
     write(root, {"top.py": "2", "app/é b.py": "2", "app/new/c.py": ""})
     assert status(root / "app") == [Change(" M", "é b.py"), Change("??", "new/c.py")]
+    assert status(root / "app", ["new/c.py", "first.py", "gone.py"]) == status(root / "app")
+    assert status(root / "app", []) == [Change(" M", "é b.py")]
     assert history(root / "app", 5) == [("Add both", ["é b.py"])]
     assert branch(root / "app") == "main"
 
