@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Container, Iterator
 
+from agents.masking.word_passwords import is_word_password
 from agents.patterns import regex
 from context_loom.credentials import is_secret_name
 
@@ -73,6 +74,7 @@ _ASSIGNMENTS = [
     regex(word + _ASSIGNED)
     for word in ("pass", "pw", "secret", "token", "key", "auth", "cred", "salt")
 ]
+_QUOTED_WORD = regex(r"""(["'])(\w++)\1""")
 _NAME_BEFORE = regex(r"[\w.-]*$")
 _NAME_AFTER = regex(r"[\w.-]*")
 _PASSWORD_NAME = regex(r"pass(?:word|wd|phrase)|pwd|secret|[_.-](?:pass|pw)$", re.IGNORECASE)
@@ -162,10 +164,11 @@ def _key_lines(text: str, start: int, end: int) -> Iterator[Span]:
 
 def _assignments(text: str, words: Container[str], private: bool) -> Iterator[Span]:
     lower = text.encode("ascii", "replace").lower().decode()
+    plain: set[str] = set()
     for match in (match for shape in _ASSIGNMENTS for match in shape.finditer(lower)):
         span = match.span("quoted" if match["quote"] else "bare")
         value, at = text[span[0] : span[1]], match.start()
-        if value.isalpha() and not (private or value in words):
+        if value.isalpha() and not (private or value in words or lower[at] in "ps"):
             continue
         before, after = _NAME_BEFORE.search(text[max(at - 60, 0) : at]), _NAME_AFTER.match(text, at)
         assert before and after
@@ -173,12 +176,24 @@ def _assignments(text: str, words: Container[str], private: bool) -> Iterator[Sp
         sign = match["sign"] or name.startswith("--")
         if not (sign and is_secret_name(name)) or (sign == "," and not match["quote"]):
             continue
-        if value in words or _is_secret_value(name, value, bool(match["quote"]), private):
+        quoted = bool(match["quote"])
+        if _is_secret_value(name, value, quoted, private):
             yield span
+        elif not _is_stock(value) and is_word_password(text, span, name, match["sign"], quoted):
+            plain.add(value)
+            yield span
+        elif value in words:
+            yield span
+    # A test that sets such a password goes on to pass it, or to compare with it.
+    for match in _QUOTED_WORD.finditer(text) if plain else ():
+        if match[2] in plain:
+            yield match.span(2)
 
 
 def _is_secret_value(name: str, value: str, quoted: bool, private: bool) -> bool:
-    if is_stand_in(value) or is_path(value) or (_is_stock(value) and not private):
+    if (value.isalpha() or _is_stock(value)) and not private:
+        return False
+    if is_stand_in(value) or is_path(value):
         return False
     if not quoted and (_CODE.search(value) or re.fullmatch("[a-z]+(?:_[a-z]+)+", value)):
         return False

@@ -40,6 +40,8 @@ _HOOKS = (
     "reference-transaction",
 )
 _HOOK_SECONDS = 600
+_NO_PROMPT_FOR_A_KEY = {"GPG_TTY": "", "SSH_ASKPASS_REQUIRE": "force"}
+"""The terminal is the TUI's. An agent or a window can still ask for the passphrase."""
 _UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
@@ -56,6 +58,7 @@ class CommitPlan:
     """The index's new content, which keeps what the user had staged in the same files."""
     parent: str
     hooks: tuple[str, ...]
+    signed: bool = False
 
 
 @frozen
@@ -130,7 +133,9 @@ def _plan(repo: "Repo", root: Path, writes: Sequence[ChangeSet]) -> CommitPlan:
             staged.append(_with_staged_work(change, staged_version, versions))
     if not changes:
         raise CommitError("Nothing to commit: this conversation has no uncommitted changes.")
-    return CommitPlan(ChangeSet.of(changes), ChangeSet.of(staged), parent, _hooks(root))
+    return CommitPlan(
+        ChangeSet.of(changes), ChangeSet.of(staged), parent, _hooks(root), _signs(root)
+    )
 
 
 def _commit(root: Path, plan: CommitPlan, message: str, env: dict[str, str]) -> str:
@@ -138,14 +143,17 @@ def _commit(root: Path, plan: CommitPlan, message: str, env: dict[str, str]) -> 
         _, printed, errors = repo.git.commit(
             "--quiet",
             f"--message={message}",
-            env=env,
+            *(["--gpg-sign"] if plan.signed else []),
+            env=env | (_NO_PROMPT_FOR_A_KEY if plan.signed else {}),
             with_extended_output=True,
             with_exceptions=False,
             kill_after_timeout=None if os.name == "nt" else _HOOK_SECONDS,
         )
         output = f"{printed}\n{errors}".strip()
         if _head(repo) == plan.parent:
-            raise CommitError(f"Git or one of its hooks refused the commit.\n{output}".strip())
+            advice = " If it could not sign, unlock your key in its agent first." * plan.signed
+            refusal = f"Git or one of its hooks refused the commit.{advice}"
+            raise CommitError(f"{refusal}\n{output}".strip())
     return output
 
 
@@ -237,6 +245,24 @@ def _hooks(root: Path) -> tuple[str, ...]:
     with open_repository(root, run_hooks=True) as repo:
         folder = Path(repo.working_dir, repo.git.rev_parse("--git-path", "hooks"))
     return tuple(name for name in _HOOKS if os.access(folder / name, os.X_OK))
+
+
+def _signs(root: Path) -> bool:
+    """Whether `git commit` would sign. A program for it that the repository names never runs."""
+    fields = run_git(root, "config", "--list", "--show-scope", "-z").split("\0")
+    rows = zip(fields[::2], (field.partition("\n") for field in fields[1::2]), strict=False)
+    signs, own_program = False, ""
+    for scope, (key, has_value, value) in rows:
+        if key == "commit.gpgsign" and scope != "command":
+            signs = not has_value or value.lower() in ("true", "yes", "on", "1")
+        elif key.startswith("gpg.") and key.endswith(("program", "command")):
+            own_program = own_program if scope in ("global", "system") else key
+    if signs and own_program:
+        raise CommitError(
+            f"This repository sets its own `{own_program}` for signing, which ProtoAgent does not "
+            "run. Commit with git, or move that setting to your global configuration."
+        )
+    return signs
 
 
 def _head(repo: "Repo") -> str:

@@ -65,7 +65,7 @@ class Snapshots:
 def surroundings(environment: Mapping[str, str]) -> str:
     """A digest of the variables, and of when a program or package on the PATH was last added."""
     folders = [Path(name) for name in environment.get("PATH", "").split(os.pathsep) if name]
-    marks: list[object] = sorted(item for item in environment.items() if item[0] != "PWD")
+    marks: list[object] = [sorted(item for item in environment.items() if item[0] != "PWD")]
     for folder in folders:
         with suppress(OSError):
             packages = sorted(folder.parent.glob("lib/python3*/*-packages"))

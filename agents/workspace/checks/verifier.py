@@ -156,7 +156,8 @@ class Verifier:
     async def new_errors(self, change: ChangeSet) -> "list[Diagnostic]":
         """What a language server finds. For a candidate, it has looked while the tests ran."""
         key = (change.digest, await self.runner.digest()) if self._diagnostics else ("", "")
-        return await (self._diagnostics.pop(key, None) or self._find_errors(change))
+        started = self._diagnostics.pop(key, None)
+        return await (started or self._find_errors(change))
 
     async def _find_errors(self, change: ChangeSet) -> "list[Diagnostic]":
         from agents.workspace.language_servers import new_errors

@@ -29,6 +29,18 @@ TOKEN = token(RANDOM)
         ("mysql --password {} app", "Winter2031!"),
         ("Authorization: Bearer {}", "0a1B2c3D4e5F6g7H8i9J"),
         ("GET /v1?access_token={}&page=2", "0a1B2c3D4e5F6g7H8i9J"),
+        ('DB_PASSWORD = "{}"', "sunshine"),
+        ("connect(user='app', password='{}')", "BlueWhale"),
+        ('{{"dbPassword": "{}"}}', "blue-whale"),
+        ("auth: {{ user: 'a', pass: '{}' }}", "sunshine"),
+        ('PASSPHRASE = "{}"', "correct horse battery"),
+        ("session({{ secret: '{}' }})", "sunshine"),
+        ('os.getenv("SMTP_PASSWORD", "{}")', "sunshine"),
+        ("db:\r\n  password: {}\r\n", "sunshine"),
+        ("12: - POSTGRES_PASSWORD={}", "sunshine"),
+        ("spring.datasource.password={}", "84629173"),
+        ("Server=db;Password={};", "sunshine"),
+        ("<password>{}</password>", "Sunshine"),
     ],
 )
 def test_a_secret_is_known_by_its_shape_and_the_rest_of_its_line_stays(line, secret):
@@ -49,6 +61,9 @@ def test_a_secret_is_known_by_its_shape_and_the_rest_of_its_line_stays(line, sec
         "SECRET_KEY = os.environ['SECRET_KEY']",
         "postgres://app:${DB_PASSWORD}@db postgres://postgres:postgres@db",
         'password = "changeme"',
+        '{"password": "Passwort", "reset_password": "Go on"} password: "required"',
+        'RESET_PASSWORD = "reset"\nRENDER_PASS = "shadow"\nexistingSecret: billing',
+        "password: string\ndef f(given):\n    password = given\n    connect(password=chosen)",
         r'_TOKEN = r"[\w\u0300-\u036f]+"',
         "task-runner-for-the-year-2024 commit 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
         'if line == "-----BEGIN PRIVATE KEY-----":\n    return parse_private_key(lines)',
@@ -56,6 +71,13 @@ def test_a_secret_is_known_by_its_shape_and_the_rest_of_its_line_stays(line, sec
 )
 def test_ordinary_code_is_left_alone(text):
     assert Masker().mask(text) == text
+
+
+def test_a_plain_word_password_is_masked_where_its_file_quotes_it_and_not_in_prose():
+    text = 'PASSWORD = "garden"  # for the garden\nassert log_in("ann", "garden")\n'
+    masked = (masker := Masker()).mask(text)
+    assert masked.count("garden") == 1
+    assert masker.restore(masked) == text
 
 
 def test_placeholders_are_stable_with_one_salt_and_differ_with_another():

@@ -50,6 +50,14 @@ async def test_a_rewrite_that_holds_the_placeholder_keeps_the_real_bytes(project
     assert project.read("mailer.py") == MAILER.replace("= 1", "= 3")
 
 
+async def test_a_plain_word_password_never_reaches_the_model_and_its_file_can_be_rewritten(project):
+    project.write("mailer.py", 'DB_PASSWORD = "sunshine"\nRETRIES = 1\n')
+    rewrite = writing("mailer.py", lambda key: f'DB_PASSWORD = "{key}"\nRETRIES = 3\n')
+    report, model = await solo(project, READ, rewrite)
+    assert (report.status, "sunshine" in repr(model.requests)) == (Status.COMPLETED, False)
+    assert project.read("mailer.py") == 'DB_PASSWORD = "sunshine"\nRETRIES = 3\n'
+
+
 async def test_an_edit_finds_its_place_by_the_placeholder(project):
     edit = using(lambda k: call("edit_file", path="mailer.py", old=f'"{k}"', new=f'"{k}"  # live'))
     await solo(project, READ, edit)

@@ -265,3 +265,22 @@ def test_the_state_folder_is_out_of_reach_in_a_project_that_holds_it(tmp_path, m
     for path in ("state/keys", "STATE/config.toml"):
         with pytest.raises(ToolError, match="secrets"):
             workspace.write(path, "")
+
+
+def test_a_commit_is_signed_by_the_users_program_and_never_by_the_repositorys(
+    project, tmp_path_factory, monkeypatch
+):
+    (signer := tmp_path_factory.mktemp("signing") / "gpg").write_text(
+        "#!/bin/sh\ncat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo my-signature\n"
+    )
+    signer.chmod(0o755)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(signer.with_name("config")))
+    git(project, "config", "--global", "commit.gpgSign", "true")
+    git(project, "config", "gpg.program", str(signer))
+    run_a_task(project)
+    with pytest.raises(CommitError, match=r"its own `gpg\.program`"):
+        commit(project)
+    git(project, "config", "--unset", "gpg.program")
+    git(project, "config", "--global", "gpg.program", str(signer))
+    commit(project)
+    assert "gpgsig my-signature" in git(project, "cat-file", "commit", "HEAD")
