@@ -92,7 +92,7 @@ class EvidenceFinder:
         state = context.state
         if self.verifier is None or Capability.RUN not in state.context.permissions:
             return FailureEvidence()
-        self.verifier.begin_task(check_goal(state))
+        self.verifier.note_goal(check_goal(state))
         if state.expect == "change":
             self.verifier.start_baselines()
         # The small profile's driver shows the suspects one at a time.

@@ -23,6 +23,7 @@ from protoagent.services.display import fenced
 from protoagent.services.history import StoredConversation
 from protoagent.services.images import named_images
 from protoagent.services.pausing import PausableJob
+from protoagent.services.run_executor import RunExecutor
 from protoagent.services.session import Session
 from protoagent.services.task_runner import TaskRunner
 from protoagent.settings.keys import new_masker
@@ -102,10 +103,12 @@ class RoleExecutor(AgentExecutor):
             raise ConfigError("An image outside the project is not read. Send it as a part.")
         masker, job = new_masker(session.config), PausableJob()
         masker.watch(loom.root, loom.secrets)
-        task = _OpenTask(context_id, job, CallingAgent(job), TaskPublisher(masker.mask))
+        task = _OpenTask(context_id, job, CallingAgent(job), TaskPublisher(masker))
         options = replace(session.options, agent=self._role.card.name)
         runner = TaskRunner(
-            session.project, session.models, options, task.publisher.on_event, task.caller
+            RunExecutor(
+                session.project, session.models, options, task.publisher.on_event, task.caller
+            )
         )
         runner.conversation = self._conversations.setdefault(context_id, runner.conversation)
         only_reads = self._role.card.capabilities <= {Capability.READ}

@@ -1,7 +1,5 @@
 """A run's events as a task's updates and artifacts. All of it is masked, as for a model."""
 
-from collections.abc import Callable
-
 from a2a import types
 from a2a.helpers import new_data_part
 from a2a.server.tasks import TaskUpdater
@@ -10,6 +8,7 @@ from agents.core import events
 from agents.core.actions import DIFF, Capability, RunAction
 from agents.core.masking import map_texts
 from agents.core.outcome import Obligation, Status
+from agents.masking import Masker
 from agents.workspace.changes import ChangeSet, combined
 from protoagent.services.display import check_line, obligation_lines, receipt_lines
 from protoagent.services.story.narrator import Narrator
@@ -25,8 +24,8 @@ _STATES = {
 class TaskPublisher:
     """Listens as the run goes, and keeps what it hears until `flush`."""
 
-    def __init__(self, mask: Callable[[str], str]) -> None:
-        self._mask, self._narrator = mask, Narrator(self)
+    def __init__(self, masker: Masker) -> None:
+        self._masker, self._narrator = masker, Narrator(self)
         self._steps: dict[StoryStep, None] = {}
         self._words, self._continues, self._has_answer = "", False, False
         self._written: list[ChangeSet] = []
@@ -116,6 +115,11 @@ class TaskPublisher:
         await updater.add_artifact(
             [self._part(diff, DIFF)], "change", "change", {"written": written}
         )
+
+    def _mask(self, text: str) -> str:
+        """Some secrets are known only from the secret files, or from the file that a diff names."""
+        self._masker.learn([text])
+        return self._masker.mask(text)
 
     def _part(self, text: str, kind: str = "text/plain") -> types.Part:
         return types.Part(

@@ -30,6 +30,10 @@ def read_prompt(blocks: Sequence[object], loom: Loom) -> tuple[str, list[ImageBl
         match part:
             case schema.TextContentBlock():
                 words = part.text
+            case schema.ImageContentBlock() | schema.BlobResourceContents() if _is_secret(
+                part.uri or "", loom
+            ):
+                raise ConfigError(f"{part.uri} is one of your secret files, so nothing was sent.")
             case schema.ImageContentBlock():
                 images.append(_image(part.data, part.mime_type))
             case schema.BlobResourceContents(mime_type=str(kind)) if kind.startswith("image/"):
@@ -74,12 +78,16 @@ def _name(uri: str, loom: Loom) -> str:
     return f"{tag}:{lines[1]}-{lines[2] or lines[1]}" if lines else tag
 
 
+def _is_secret(uri: str, loom: Loom) -> bool:
+    """Under its own name, or that of the file which it links to."""
+    names = (file, file.resolve()) if (file := _file(uri)) else ()
+    return any(loom.secrets.closes(loom.root, os.path.relpath(name, loom.root)) for name in names)
+
+
 def _must_be_pasted(resource: schema.TextResourceContents, loom: Loom) -> bool:
     """Whether the tag alone would not bring this text. A secret file's is never sent."""
     file = _file(resource.uri)
-    if file is None:
-        return True
-    if loom.secrets.closes(loom.root, os.path.relpath(file, loom.root)):
-        return False
+    if file is None or _is_secret(resource.uri, loom):
+        return file is None
     in_project = file.is_relative_to(loom.root) and file.is_file()
     return not in_project or plain(resource.text) not in plain(read_text(file) or "")

@@ -19,6 +19,7 @@ from agents.frozen import frozen
 from agents.patterns import regex
 from agents.workspace.paths import resolve
 from context_loom import Loom
+from protoagent.settings.files import read_start
 
 MAX_BYTES = 10_000_000
 MOST_IMAGES = 20
@@ -107,11 +108,7 @@ def with_images(text: str, named: list[NamedImage]) -> WithImages:
 
 
 def _read(file: Path, name: str) -> ImageBlock:
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise ConfigError(f"{name} cannot be read: {error.strerror}.") from None
+    data = read_start(file, MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise ConfigError(f"{name} is over {MAX_BYTES // 10**6} MB. Crop it or scale it down.")
     kind = next((kind for kind, start in _TYPES.items() if re.match(start, data)), None)

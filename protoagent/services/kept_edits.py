@@ -12,8 +12,11 @@ from agents.core.records import Record, Text
 from agents.core.state import RunState
 from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet
-from protoagent.settings.home import set_aside, using, write_private
+from protoagent.settings.home import using, write_private
 from protoagent.settings.projects import project_state
+from protoagent.storage.formats import read_document, write_document
+
+VERSION = 1
 
 
 class KeptEdits(Record):
@@ -23,7 +26,6 @@ class KeptEdits(Record):
 
 
 class _Stored(Record):
-    version: int = 1
     kept: tuple[KeptEdits, ...] = ()
 
 
@@ -34,14 +36,8 @@ class KeptStore:
 
     def all(self) -> list[KeptEdits]:
         """Oldest first."""
-        with using(self._path):
-            try:
-                return list(_Stored.model_validate_json(self._path.read_bytes()).kept)
-            except FileNotFoundError:
-                return []
-            except ValueError:
-                set_aside(self._path)
-                return []
+        stored = read_document(self._path, VERSION, _Stored)
+        return list(stored.kept) if stored else []
 
     def add(self, state: RunState) -> None:
         ids = state.context
@@ -80,7 +76,7 @@ class KeptStore:
 
     def _save(self, kept: Sequence[KeptEdits]) -> None:
         if kept:
-            write_private(self._path, _Stored(kept=tuple(kept)).model_dump_json())
+            write_document(self._path, VERSION, _Stored(kept=tuple(kept)))
         else:
             with using(self._path):
                 self._path.unlink(missing_ok=True)

@@ -1,12 +1,14 @@
 """Past runs: their list, their reports and their events."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from textwrap import indent
 
 from agents.core import events
 from agents.core.actions import DIFF, ApprovalDecision
+from agents.core.errors import StorageError
 from agents.core.outcome import Spend
 from agents.core.report import ActionRecord, RunReport
 from agents.frozen import frozen
@@ -106,6 +108,14 @@ def replay_events(root: Path, run_id: str | None) -> Iterator[events.RunEvent]:
             stamp = event.model_dump(include={"run_id", "agent", "frame_id", "timestamp"})
             yield events.TextDelta(text=event.message.text, **stamp)
         yield event
+
+
+def written_by(run_id: str) -> list[events.ChangesApplied]:
+    """Nothing, if the run's record is gone or cannot be read."""
+    with suppress(StorageError):
+        recorded = run_store().folder(run_id).events()
+        return [event for event in recorded if isinstance(event, events.ChangesApplied)]
+    return []
 
 
 def local_time(milliseconds: int) -> str:

@@ -1,6 +1,7 @@
 """Taking one run to its end: its models, its deck, its recording and its events."""
 
 import asyncio
+from dataclasses import dataclass, field
 
 from agents.core.actions import Capability, CapabilityPolicy
 from agents.core.errors import ConfigError, ProtoAgentError
@@ -30,20 +31,16 @@ from protoagent.settings.home import state_dir
 from protoagent.settings.keys import new_masker, redactor
 
 
+@dataclass
 class RunExecutor:
-    def __init__(
-        self,
-        project: Project,
-        models: ModelConnections,
-        options: Options,
-        listener: Listener,
-        user: User | None,
-    ) -> None:
-        self._project, self._models, self._options = project, models, options
-        self._listener, self._user = listener, user
-        self.last_pack: PackBuilt | None = None
-        """The last one that a model was sent."""
-        self._built_pack: PackBuilt | None = None
+    project: Project
+    models: ModelConnections
+    options: Options
+    listener: Listener
+    user: User | None
+    last_pack: PackBuilt | None = field(default=None, init=False)
+    """The last one that a model was sent."""
+    _built_pack: PackBuilt | None = field(default=None, init=False)
 
     def forget_pack(self) -> None:
         self.last_pack = self._built_pack = None
@@ -51,12 +48,12 @@ class RunExecutor:
     @property
     def profile(self) -> Profile | None:
         """The main model's profile, once it is known."""
-        info = self._models.info
+        info = self.models.info
         return self._chosen_profile or (choose_profile(info) if info else None)
 
     @property
     def _chosen_profile(self) -> Profile | None:
-        name = self._options.profile or self._project.config.profile
+        name = self.options.profile or self.project.config.profile
         return None if name == "auto" else Profile(name)
 
     async def execute(
@@ -68,9 +65,12 @@ class RunExecutor:
         steering: list[UserMessage],
     ) -> RunReport:
         seconds = state.context.budget.seconds
-        roles = roles_for_lead(state.lead, self._project.extensions)
+        roles = roles_for_lead(state.lead, self.project.extensions)
+        masker, loom = new_masker(self.project.config), self.project.loom
+        masker.watch(loom.root, loom.secrets)
+        self.project.verifier().begin_task(masker)
         try:
-            state.receipt.seconds += await self._models.connect_within(
+            state.receipt.seconds += await self.models.connect_within(
                 seconds - state.receipt.seconds, roles, lambda: self._get_ready(state)
             )
         except TimeoutError:
@@ -86,17 +86,17 @@ class RunExecutor:
         if not state.frames:
             lead = roles[0]
             model, small = (
-                self._models.provider_for(lead).info,
+                self.models.provider_for(lead).info,
                 self.deck().profile_of(lead) is Profile.SMALL,
             )
-            if note := attach_images(state, self._project.loom, model, is_small=small):
+            if note := attach_images(state, self.project.loom, model, is_small=small):
                 self.emit(Notice(text=note))
-        conversation.note_model(self._models.spec or "")
-        journal = self._project.journal
+        conversation.note_model(self.models.spec or "")
+        journal = self.project.journal
         conversation.append(undo_messages(journal, conversation.id))
-        conversation.append(outside_changes(journal, self._project.root, conversation.id))
-        conversation.append(ended_jobs(self._project.background, conversation.id))
-        with history.recording(state, redactor(self._project.config)) as recorder:
+        conversation.append(outside_changes(journal, self.project.root, conversation.id))
+        conversation.append(ended_jobs(self.project.background, conversation.id))
+        with history.recording(state, redactor(self.project.config)) as recorder:
             ports = Ports(
                 policy=policy,
                 approver=approver,
@@ -104,9 +104,9 @@ class RunExecutor:
                 conversation=conversation,
                 checkpoints=recorder.checkpoints,
                 blobs=recorder.blobs,
-                masker=new_masker(self._project.config),
+                masker=masker,
             )
-            loop = with_plan(self.deck().assemble(state, ports), self._project.loom)
+            loop = with_plan(self.deck().assemble(state, ports), self.project.loom)
             loop.run.steering = steering
             return await execute(loop)
 
@@ -116,7 +116,7 @@ class RunExecutor:
         self._project.loom.build_meanwhile()
         may_change = state.expect == "change" if state.expect else may_want_a_change(state.request)
         if may_change and not state.frames and Capability.RUN in state.context.permissions:
-            self._project.verifier().start_baselines()
+            self.project.verifier().start_baselines()
 
     def _end_unstarted(self, state: RunState, status: Status, reason: str = "") -> RunReport:
         finished = RunFinished(
@@ -128,21 +128,21 @@ class RunExecutor:
         )
         # Recording the end of a saved run would lose the state that it can still resume from.
         if not state.frames:
-            with history.recording(state, redactor(self._project.config)) as recorder:
+            with history.recording(state, redactor(self.project.config)) as recorder:
                 recorder.listener(finished)
         self.emit(finished)
         return RunReport.of([finished])
 
     def deck(self) -> Deck:
         return Deck(
-            loom=self._project.loom,
-            journal=self._project.journal,
-            verifier=self._project.verifier(),
-            model_for=self._models.provider_for,
+            loom=self.project.loom,
+            journal=self.project.journal,
+            verifier=self.project.verifier(),
+            model_for=self.models.provider_for,
             profile=self._chosen_profile,
-            extensions=self._project.extensions,
-            ask_user=self._user.answer if self._user else None,
-            outside=OutsideReading(self._project.loom, secrets_rule, (state_dir(),)),
+            extensions=self.project.extensions,
+            ask_user=self.user.answer if self.user else None,
+            outside=OutsideReading(self.project.loom, secrets_rule, (state_dir(),)),
         )
 
     def emit(self, event: RunEvent) -> None:
@@ -150,4 +150,4 @@ class RunExecutor:
             self._built_pack = event
         elif isinstance(event, ModelRequested) and event.with_evidence:
             self.last_pack = self._built_pack
-        self._listener(event)
+        self.listener(event)

@@ -9,6 +9,7 @@ from protoagent.services.connections import ModelConnections
 from protoagent.services.consent import User
 from protoagent.services.options import Options
 from protoagent.services.project import Project
+from protoagent.services.run_executor import RunExecutor
 from protoagent.services.task_runner import TaskRunner
 from protoagent.services.warnings import warnings_as_notices
 
@@ -28,7 +29,7 @@ class Session:
             stack.push_async_callback(self.models.close)
             await stack.enter_async_context(self.project)
             self.tasks = TaskRunner(
-                self.project, self.models, self.options, self._listener, self._user
+                RunExecutor(self.project, self.models, self.options, self._listener, self._user)
             )
             stack.push_async_callback(self._end_jobs)
             self._stack = stack.pop_all()

@@ -7,7 +7,7 @@ from agents.core.actions import ApprovalMode, Capability, CapabilityPolicy
 from agents.core.agent import Agent
 from agents.core.compaction import compact_conversation
 from agents.core.errors import ConfigError
-from agents.core.events import Listener, Notice
+from agents.core.events import Notice
 from agents.core.messages import Compaction, ImageBlock, TextBlock, UserMessage
 from agents.core.model import Effort
 from agents.core.outcome import Expectation, FileChange, Revise, Status
@@ -24,13 +24,10 @@ from agents.deck.roles import ARCHITECT, Role
 from protoagent.extensions.web import host_place
 from protoagent.services import history
 from protoagent.services.checking import offer_check, offer_undo
-from protoagent.services.connections import ModelConnections
-from protoagent.services.consent import AlwaysAllowApprover, User
+from protoagent.services.consent import AlwaysAllowApprover
 from protoagent.services.file_news import recent_files
 from protoagent.services.images import named_images, takes_no_images, with_images
 from protoagent.services.kept_edits import KeptEdits, KeptStore, review_message
-from protoagent.services.options import Options
-from protoagent.services.project import Project
 from protoagent.services.resuming import Choices
 from protoagent.services.run_executor import RunExecutor
 from protoagent.settings import projects
@@ -50,16 +47,10 @@ READ_ONLY: frozenset[str] = frozenset(
 
 
 class TaskRunner:
-    def __init__(
-        self,
-        project: Project,
-        models: ModelConnections,
-        options: Options,
-        listener: Listener,
-        user: User | None,
-    ) -> None:
-        self._project, self._models, self._options = project, models, options
-        self._user = user
+    def __init__(self, executor: RunExecutor) -> None:
+        project, options, user = executor.project, executor.options, executor.user
+        self.executor, self._models = executor, executor.models
+        self._project, self._options, self._user = project, options, user
         mode = ApprovalMode(options.approve or project.config.approve)
         self.policy = CapabilityPolicy(mode, allowed_places=self._standing_places())
         self.effort = options.effort or project.config.effort
@@ -67,7 +58,6 @@ class TaskRunner:
         self.conversation = history.open_conversation(
             project.root, options.session_id, latest=options.latest
         )
-        self.executor = RunExecutor(project, models, options, listener, user)
         self._plans_first = options.plan
         self._lead = (options.agent or ARCHITECT.card.name).lower()
         roles_for_lead(self._lead, project.extensions)  # An unknown lead is refused at once.
@@ -110,8 +100,12 @@ class TaskRunner:
         self._steering.clear()
         state = history.saved_state(run_id, self._project.root)
         self.open_conversation(state.context.session_id)
-        self._project.checks = state.part(Choices).checks
-        return await self._follow_up(state, await self._execute(state))
+        # The run is held to the checks that it began with, and later ones to the session's.
+        checks, self._project.checks = self._project.checks, state.part(Choices).checks
+        try:
+            return await self._follow_up(state, await self._execute(state))
+        finally:
+            self._project.checks = checks
 
     def load_allow_rules(self) -> None:
         """Each run starts with this, so a rule that another process has removed is gone here."""

@@ -14,15 +14,20 @@ MAX_BYTES = 1_000_000
 VERSION = 1
 
 
-def read_text(path: Path) -> str:
-    """The text, with "\\n" line ends and no byte order mark."""
+def read_start(path: Path, size: int) -> bytes:
+    """At most that many bytes, so that a huge file is refused without being read."""
     try:
         if not path.is_file():
             raise ConfigError(f"{path} is not a file.")
         with path.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
+            return stream.read(size)
     except OSError as error:
         raise ConfigError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def read_text(path: Path) -> str:
+    """The text, with "\\n" line ends and no byte order mark."""
+    data = read_start(path, MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise ConfigError(f"{path} is over the limit of {MAX_BYTES:,} bytes.")
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from agents.core.events import CommandOutput, Listener, Progress
 from agents.core.outcome import FileChange
 from agents.core.state import RunState
+from agents.masking import Masker
 from agents.workspace.background import BackgroundCommands
 from agents.workspace.changes import ChangeSet
 from agents.workspace.checks import prose
@@ -126,9 +127,13 @@ class Verifier:
             return None
         return await self.runner.on_project(check.command, seconds, selection=selection)
 
-    def begin_task(self, goal: CheckGoal) -> None:
-        """An earlier task's failures excuse none in this one, and a user who sees one is right."""
+    def begin_task(self, masker: Masker) -> None:
+        """An earlier task's failures excuse none in this one."""
         self.runner.forget_failures()
+        self.sandbox.mask_with(masker)
+
+    def note_goal(self, goal: CheckGoal) -> None:
+        """A user who sees a test fail is right, whatever an earlier process saw."""
         self.runner.recalls = not goal.fixes_tests
 
     def start_baselines(self) -> None:

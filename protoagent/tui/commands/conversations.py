@@ -1,19 +1,21 @@
 """Commands that open, copy, shorten and write out conversations."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
 from rich.text import Text
 
 from agents.core.errors import ConfigError, ProtoAgentError
+from agents.core.events import ChangesApplied
 from protoagent.services import conversations
 from protoagent.services.conversations import ConversationListing, PastTurn
 from protoagent.services.display import plural
 from protoagent.services.insight import window_use
-from protoagent.services.reports import local_time
+from protoagent.services.reports import local_time, written_by
 from protoagent.services.spending import spending_lines
+from protoagent.services.story.effects import written_step
 from protoagent.services.transfer import export_conversation
 from protoagent.tui.commands.general import typed_path
 from protoagent.tui.controller import ChatController
@@ -21,10 +23,13 @@ from protoagent.tui.screens.picker import Picker, Row
 from protoagent.tui.screens.prompts import Choice, InputDialog
 from protoagent.tui.transcript.basics import Note, Request
 from protoagent.tui.transcript.entries import VERDICTS, Answer
+from protoagent.tui.transcript.steps import StepItem
 from protoagent.tui.view.canvas import literal
 from protoagent.tui.view.entry import TranscriptItem
 
 KEYS = {"Enter": "open", "Ctrl+R": "rename", "Ctrl+F": "fork", "Ctrl+X": "delete"}
+TURNS_WITH_DIFFS = 20
+"""Each costs the reading of a run's events."""
 
 
 async def new(controller: ChatController, _: str) -> None:
@@ -34,8 +39,12 @@ async def new(controller: ChatController, _: str) -> None:
 async def show_conversation(controller: ChatController) -> None:
     """Add the open conversation's past turns to the transcript."""
     turns = await turns_of(controller, controller.session.tasks.conversation.id)
+    changing = [turn.run.run_id for turn in turns if turn.run and turn.run.changed]
+    writes = await asyncio.to_thread(
+        lambda: {id: written_by(id) for id in changing[-TURNS_WITH_DIFFS:]}
+    )
     controller.offer_starters(() if turns else controller.starters)
-    for entry in (entry for turn in turns for entry in _entries(turn)):
+    for entry in (entry for turn in turns for entry in _entries(turn, writes)):
         controller.chat.transcript.add(entry)
     controller.transcript_writer.last_answer = turns[-1].answer if turns else ""
 
@@ -145,8 +154,12 @@ def _row(listing: ConversationListing, is_open: bool) -> Row[ConversationListing
     return Row(listing, listing.title, detail, f"{listing.id}  {listing.model}\n{listing.answer}")
 
 
-def _entries(turn: PastTurn) -> Iterator[TranscriptItem]:
+def _entries(
+    turn: PastTurn, writes: Mapping[str, list[ChangesApplied]]
+) -> Iterator[TranscriptItem]:
     yield Request(turn.request)
+    for write in writes.get(turn.run.run_id, ()) if turn.run else ():
+        yield StepItem(written_step(write))
     if turn.answer:
         yield Answer(turn.answer)
     if run := turn.run:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from agents.core.outcome import Status
 from agents.core.report import RunReport
 from protoagent.services.history import RunSummary
 from protoagent.services.resuming import decline
+from protoagent.services.slash_commands import SharedCommand
 from protoagent.tui.commands.conversations import switch_conversation
 from protoagent.tui.commands.models import choose_model
 from protoagent.tui.controller import ChatController
@@ -24,17 +25,34 @@ LONG_RUN_SECONDS = 10
 
 
 async def request(controller: ChatController, text: str, *, read_only: bool = False) -> None:
-    """Run a request. If it fails, it is back in the composer for another try."""
+    run = partial(controller.session.tasks.run, text, read_only=read_only)
     typed = f"/ask {text}" if read_only else text
+    await _start(controller, typed, Request(text, "writes off" * read_only), run)
+
+
+async def run_shared(command: SharedCommand, controller: ChatController, argument: str) -> None:
+    """One of the commands that every face offers, the user's own among them."""
+    run = partial(command.run, controller.session, argument, ())
+    typed = f"{command.name} {argument}".strip()
+    await (_start(controller, typed, Request(typed), run) if command.starts_a_run else run())
+
+
+async def _start(
+    controller: ChatController,
+    typed: str,
+    shown: Request,
+    run: Callable[[], Awaitable[RunReport | None]],
+) -> None:
+    """If the run fails, what was typed is back in the composer for another try."""
     try:
         if controller.session.models.spec is None:
             await choose_model(controller, "")
-        controller.chat.transcript.add(Request(text, "writes off" * read_only))
-        report = await attended(controller, controller.session.tasks.run(text, read_only=read_only))
+        controller.chat.transcript.add(shown)
+        report = await attended(controller, run())
     except ProtoAgentError:
         controller.keep_draft(typed)
         raise
-    if report.status is Status.FAILED:
+    if report and report.status is Status.FAILED:
         controller.keep_draft(typed)
 
 

@@ -20,7 +20,6 @@ from protoagent.tui.commands import (
     runs,
     shell,
 )
-from protoagent.tui.commands.shared import run_shared
 from protoagent.tui.controller import ChatController
 from protoagent.tui.screens.prompts import Page
 from protoagent.tui.view.canvas import grid, literal
@@ -135,7 +134,7 @@ def all_commands(controller: ChatController) -> list[Command]:
         Command(
             visible(f"{each.name} {each.hint}"),
             visible(each.purpose),
-            partial(run_shared, each),
+            partial(runs.run_shared, each),
             "Starting" * each.starts_a_run,
             alone=each.starts_a_run,
         )

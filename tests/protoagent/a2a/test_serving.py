@@ -144,3 +144,16 @@ async def test_tasks_wait_for_approval_stream_and_cancel_without_mixing(project)
             assert "It adds now." in said(model)
             assert unmet.status.state == State.TASK_STATE_FAILED
             assert "No files were changed" in get_message_text(unmet.status.message)
+
+
+async def test_a_value_from_a_secret_file_is_masked_in_the_diff_that_a_caller_gets(project):
+    project.write(".env", "SHOP_KEY=gull-heron-wren\n")
+    project.write("calc.py", f"# gull-heron-wren\n{CALC}")
+    with ModelServer(*FIXING) as model:
+        async with (
+            opened(project, model, approve="none") as session,
+            serving(session, "127.0.0.1", 0, "token") as address,
+            calling(f"{address}/architect", "token") as client,
+        ):
+            task = await send(client, "Fix add")
+    assert "# MASKED_SECRET_" in get_artifact_text(artifacts(task)["change"])

@@ -11,6 +11,9 @@ from agents.api import ApprovalDecision, Status
 from agents.deck.plans import plan_steps
 from agents.testing import call
 from protoagent.services.changes import undo
+from protoagent.services.kept_edits import KeptStore
+from protoagent.settings.home import NewerFormat
+from protoagent.settings.projects import project_state
 
 FIXED = CALC.replace("a - b", "a + b")
 BLOCKED = (DELEGATE, FIX_ADD, call("report_blocker", reason="Stuck."), "It is stuck.")
@@ -48,6 +51,14 @@ async def test_with_nobody_there_a_spent_budget_writes_nothing_and_loses_nothing
         async with opened(project, server, Person(True), latest=True) as session:
             await session.tasks.review_kept()
     assert project.read() == FIXED + "SAVED = 1\n"
+
+
+def test_kept_edits_of_a_newer_format_are_refused_and_left_untouched(project):
+    (folder := project_state(project.root, "kept")).mkdir(parents=True)
+    (folder / "talk.json").write_text('{"version": 2, "kept": {}}')
+    with pytest.raises(NewerFormat):
+        KeptStore(project.root, "talk").all()
+    assert [file.name for file in folder.iterdir()] == ["talk.json"]
 
 
 async def test_a_cancel_keeps_the_edits_and_the_steering_and_tells_the_model(project):

@@ -24,6 +24,20 @@ async def test_continue_shows_the_past_turns(shop):
         await tui.shows("❯ Fix add", "It adds now.", "✓ Completed. Changed")
 
 
+async def test_continue_shows_what_a_past_turn_wrote(shop):
+    async with opened(shop, *change(("pricing.py", "EUR", "USD")), approve="edits") as tui:
+        await converse(tui, ("Change the currency", "Completed"))
+    async with opened(shop, latest=True) as tui:
+        await tui.shows("Wrote pricing.py", '{price:.2f} EUR"', '{price:.2f} USD"')
+
+
+async def test_a_past_turn_is_shown_though_its_runs_record_is_gone(shop, home):
+    finished_run(shop, "Fix add", "It adds now.")
+    shutil.rmtree(home / "runs")
+    async with opened(shop, latest=True) as tui:
+        await tui.shows("❯ Fix add", "It adds now.", "✓ Completed. Changed")
+
+
 @pytest.mark.parametrize(("profile", "meter"), [("api", "━━━━━"), ("small", "───── 0%")])
 async def test_the_meter_counts_the_history_only_where_it_is_sent(shop, profile, meter):
     finished_run(shop, "Fix add", "It adds now. " * 2_000)
@@ -126,12 +140,15 @@ async def test_a_declined_run_is_not_offered_again_but_can_be_resumed(shop, kill
 
 
 async def test_an_interrupted_run_is_offered_and_asks_again(shop, killed_run):
-    async with opened(shop, "Done.") as tui:
+    async with opened(shop, "Done.", checks=("true",)) as tui:
         await tui.dialog("A run was interrupted", "Change the currency")
         await tui.press("y")
         await tui.dialog("Review", "USD")
         await tui.press("y")
         await tui.shows("Change the currency  resumed", "Completed")
+        await tui.idle()
+        await tui.send("/check")
+        await tui.shows("Check passed: true")
     assert "USD" in (shop / "pricing.py").read_text()
 
 

@@ -1,9 +1,12 @@
 import json
+import re
 import threading
 
 from support.server import ModelServer, Raw, closed_url, failure
 from support.tui import change, opened
 
+from agents.core.messages import UserMessage
+from protoagent.services.history import open_conversation
 from protoagent.settings.config import load_config
 
 KEY = "a-very-secret-key"
@@ -69,6 +72,20 @@ async def test_a_switch_that_is_declined_or_fails_keeps_the_old_model(shop, home
         await tui.send("What is the rate?")
         await tui.shows("Still here.", "compatible/model local")
     assert load_config(None).model is None
+
+
+async def test_the_picker_opens_with_the_recent_models_that_can_still_be_had(shop, home):
+    with ModelServer() as studio:
+        configure(home, lmstudio=studio.url, vllm=closed_url(), anthropic=closed_url())
+        for spec in ("vllm/gone", "lmstudio/model", "anthropic/earlier"):
+            conversation = open_conversation(shop, None)
+            conversation.note_model(spec)
+            conversation.append([UserMessage.of("Hello")])
+        async with opened(shop) as tui:
+            await tui.send("/model")
+            await tui.dialog("Recent", "On this machine")
+            recent = tui.text.partition("Recent")[2].partition("On this machine")[0]
+    assert sorted(re.findall(r"\w+/\w+", recent)) == ["anthropic/earlier", "lmstudio/model"]
 
 
 async def test_a_role_can_have_its_own_model(shop, home):

@@ -8,6 +8,7 @@ import pytest
 from support.sandbox import needs_sandbox
 
 from agents.core.outcome import FileChange
+from agents.masking import Masker
 from agents.workspace.changes import ChangeSet
 from agents.workspace.checks import Check, CheckGoal, Verifier
 from agents.workspace.checks.detection import suggest_check
@@ -23,6 +24,9 @@ CASE = "import unittest, {0}\nclass T(unittest.TestCase):\n    def test_it(self)
 class FakeSandbox:
     def __init__(self, finished):
         self.finished, self.jobs = finished, []
+
+    def mask_with(self, masker):
+        pass
 
     async def unavailable_reason(self):
         return None
@@ -169,13 +173,13 @@ async def test_a_kept_baseline_is_never_a_result_and_convicts_no_change(process)
 
 async def test_a_request_about_failing_tests_gets_a_fresh_baseline(process):
     await baseline_runs(process(PASSED))
-    (later := process(FAILED)).begin_task(CheckGoal(fixes_tests=True))
+    (later := process(FAILED)).note_goal(CheckGoal(fixes_tests=True))
     assert not (await later.baseline(Check("t"), ignore)).is_green
 
 
 async def test_one_tasks_failing_baseline_excuses_nothing_in_the_next(process):
     await baseline_runs(verifier := process(FAILED))
-    verifier.begin_task(CheckGoal())
+    verifier.begin_task(Masker())
     assert await baseline_runs(verifier) == 2
 
 
