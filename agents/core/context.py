@@ -1,5 +1,6 @@
 """The view of a run from one frame, and the view that a tool gets."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from agents.core.events import Notice, RunEvent
@@ -49,6 +50,10 @@ class FrameContext:
 
     def save(self) -> None:
         self._run.save()
+
+    def while_the_model_works(self, start: Callable[[], None]) -> None:
+        """Start background work as the next request goes out, so that it does not delay that."""
+        self._run.on_next_request.append(start)
 
     def waiting_for_user(self) -> AbstractContextManager[None]:
         return self._run.waiting_for_user()

@@ -2,13 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
-from agents.core.events import RunEvent
+from agents.core.events import ModelRequested, RunEvent
 from agents.core.messages import UserMessage
 from agents.core.protocols import Ports
 from agents.core.report import RunReport
@@ -42,6 +42,7 @@ class LiveRun:
     """What the user has said since the last step."""
     consent: asyncio.Lock = field(default_factory=asyncio.Lock, init=False)
     """Held from an action's proposal to its decision: the user gets one question at a time."""
+    on_next_request: list[Callable[[], None]] = field(default_factory=list, init=False)
     _clock: float = field(default_factory=time.monotonic, init=False)
     _deadline: asyncio.Timeout | None = field(default=None, init=False)
     _open_questions: int = field(default=0, init=False)
@@ -54,6 +55,8 @@ class LiveRun:
         self.report.add(event)
         for listener in self.ports.listeners:
             listener(event)
+        while isinstance(event, ModelRequested) and self.on_next_request:
+            self.on_next_request.pop(0)()
 
     def count_time(self) -> None:
         """Bring the receipt's working time up to date."""

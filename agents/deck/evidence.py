@@ -94,7 +94,7 @@ class EvidenceFinder:
             return FailureEvidence()
         self.verifier.note_goal(check_goal(state))
         if state.expect == "change":
-            self.verifier.start_baselines()
+            context.while_the_model_works(self.verifier.start_baselines)
         # The small profile's driver shows the suspects one at a time.
         if state.profile == Profile.SMALL:
             return FailureEvidence()

@@ -1,6 +1,7 @@
 """Taking one run to its end: its models, its deck, its recording and its events."""
 
 import asyncio
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
 from agents.core.actions import Capability, CapabilityPolicy
@@ -26,6 +27,7 @@ from protoagent.services.file_news import outside_changes
 from protoagent.services.images import attach_images
 from protoagent.services.loom import secrets_rule
 from protoagent.services.options import Options
+from protoagent.services.preloading import preload
 from protoagent.services.project import Project
 from protoagent.settings.home import state_dir
 from protoagent.settings.keys import new_masker, redactor
@@ -41,6 +43,7 @@ class RunExecutor:
     last_pack: PackBuilt | None = field(default=None, init=False)
     """The last one that a model was sent."""
     _built_pack: PackBuilt | None = field(default=None, init=False)
+    _preloading: Awaitable[object] | None = field(default=None, init=False)
 
     def forget_pack(self) -> None:
         self.last_pack = self._built_pack = None
@@ -73,6 +76,9 @@ class RunExecutor:
             state.receipt.seconds += await self.models.connect_within(
                 seconds - state.receipt.seconds, roles, lambda: self._get_ready(state)
             )
+            preloading, self._preloading = self._preloading, None
+            if preloading:
+                await preloading
         except TimeoutError:
             reason = f"{budget_message(seconds, 'seconds')} The model was not ready by then."
             return self._end_unstarted(state, Status.INCOMPLETE, reason)
@@ -114,6 +120,7 @@ class RunExecutor:
         """Start what the run will wait for, while its model loads."""
 
         self._project.loom.build_meanwhile()
+        self._preloading = preload()
         may_change = state.expect == "change" if state.expect else may_want_a_change(state.request)
         if may_change and not state.frames and Capability.RUN in state.context.permissions:
             self.project.verifier().start_baselines()

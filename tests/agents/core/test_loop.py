@@ -293,3 +293,15 @@ async def test_the_receipt_adds_up_reported_tokens_and_their_price():
 async def test_stumbles_with_progress_between_them_do_not_add_up():
     model = ScriptedProvider("", call("echo", text="a"), "", call("echo", text="b"), "", "Done.")
     assert (await execute(make_run(model))).answer == "Done."
+
+
+async def test_background_work_starts_once_as_the_next_request_goes_out():
+    model, started = ScriptedProvider(call("echo", text="a"), "Done."), []
+
+    async def prepare(context):
+        context.while_the_model_works(lambda: started.append(len(model.requests)))
+        assert not started
+        return ""
+
+    await execute(make_run(model, agent={"prepare": prepare}))
+    assert started == [0]

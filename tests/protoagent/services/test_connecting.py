@@ -9,6 +9,7 @@ from agents.core.events import Progress
 from agents.testing import ScriptedProvider
 from protoagent.services import connections
 from protoagent.services.options import Options
+from protoagent.services.preloading import MODULES, preload
 from protoagent.settings.config import Config
 
 
@@ -42,3 +43,7 @@ async def test_other_work_starts_once_if_the_model_has_to_load(models, phases, t
     started = []
     await models(*phases).connect_within(60, [], lambda: started.append(True))
     assert len(started) == times
+
+
+async def test_everything_that_is_preloaded_exists():
+    assert len(await preload()) == len(MODULES)
