@@ -3,13 +3,21 @@
 import itertools
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
 from agents.core.agent_context import AgentContext
 from agents.core.errors import ContextOverflow, ProviderError
-from agents.core.events import ModelReplied, ModelRequested, Progress, Retrying, TextDelta
+from agents.core.events import (
+    ModelReplied,
+    ModelRequested,
+    PackBuilt,
+    PackItem,
+    Progress,
+    Retrying,
+    TextDelta,
+)
 from agents.core.masking import mask_request, read_reply
 from agents.core.messages import (
     AssistantMessage,
@@ -44,14 +52,16 @@ async def ask(
     *,
     quiet: bool = False,
     until: Callable[[str], bool] | None = None,
+    excerpts: Sequence[PackItem] = (),
 ) -> AssistantMessage:
     """Ask the agent's model.
 
     `quiet` keeps the reply's text off the screen, and puts masked secrets back in it.
     `until` sees the text after each line break, and stops the model by returning True.
+    `excerpts` are the lines that the request quotes in place of the pack, for the user to see.
     """
     info = context.agent.model.info
-    with_evidence = _carries_pack(context, request)
+    with_evidence = bool(excerpts) or _carries_pack(context, request)
     request = await mask_request(context.masker, request)
     tokens = count(context, request)
     room = info.window - round(tokens * COUNT_MARGIN)
@@ -69,6 +79,8 @@ async def ask(
         messages=[_with_evidence(message) for message in request.messages],
         max_tokens=min(request.max_tokens or longest, room),
     )
+    if excerpts:
+        context.emit(PackBuilt(items=tuple(excerpts), tokens=tokens, is_excerpt=True))
     context.emit(
         ModelRequested(
             model=info.spec, tokens=tokens, window=info.window, with_evidence=with_evidence

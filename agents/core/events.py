@@ -70,6 +70,8 @@ class PackBuilt(_Event):
     items: tuple[PackItem, ...]
     tokens: int
     notes: tuple[Text, ...] = ()
+    is_excerpt: bool = False
+    """A driver has picked these lines for its next request, and sends them in place of the pack."""
 
 
 class AgentStarted(_Event):

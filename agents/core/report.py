@@ -52,6 +52,8 @@ class RunReport(Mutable):
                 self.started = self.started or event
             case events.ContractSet():
                 self.contract = event
+            case events.PackBuilt(is_excerpt=True):
+                self._add_excerpts(event)
             case events.PackBuilt():
                 self.pack = self.pack or event
             case events.AgentStarted():
@@ -71,6 +73,14 @@ class RunReport(Mutable):
             case events.RunFinished():
                 self.status, self.reason = event.status, event.reason
                 self.answer, self.receipt = event.answer, event.receipt
+
+    def _add_excerpts(self, event: events.PackBuilt) -> None:
+        """They replace the pack, which the model was never sent."""
+        sent = self.pack if self.pack and self.pack.is_excerpt else None
+        items = tuple(dict.fromkeys([*(sent.items if sent else ()), *event.items]))
+        tokens = event.tokens + (sent.tokens if sent else 0)
+        notes = self.pack.notes if self.pack else ()
+        self.pack = event.model_copy(update={"items": items, "tokens": tokens, "notes": notes})
 
     def _finish_delegation(self, event: events.AgentFinished) -> None:
         for record in reversed(self.delegations):

@@ -27,6 +27,11 @@ class Place:
     def of(cls, definition: Definition) -> "Place":
         return cls(definition.path, definition.symbol.qualified)
 
+    @property
+    def name(self) -> str:
+        """The symbol's own name, without those around it."""
+        return (self.symbol or "").rpartition(".")[2]
+
     def __str__(self) -> str:
         if self.lines:
             return f"{self.path}:{self.lines[0]}-{self.lines[1]}"

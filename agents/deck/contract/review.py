@@ -61,9 +61,7 @@ class Reviewer:
         if not change:
             return []
         if saved.diagnosed != change.digest:
-            from agents.workspace.language_servers import new_errors
-
-            found = await new_errors(self.workspace, self.verifier.sandbox, change)
+            found = await self.verifier.new_errors(change)
             saved.diagnosed = change.digest
             saved.errors = [
                 Obligation(

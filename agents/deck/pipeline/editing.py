@@ -4,20 +4,13 @@ import asyncio
 
 from pydantic import Field
 
-from agents.core.agent_context import AgentContext
 from agents.core.messages import AssistantMessage
-from agents.core.state import Frame, StatePart
-from agents.deck.pipeline.follow.revisions import revision_steps
+from agents.core.state import StatePart
+from agents.deck.pipeline.follow.consequences import revisions
 from agents.deck.pipeline.plan.request import plan
-from agents.deck.pipeline.staging import staging_calls
+from agents.deck.pipeline.plan.topics import Choices
+from agents.deck.pipeline.staging import refused_calls, staging_calls
 from agents.deck.pipeline.steps import Ambiguous, Step, Unclear
-from agents.deck.pipeline.transcript import (
-    added_words,
-    earlier_steps,
-    task_with_steering,
-    tool_results,
-    users_choice,
-)
 from agents.deck.pipeline.view import CodeView
 from agents.deck.pipeline.walk import Walk
 from agents.deck.pipeline.work import Work
@@ -52,12 +45,13 @@ class Stage(StatePart):
 
 async def make_plan(work: Work, reading: Reading) -> AssistantMessage | None:
     """Make the plan, or return the one question that the user has to settle first."""
-    frame, shared = work.context.frame, work.context.state.part(Plan)
-    chosen = users_choice(frame, *shared.asked) if shared.asked else {}
+    shared = work.context.state.part(Plan)
+    may_ask = not (shared.asked or work.model_can_lead or work.context.frame.parent_id)
+    choices = Choices(may_ask, _chosen(work, *shared.asked) if shared.asked else {})
     try:
-        shared.steps = await plan(work, reading, chosen=chosen, earlier=earlier_steps(frame))
+        shared.steps = await plan(work, reading, choices)
     except Ambiguous as doubt:
-        if shared.asked or work.model_can_lead or frame.parent_id:
+        if not may_ask:
             raise
         shared.asked = doubt.words, doubt.candidates
         listed = "\n".join(f"{n}. {place}" for n, place in enumerate(doubt.candidates, 1))
@@ -66,52 +60,57 @@ async def make_plan(work: Work, reading: Reading) -> AssistantMessage | None:
     return None
 
 
+def _chosen(work: Work, words: str, candidates: list[Place]) -> dict[str, Place]:
+    """The answer is a number, words that fit one candidate, or another definition's name."""
+    said = "".join(r.text for r in work.results if r.tool_name == "ask_user").strip(" .@`")
+    fits = [place for number, place in enumerate(candidates, 1) if said == str(number)]
+    fits = fits or [p for p in candidates if said and said in str(p)] or work.view.definitions(said)
+    return {words: fits[0]} if len(fits) == 1 else {}
+
+
 async def edit(work: Work, real: CodeView, stage: Stage) -> AssistantMessage | None:
     """The calls that stage the plan's change or its revision; None when there are none."""
-    context, frame, shared = work.context, work.context.frame, work.context.state.part(Plan)
-    if stage.has_begun and (again := _refused_calls(frame, stage)):
-        return again
-    added, stage.heard = " ".join(added_words(frame)[stage.heard :]), len(added_words(frame))
+    state, frame, shared = work.context.state, work.context.frame, work.context.state.part(Plan)
     is_first, back = not stage.has_begun, frame.sent_back
+    calls = () if is_first else refused_calls(work, has_repeated=stage.has_repeated)
+    stage.has_repeated = bool(calls)
+    if calls:
+        return AssistantMessage(content=calls, stop_reason="toolUse")
+    added, stage.heard = " ".join(work.added[stage.heard :]), len(work.added)
     from_user = bool(added) or bool(back and back.cause == "user")
-    if is_first and not shared.steps:
-        if work.model_can_lead:
-            raise Unclear
-        tags = (
-            f'@"{entry}"'
-            for entry in frame.files
-            if work.view.workspace.exists(Place.parse(entry).path)
-        )
-        await make_plan(
-            work,
-            await asyncio.to_thread(
-                read_request, " ".join([task_with_steering(frame), *tags]), work.view.loom
-            ),
-        )
     if is_first or (back and back.cause == "stale"):
-        steps = shared.steps if is_first else shared.done
-        steps = [
-            s.model_copy(update={"instruction": f"{s.instruction} {added}".strip()}) for s in steps
-        ]
+        steps = (shared.steps or await _plan_task(work)) if is_first else shared.done
+        steps = [step.but(instruction=f"{step.instruction} {added}".strip()) for step in steps]
     elif not (back or added):
         return None
     elif work.model_can_lead:
         raise Unclear("The change needs more work.")
     else:
         problem = added or (back.problem if back else "")
-        steps = await revision_steps(work, shared.done, problem, from_user=from_user)
-    stage.has_begun, stage.has_repeated, shared.steps = True, False, []
+        steps = await revisions(work, shared.done, problem, from_user=from_user)
+    stage.has_begun, shared.steps = True, []
     walk = await _walk(work, steps, is_revision=not (is_first or from_user))
     calls = tuple(staging_calls(frame, real, work.view))
     if is_first and walk.failed and (work.model_can_lead or not calls):
-        raise Unclear(_why(*walk.failed[0]))
+        raise Unclear(walk.failed[0][1])
     if not calls and (is_first or from_user):
         raise Unclear("The model found nothing to change. Ask again in other words.")
     if is_first:
         shared.done, shared.account = walk.done, walk.account
-        if not frame.parent_id or frame.task.text == task_with_steering(context.state.frames[0]):
-            _tell_contract(context, walk)
+        if not frame.parent_id or frame.task.text.startswith(state.frames[0].task.text.strip()):
+            state.part(ContractState).steps += _unmet(walk)
     return AssistantMessage(content=calls, stop_reason="toolUse") if calls else None
+
+
+async def _plan_task(work: Work) -> list[Step]:
+    """For a task that a model has delegated."""
+    if work.model_can_lead:
+        raise Unclear
+    files = [f for f in work.context.frame.files if work.view.workspace.exists(Place.parse(f).path)]
+    task = " ".join([work.task, *(f'@"{file}"' for file in files)])
+    return await plan(
+        work, await asyncio.to_thread(read_request, task, work.view.loom), Choices(False, {})
+    )
 
 
 async def _walk(work: Work, steps: list[Step], *, is_revision: bool) -> Walk:
@@ -119,40 +118,20 @@ async def _walk(work: Work, steps: list[Step], *, is_revision: bool) -> Walk:
     workspace = work.view.workspace
     staged = dict(workspace.staged)
     for _ in range(2):
-        await (walk := Walk(work, is_revision=is_revision)).through(steps)
+        await (walk := Walk(work, is_revision)).through(steps)
         if not (saved := workspace.catch_up()):
             return walk
         workspace.restage(staged)
     raise Unclear(f"{', '.join(saved)} changed while the model was writing. Ask again.")
 
 
-def _tell_contract(context: AgentContext, walk: Walk) -> None:
-    failed = [
-        PlannedStep(
-            part=s.part, text=str(s.place), site=Site(path=s.place.path), failure=_why(s, e)
-        )
-        for s, e in walk.failed
+def _unmet(walk: Walk) -> list[PlannedStep]:
+    """The steps that failed, and those that nothing shows to be in the right place."""
+    doubt = (
+        "was only a guess, and no test shows that the change helps. Check it, or name the place."
+    )
+    guesses = [(step, f"`{step.place.name}` {doubt}") for step in walk.done if step.is_guess]
+    return [
+        PlannedStep(part=s.part, text=str(s.place), site=Site(path=s.place.path), failure=reason)
+        for s, reason in (*walk.failed, *guesses)
     ]
-    context.state.part(ContractState).steps += failed
-
-
-def _why(step: Step, error: Exception) -> str:
-    if isinstance(error, Unclear) or step.kind in ("repair", "test"):
-        return str(error)
-    return f"The model's last reply for {step.place} was not usable. {error}"
-
-
-def _refused_calls(frame: Frame, stage: Stage) -> AssistantMessage | None:
-    """A call that a tool only doubts is staged when it is made again."""
-    last = next((m for m in reversed(frame.turn) if isinstance(m, AssistantMessage)), None)
-    errors = {result.tool_call_id: result.text for result in tool_results(frame) if result.is_error}
-    calls = [
-        call
-        for call in (last.calls if last else ())
-        if call.id in errors and "path" in call.arguments
-    ]
-    if calls and stage.has_repeated:
-        raise Unclear(errors[calls[0].id].split("\n", 1)[-1])
-    stage.has_repeated = bool(calls)
-    again = tuple(type(call)(name=call.name, arguments=call.arguments) for call in calls)
-    return AssistantMessage(content=again, stop_reason="toolUse") if again else None

@@ -1,11 +1,14 @@
 """The ordinary tool calls that stage a draft, so that hooks and grants apply as for any model."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from agents.core.errors import ToolError
-from agents.core.messages import ToolCall
+from agents.core.messages import AssistantMessage, ToolCall
 from agents.core.state import Frame
+from agents.deck.pipeline.steps import Unclear
 from agents.deck.pipeline.view import CodeView
+from agents.deck.pipeline.work import Work
 from agents.tools.seen import mark_seen
 from agents.workspace.alignment import differences
 
@@ -13,16 +16,13 @@ CONTEXT_LINES = 3
 
 
 def staging_calls(frame: Frame, real: CodeView, draft: CodeView) -> Iterator[ToolCall]:
-    changes = [
-        c for path, c in draft.workspace.staged.items() if real.workspace.staged.get(path) != c
-    ]
+    old, new = real.workspace.staged, draft.workspace.staged
+    paths = [path for path in {**new, **old} if old.get(path) != new.get(path)]
+    origins = {path: new[path].moved_from for path in paths if path in new}
     moves = {
-        c.path: c.moved_from
-        for c in changes
-        if c.moved_from and real.workspace.exists(c.moved_from)
+        path: origin for path, origin in origins.items() if origin and real.workspace.exists(origin)
     }
-    reverted = [path for path in real.workspace.staged if path not in draft.workspace.staged]
-    for path in [*(change.path for change in changes), *reverted]:
+    for path in paths:
         if source := moves.get(path):
             yield ToolCall(name="move_file", arguments={"path": source, "to": path})
         if not draft.workspace.exists(path):
@@ -42,11 +42,19 @@ def _smallest_call(real: CodeView, path: str, before: str, after: str) -> ToolCa
         "old": "\n".join(old[start : blocks[-1].end + CONTEXT_LINES]),
         "new": "\n".join(new[start : blocks[-1].new_end + CONTEXT_LINES]),
     }
-    try:
+    with suppress(ToolError):
         trial = real.draft().workspace
         trial.edit(path, pair["old"], pair["new"])
         if before.strip() and trial.read(path) == after:
             return ToolCall(name="edit_file", arguments={"path": path, **pair})
-    except ToolError:
-        pass
     return ToolCall(name="write_file", arguments={"path": path, "content": after})
+
+
+def refused_calls(work: Work, *, has_repeated: bool) -> tuple[ToolCall, ...]:
+    """A call that a tool only doubts is staged when it is made again."""
+    replies = [m for m in work.context.frame.turn if isinstance(m, AssistantMessage)]
+    errors = {result.tool_call_id: result.text for result in work.results if result.is_error}
+    calls = [c for m in replies[-1:] for c in m.calls if c.id in errors and "path" in c.arguments]
+    if calls and has_repeated:
+        raise Unclear(errors[calls[0].id].split("\n", 1)[-1])
+    return tuple(ToolCall(name=call.name, arguments=call.arguments) for call in calls)

@@ -1,7 +1,7 @@
 """A step of a plan, and the ways in which planning and writing fail."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from agents.core.records import Record, Text
 from agents.deck.places import Place
@@ -21,11 +21,11 @@ class Step(Record):
     part: int = 0
     """The part of the request that it serves."""
     alternatives: tuple[Place, ...] = ()
-    """Where to go on, if the place was a guess and the model finds nothing to change there."""
+    """Where to go on, if the place was described and the model finds nothing to change there."""
+    is_guess: bool = False
+    """Neither the request nor a test shows that this is the place."""
     optional: bool = False
     """It may turn out that there is nothing to do."""
-    is_terse: bool = False
-    """The request says nothing of how to do it."""
     note: Text = ""
     """What the runtime adds to the instruction, such as an error to mend."""
     uses: Text = ""
@@ -36,6 +36,13 @@ class Step(Record):
     """Where only a call's arguments change: the parameters that it was written for."""
     subject: Text = ""
     """What is called in the lines that change, is tested, or is renamed inside the place."""
+
+    def but(self, **fields: Any) -> "Step":
+        return self.model_copy(update=fields)
+
+    def then(self, kind: StepKind, place: Place, **fields: Any) -> "Step":
+        """Another step for the same words."""
+        return Step(kind=kind, place=place, instruction=self.instruction, part=self.part, **fields)
 
 
 class Unclear(Exception):

@@ -1,27 +1,23 @@
 """The project as the pipeline sees it: its files with the changes made so far."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import replace
 
 from agents.core.errors import ToolError
+from agents.deck.pipeline.outlines import CONTAINERS, FUNCTIONS, outermost, outline_of, span
 from agents.deck.pipeline.steps import Rejected, Unclear
 from agents.deck.places import Place
 from agents.deck.request.english import SMALL_WORDS
+from agents.frozen import frozen
 from agents.workspace.checks import is_test as is_test
 from agents.workspace.files import Workspace
 from context_loom import Loom, Symbol
-from context_loom.parsing import Outline, language_of, outline
+from context_loom.parsing import language_of
 from context_loom.parsing.languages import GRAMMARS
 from context_loom.words import split_words
 
-FUNCTIONS = ("function", "method")
-CONTAINERS = ("class", "impl", "module", "type")
-VALUES = ("constant", "variable", "field")
 
-
-@dataclass(frozen=True)
+@frozen
 class CodeView:
     workspace: Workspace
     loom: Loom
@@ -102,10 +98,10 @@ class CodeView:
         found = outermost([s for s in self.symbols(path) if s.kind in FUNCTIONS])
         return list(dict.fromkeys(Place(path, symbol.qualified) for symbol in found))
 
-
-@lru_cache(maxsize=32)
-def outline_of(path: str, text: str) -> Outline:
-    return outline(path, text)
+    def speaks_of_inside(self, place: Place, words: str) -> bool:
+        """Whether the words are about something in a definition, and so not about all of it."""
+        code = re.sub(r'(?s)""".*?"""|(?:#|//)[^\n]*', "", self.source(place))
+        return bool(stems(code.partition(place.name)[2]) & stems(words) - stems(str(place)))
 
 
 def is_code(path: str) -> bool:
@@ -116,32 +112,6 @@ def is_python(path: str) -> bool:
     return language_of(path) == "python"
 
 
-def name_of(place: Place) -> str:
-    return (place.symbol or "").rpartition(".")[2]
-
-
-def span(symbol: Symbol) -> slice:
-    return slice(symbol.start - 1, symbol.end)
-
-
-def holds(outer: Symbol, inner: Symbol) -> bool:
-    within = outer.start <= inner.start and inner.end <= outer.end
-    return within and inner.qualified.startswith(f"{outer.qualified}.")
-
-
-def outermost(symbols: Sequence[Symbol]) -> list[Symbol]:
-    """The symbols that none of the others holds. They come outer before inner."""
-    found: list[Symbol] = []
-    for symbol in symbols:
-        if not found or not holds(found[-1], symbol):
-            found.append(symbol)
-    return found
-
-
-def members(container: Symbol, symbols: Sequence[Symbol]) -> list[Symbol]:
-    return outermost([symbol for symbol in symbols if holds(container, symbol)])
-
-
 def identifiers(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"[A-Za-z_$][\w$]*", text, re.ASCII))
 
@@ -150,9 +120,3 @@ def stems(text: str) -> frozenset[str]:
     """The words that can tell two texts apart. Very short ones are grammar in most languages."""
     words = frozenset(split_words(text)) - SMALL_WORDS
     return frozenset(w for w in words if len(w) > 2 or not (w.isascii() and w.isalpha()))
-
-
-def speaks_of_inside(view: CodeView, place: Place, words: str) -> bool:
-    """Whether the words are about something in a definition, and so not about all of it."""
-    code = re.sub(r'(?s)""".*?"""|(?:#|//)[^\n]*', "", view.source(place))
-    return bool(stems(code.partition(name_of(place))[2]) & stems(words) - stems(str(place)))

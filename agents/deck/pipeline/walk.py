@@ -7,17 +7,15 @@ from dataclasses import dataclass, field
 from agents.core.events import Progress
 from agents.deck.pipeline.follow.consequences import consequences
 from agents.deck.pipeline.locate.spans import job_for
-from agents.deck.pipeline.retry.attempts import TEMPERATURES, Misread, Writer
-from agents.deck.pipeline.retry.search import passing_test, repair
+from agents.deck.pipeline.retry.attempts import TEMPERATURES, Writer
+from agents.deck.pipeline.retry.search import repair
 from agents.deck.pipeline.steps import Ambiguous, Rejected, Step, Unchanged, Unclear
-from agents.deck.pipeline.view import identifiers, name_of
+from agents.deck.pipeline.view import identifiers
 from agents.deck.pipeline.work import Work
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.mechanical import MECHANICAL, carry_out
-from agents.deck.pipeline.write.testing import test_step
 from agents.deck.places import Place
 from agents.workspace.alignment import differences
-from agents.workspace.suspects import diagnose
 
 FEW_TRIES = 2
 MOST_DEPTH = 2
@@ -26,105 +24,88 @@ MOST_DEPTH = 2
 @dataclass
 class Walk:
     work: Work
-    is_revision: bool = False
+    is_revision: bool
     done: list[Step] = field(default_factory=list)
     """Each with the place where its code now stands."""
-    failed: list[tuple[Step, Exception]] = field(default_factory=list)
+    failed: list[tuple[Step, str]] = field(default_factory=list)
     account: list[str] = field(default_factory=list)
 
     async def through(self, steps: Sequence[Step]) -> None:
         """A step and all that follows from it are kept together, or not at all."""
         workspace = self.work.view.workspace
         for step, is_last in self._anchored(steps):
-            staged, done, said = dict(workspace.staged), len(self.done), len(self.account)
+            staged, count = dict(workspace.staged), len(self.done)
             try:
                 await self._step(step, 0, is_last=is_last)
             except (Rejected, Unclear) as error:
                 workspace.restage(staged)
-                del self.done[done:], self.account[said:]
+                del self.done[count:], self.account[count:]
+                is_reply = isinstance(error, Rejected) and step.kind != "repair"
+                opening = f"The model's last reply for {step.place} was not usable. " * is_reply
                 if not (step.optional and isinstance(error, Unchanged)):
-                    self.failed.append((step, error))
+                    self.failed.append((step, f"{opening}{error}"))
 
     async def _step(self, step: Step, depth: int, *, is_last: bool) -> None:
-        work, view = self.work, self.work.view
-        work.context.emit(Progress(phase="writing", detail=str(step.place)))
+        view = self.work.view
+        self.work.context.emit(Progress(phase="writing", detail=str(step.place)))
+        added = [s.place for s in self.done if s.kind == "add" and view.symbol(s.place)]
+        # A definition that a new one is built on was named as a source, and stays.
+        if step.optional and any(step.place.name in identifiers(view.source(p)) for p in added):
+            return
         if step.kind in MECHANICAL:
-            self.account.append(await asyncio.to_thread(carry_out, view, step))
-            self.done.append(step)
-        elif step.kind == "test":
-            await passing_test(work, step)
-            self._note(step, step.place, f"Added a test of {step.subject} to {step.place.path}.")
+            self._note(step, step.place, await asyncio.to_thread(carry_out, view, step))
         elif step.kind == "repair":
-            request = work.context.state.request
-            diagnosis = await diagnose(work.verifier, view.loom, request, work.context.emit)
-            for place in await repair(work, step, diagnosis):
+            for place in await repair(self.work, step):
                 self._note(step, place, f"Edited {place.symbol} in {place.path}.")
-        elif not (step.optional and self._serves_new_code(step.place)):
-            try:
-                job = await self._write(step, is_last)
-            except Misread as misread:
-                other = step.model_copy(update={"kind": misread.verb})
-                other = test_step(view, other, None) if misread.verb == "test" else other
-                await self._step(other, depth, is_last=is_last)
-                return
-            further = await asyncio.to_thread(consequences, view, job) if depth < MOST_DEPTH else []
-            for each, ends in self._anchored(further):
+        else:
+            further = await self._write(step, is_last=is_last)
+            for each, ends in self._anchored(further if depth < MOST_DEPTH else []):
                 await self._step(each, depth + 1, is_last=is_last and ends)
 
     def _anchored(self, steps: Sequence[Step]) -> Iterator[tuple[Step, bool]]:
         """Each step at the lines where earlier ones have moved it, and whether it is the last."""
         view = self.work.view
-        texts = [
-            view.text(step.place.path).split("\n") if step.place.lines else [] for step in steps
-        ]
-        for number, (step, old) in enumerate(zip(steps, texts, strict=True), 1):
-            place = step.place
-            if place.lines and not place.symbol:
-                blocks = differences(old, view.text(place.path).split("\n"))
-                shift = sum(
-                    b.new_end - b.new_start - b.end + b.start
-                    for b in blocks
-                    if b.end < place.lines[0]
-                )
-                place = Place(place.path, lines=(place.lines[0] + shift, place.lines[1] + shift))
-            yield step.model_copy(update={"place": place}), number == len(steps)
+        texts = {s.place.path: view.text(s.place.path).split("\n") for s in steps if s.place.lines}
+        for number, step in enumerate(steps, 1):
+            path, lines = step.place.path, step.place.lines
+            if lines and not step.place.symbol:
+                blocks = differences(texts[path], view.text(path).split("\n"))
+                shift = [
+                    0,
+                    *(block.new_end - block.end for block in blocks if block.end < lines[0]),
+                ][-1]
+                step = step.but(place=Place(path, lines=(lines[0] + shift, lines[1] + shift)))
+            yield step, number == len(steps)
 
-    async def _write(self, step: Step, is_last: bool) -> Job:
-        """Pressed for long, a model will change something even in the wrong place."""
+    async def _write(self, step: Step, *, is_last: bool) -> list[Step]:
+        """Returns the steps that follow from this one, or that take its place."""
         view, window = self.work.view, self.work.context.agent.model.info.window
-        is_guess, tries = len(step.alternatives) > 1, self._tries(step)
+        is_prepared = any(done.kind in ("add", "rename") for done in self.done)
+        tries = FEW_TRIES if self.is_revision or step.is_guess else len(TEMPERATURES)
+        # Pressed for long, a model will change something even in the wrong place.
+        if (step.optional and not is_prepared) or len(step.alternatives) > 2:
+            tries = 1
         for place in step.alternatives or (step.place,):
-            job = await asyncio.to_thread(
-                job_for, view, step.model_copy(update={"place": place}), window
-            )
+            job = await asyncio.to_thread(job_for, view, step.but(place=place), window)
             try:
-                after = await Writer(self.work, job, is_last).best(tries)
+                result = await Writer(self.work, job).best(tries, is_last=is_last)
             except Rejected:
-                if is_guess:
+                if len(step.alternatives) > 1:
                     continue
                 raise
-            view.write(job.path, after)
-            self._written(job, after)
-            return job
+            if isinstance(result, list):
+                return result
+            view.write(job.path, result)
+            self._written(job, result)
+            return await asyncio.to_thread(consequences, view, job)
         raise Ambiguous(step.instruction, step.alternatives)
 
-    def _tries(self, step: Step) -> int:
-        is_prepared = any(done.kind in ("add", "rename") for done in self.done)
-        if (step.optional and not is_prepared) or len(step.alternatives) > 2:
-            return 1
-        return FEW_TRIES if self.is_revision or len(step.alternatives) > 1 else len(TEMPERATURES)
-
-    def _serves_new_code(self, place: Place) -> bool:
-        """A definition that the new one is built on was named as a source, and stays."""
-        view = self.work.view
-        added = [step.place for step in self.done if step.kind == "add" and view.symbol(step.place)]
-        return any(name_of(place) in identifiers(view.source(new)) for new in added)
-
     def _written(self, job: Job, after: str) -> None:
-        step, path = job.step, job.path
-        known = {symbol.qualified for symbol in job.symbols}
+        step, path, known = job.step, job.path, {symbol.qualified for symbol in job.symbols}
         new = [s.qualified for s in self.work.view.symbols(path) if s.qualified not in known]
-        if not job.text:
+        if step.kind == "test":
+            self._note(step, step.place, f"Added a test of {step.subject} to {path}.")
+        elif not job.text:
             self._note(step, Place(path), f"Created {path}.")
         elif step.kind == "add" and new:
             self._note(step, Place(path, new[0]), f"Added {new[0]} to {path}.")
@@ -132,12 +113,13 @@ class Walk:
             verb = "Documented" if step.kind == "document" else "Edited"
             self._note(step, step.place, f"{verb} {job.symbol.qualified} in {path}.")
         else:
-            end = job.span.stop + after.count("\n") - job.text.count("\n")
-            lines = (
-                None if job.is_whole_file else (job.span.start + 1, max(end, job.span.start + 1))
+            start, end = (
+                job.span.start + 1,
+                job.span.stop + after.count("\n") - job.text.count("\n"),
             )
+            lines = (start, max(start, end)) if job.unseen else None
             self._note(step, Place(path, lines=lines), f"Edited {path}.")
 
     def _note(self, step: Step, place: Place, account: str) -> None:
-        self.done.append(step.model_copy(update={"place": place, "alternatives": ()}))
+        self.done.append(step.but(place=place, alternatives=()))
         self.account.append(account)

@@ -1,60 +1,49 @@
-"""What a change leaves to do: callers to update, names to define, errors to mend."""
+"""What a change leaves to do: callers to update, names to define, and what it comes back with."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from agents.deck.pipeline.locate.passages import statement_around
+from agents.core.compaction import clip
+from agents.deck.pipeline.outlines import FUNCTIONS, span
 from agents.deck.pipeline.steps import Step
-from agents.deck.pipeline.view import FUNCTIONS, CodeView, is_code, is_python, name_of, span
-from agents.deck.pipeline.write.calls import calls_in
+from agents.deck.pipeline.syntax import CallShape, call_shape, split_comments, statement_around
+from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_python, is_test
+from agents.deck.pipeline.work import Work
+from agents.deck.pipeline.write.calls import calls_in, is_open
 from agents.deck.pipeline.write.imports import undefined_names
 from agents.deck.pipeline.write.jobs import Job
-from agents.deck.pipeline.write.shapes import CallShape, call_shape, split_comments
+from agents.deck.pipeline.write.mechanical import MECHANICAL
 from agents.deck.places import Place
-from agents.workspace.language_servers import Diagnostic
 from agents.workspace.symbols.receivers import SELVES
-from context_loom.parsing import language_of
 
 MOST_CALLS = 40
+FEEDBACK_TOKENS = 150
 
 
 def consequences(view: CodeView, job: Job) -> list[Step]:
     """The steps that follow from what was written for a job."""
-    if not is_code(job.path):
-        return []
-    after, step = view.text(job.path), job.step
+    after, home = view.text(job.path), Place(job.path, job.step.place.symbol)
     missing = undefined_names(after) - undefined_names(job.text) if is_python(job.path) else set()
-    home = Place(job.path, job.symbol.qualified if job.symbol else None)
-    steps = [
-        Step(
-            kind="add",
-            place=home,
-            instruction=step.instruction,
-            name=name,
-            part=step.part,
-            note=f"Write only `{name}`.",
-        )
-        for name in sorted(missing & job.asked_names)
-    ]
-    for old in (symbol for symbol in job.symbols if symbol.kind in FUNCTIONS):
-        place = Place(job.path, old.qualified)
-        is_shown = job.span.start < old.start <= job.span.stop
-        if is_shown and view.symbol(place):
-            was = call_shape(job.path, job.lines[span(old)])
-            now = call_shape(job.path, view.source(place).split("\n"))
-            if was and now and now.breaks_calls_to(was):
-                steps += _call_steps(view, step, place, was, now)
+    names = sorted(missing & job.asked_names)
+    steps = [job.step.then("add", home, name=name, note=f"Write only `{name}`.") for name in names]
+    for old in (s for s in job.symbols if s.kind in FUNCTIONS and job.shows(s)):
+        place, was = Place(job.path, old.qualified), call_shape(job.path, job.lines[span(old)])
+        now = view.symbol(place) and call_shape(job.path, view.source(place).split("\n"))
+        if was and now:
+            steps += _call_steps(view, job.step, place, was, now)
     return steps
 
 
 def _call_steps(
     view: CodeView, step: Step, callee: Place, was: CallShape, now: CallShape
 ) -> Iterator[Step]:
-    name = name_of(callee)
+    name = callee.name
     old, new = (tuple(p for p in shape.parameters if p not in SELVES) for shape in (was, now))
+    is_broken = was.is_async != now.is_async or now.required > was.required or len(new) < len(old)
     # Where the name has several definitions, only the language server can tell the calls apart.
-    places = list(_calls(view, callee))[:MOST_CALLS] if len(view.definitions(name)) == 1 else []
-    for place in places:
+    if not is_broken or len(view.definitions(name)) != 1:
+        return
+    for place in list(_calls(view, callee))[:MOST_CALLS]:
         note, parameters = f"`{name}` now takes ({', '.join(new)}). Rewrite this call.", None
         if was.is_async != now.is_async:
             change = "now async" if now.is_async else "no longer async, so call it directly"
@@ -63,35 +52,43 @@ def _call_steps(
             if len(old) < len(calls[0].arguments) == len(new):
                 continue
             parameters = old
-        call = {"place": place, "note": note, "subject": name, "parameters": parameters}
-        yield step.model_copy(
-            update=call | {"kind": "rewrite", "optional": False, "uses": "", "alternatives": ()}
-        )
+        yield step.then("rewrite", place, note=note, subject=name, parameters=parameters)
 
 
 def _calls(view: CodeView, callee: Place) -> Iterator[Place]:
     """Each statement that calls it."""
-    name, own = name_of(callee), view.span(callee)
-    call = re.compile(rf"(?<![\w$]){re.escape(name)}\(")
-    for path in view.files_mentioning(name):
-        if not is_code(path) or is_python(path) != (language_of(callee.path) == "python"):
-            continue
+    own, call = view.span(callee), re.compile(rf"(?<![\w$]){re.escape(callee.name)}\(")
+    paths = filter(is_code, view.files_mentioning(callee.name))
+    for path in (path for path in paths if is_python(path) == is_python(callee.path)):
         text = view.text(path)
-        for row, line in enumerate(split_comments(path, text.split("\n"))):
-            is_own = path == callee.path and own.start <= row < own.stop
+        for row, line in enumerate(split_comments(path, text.split("\n")), 1):
+            is_own = path == callee.path and own.start < row <= own.stop
             if call.search(line.code) and not is_own and not line.in_string:
-                is_closed = line.code.count("(") <= line.code.count(")")
-                lines = (row + 1, row + 1) if is_closed else statement_around(path, text, row + 1)
+                lines = statement_around(path, text, row) if is_open(line.code) else (row, row)
                 yield Place(path, lines=lines)
 
 
-def steps_for_errors(view: CodeView, errors: Sequence[Diagnostic], instruction: str) -> list[Step]:
-    """One step for each definition that has a new error."""
-    notes: dict[Place, str] = {}
-    for error in errors:
-        line = view.text(error.path).split("\n")[error.line - 1].strip()
-        notes.setdefault(view.around(error.path, error.line), f"Fix `{line}`: {error.message}")
-    return [
-        Step(kind="rewrite", place=place, instruction=instruction, note=note)
-        for place, note in notes.items()
+async def revisions(
+    work: Work, done: Sequence[Step], problem: str, *, from_user: bool
+) -> list[Step]:
+    """New errors are mended where they are. Anything else goes to the code that it names."""
+    view, changes = work.view, work.view.workspace.change_set()
+    if done and not from_user:
+        notes: dict[Place, str] = {}
+        for error in await work.verifier.new_errors(changes):
+            line = view.text(error.path).split("\n")[error.line - 1].strip()
+            notes.setdefault(view.around(error.path, error.line), f"Fix `{line}`: {error.message}")
+        if notes:
+            return [done[0].then("rewrite", place, note=note) for place, note in notes.items()]
+        trial = await work.verifier.try_change(changes.changes, work.context.emit)
+        problem = trial.feedback or problem
+    written = [
+        s for s in done if s.kind not in MECHANICAL and (from_user or not is_test(s.place.path))
     ]
+    written = [s for s in written if not s.place.symbol or view.symbol(s.place)]
+    blamed = [s for s in written if s.place.name in identifiers(problem)]
+    blamed = blamed or [s for s in written if s.place.path in problem]
+    code = [step for step in written if is_code(step.place.path)]
+    blamed = blamed or (written if from_user else (code or written)[-1:])
+    note = clip(problem, FEEDBACK_TOKENS)
+    return list({s.place: s.then("rewrite", s.place, note=note) for s in blamed}.values())

@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from agents.deck.pipeline.locate.passages import statement_around
-from agents.deck.pipeline.view import FUNCTIONS, VALUES, CodeView, is_code, is_test, stems
-from agents.deck.pipeline.write.lines import KEY
+from agents.deck.pipeline.outlines import FUNCTIONS, VALUES
+from agents.deck.pipeline.syntax import KEY, nodes
+from agents.deck.pipeline.view import CodeView, is_code, is_test, stems
 from agents.deck.places import Place
+from agents.patterns import regex
+from agents.workspace.symbols.nodes import text_of
 from context_loom.words import split_words
 
 MOST_CANDIDATES = 4
 MOST_HITS = 12
 MOST_SETTINGS_FILES = 40
-CLEAR_LEAD = 4
-"""How many times the runner-up's score makes the best match certain."""
 _OPTION_WORDS = ("add_argument", "option", "argv", "Parse")
+_HAS_VALUE = regex(r"""=\s*[-\d"']""")
 _SETTINGS = (".toml", ".ini", ".cfg", ".yaml", ".yml", ".json", ".properties", ".conf")
 
 
@@ -40,14 +41,20 @@ def holding(view: CodeView, quoted: str, scope: Sequence[str]) -> list[Place]:
     return list(dict.fromkeys(found)) if len(found) <= MOST_HITS else []
 
 
-def calling(view: CodeView, words: str, path: str) -> tuple[str, list[Place]]:
-    """An outside function that the words mention, such as `print`, and the file's calls of it."""
-    wanted, text = stems(words), view.text(path)
-    own = {symbol.name for symbol in view.symbols(path)}
-    called = list(re.finditer(r"(?m)^[ \t]*([\w.]+)!?\(", text))
-    name = next((m[1] for m in called if m[1] not in own and wanted >= stems(m[1]) > set()), "")
-    rows = (text.count("\n", 0, match.start()) + 1 for match in called if match[1] == name)
-    return name, [Place(path, lines=statement_around(path, text, row)) for row in rows]
+def calling(view: CodeView, place: Place, wanted: frozenset[str]) -> dict[Place, str]:
+    """The statements there that only call a function with one of the words, such as `print`."""
+    lines, within, found = view.text(place.path).split("\n"), view.span(place), {}
+    for node in nodes(place.path, lines):
+        callee = node.type == "expression_statement" and re.match(r"[\w.:]+(?=!?\()", text_of(node))
+        first, last = node.start_point[0], node.end_point[0]
+        is_alone = (
+            callee
+            and within.start <= first < within.stop
+            and lines[first].strip().startswith(callee[0])
+        )
+        if callee and is_alone and wanted & stems(callee[0]):
+            found[Place(place.path, lines=(first + 1, last + 1))] = callee[0]
+    return found
 
 
 def option_parsers(view: CodeView, scope: Sequence[str]) -> list[Place]:
@@ -73,20 +80,17 @@ def settings_named(view: CodeView, words: str, scope: Sequence[str]) -> list[Pla
         is_enough = shared == len(own) > 0 or shared > 1
         return (shared + shared / len(own), len(stems(section) & wanted)) if is_enough else (0, 0)
 
-    scores = {place: fit(name, section) for place, name, section in _settings(view, scope)}
+    scores = {
+        Place.of(found): fit(found.symbol.name, found.symbol.qualified)
+        for found in view.loom.all_definitions()
+        if found.symbol.kind in VALUES and _HAS_VALUE.search(found.symbol.signature)
+        if in_scope(found.path, scope)
+    }
+    scores |= {place: fit(key, section) for place, key, section in keyed_lines(view, scope)}
     best = max(scores.values(), default=(0, 0))
     found = [place for place, score in scores.items() if score == best > (0, 0)]
     depth = min((place.path.count("/") for place in found if not place.symbol), default=0)
     return [place for place in found if place.symbol or place.path.count("/") == depth]
-
-
-def _settings(view: CodeView, scope: Sequence[str]) -> Iterator[tuple[Place, str, str]]:
-    for found in view.loom.all_definitions():
-        symbol = found.symbol
-        is_set = symbol.kind in VALUES and re.search(r"""=\s*[-\d"']""", symbol.signature)
-        if is_set and in_scope(found.path, scope):
-            yield Place(found.path, symbol.qualified), symbol.name, symbol.qualified
-    yield from keyed_lines(view, scope)
 
 
 def keyed_lines(view: CodeView, scope: Sequence[str]) -> Iterator[tuple[Place, str, str]]:
@@ -103,31 +107,47 @@ def keyed_lines(view: CodeView, scope: Sequence[str]) -> Iterator[tuple[Place, s
                 yield Place(path, lines=(number, number)), key[1], section
 
 
-def named_first(view: CodeView, words: str, scope: Sequence[str]) -> Place | None:
-    """A description says what a function does before what it should do, and its name does too."""
+def named_by(view: CodeView, words: str, scope: Sequence[str], places: list[Place]) -> Place | None:
+    """The one definition whose name the words single out. `places` are the likely ones."""
+    # A description says what a function does before what it should do, and its name does too.
     said = split_words(words)
     opening = said[1 : len(said) // 2 + 1]
     fits: dict[int, list[Place]] = {}
-    for found in view.loom.all_definitions():
+    for found in view.loom.all_definitions() if len(places) > 1 else ():
         symbol, own = found.symbol, split_words(found.symbol.name)
         is_wanted = symbol.kind in FUNCTIONS and in_scope(found.path, scope) and len(own) > 1
         if is_wanted and own[0] in opening and stems(symbol.signature) - {own[0]} & set(opening):
-            fits.setdefault(opening.index(own[0]), []).append(Place(found.path, symbol.qualified))
+            fits.setdefault(opening.index(own[0]), []).append(Place.of(found))
     first = fits[min(fits)] if fits else []
-    return first[0] if len(first) == 1 else None
+    best, *others = (len(stems(place.name) & stems(words)) for place in places)
+    return first[0] if len(first) == 1 else places[0] if best > max(others, default=0) else None
 
 
-def likely(view: CodeView, words: str, scope: Sequence[str]) -> list[Place]:
-    """The definitions that the words fit, best first; a single one if it leads well."""
-    ranked = {
-        Place(found.path, found.symbol.qualified): (found.symbol, score)
-        for found, score in view.loom.rank_symbols(words, 24, paths=scope)
-        if is_code(found.path) and in_scope(found.path, scope)
-    }
-    functions = [place for place, (symbol, _) in ranked.items() if symbol.kind in FUNCTIONS]
-    places = functions or list(ranked)
-    spelt = [p for p in ranked if len(own := stems(ranked[p][0].name)) > 1 and own <= stems(words)]
-    if len(spelt) == 1 and spelt[0] in list(ranked)[:2]:
+def likely(
+    view: CodeView, words: str, scope: Sequence[str] = (), *, lead: float = 4
+) -> list[Place]:
+    """The definitions that the words fit, best first, down to a `lead`th of the best score."""
+    ranked = view.loom.rank_symbols(words, 24, paths=scope)
+    ranked = [(d, score) for d, score in ranked if is_code(d.path) and in_scope(d.path, scope)]
+    names = {Place.of(found): stems(found.symbol.name) for found, _ in ranked}
+    spelt = [place for place, own in names.items() if len(own) > 1 and own <= stems(words)]
+    if len(spelt) == 1 and spelt[0] in list(names)[:2]:
         return spelt
-    close = [place for place in places if ranked[place][1] * CLEAR_LEAD > ranked[places[0]][1]]
+    ranked = [pair for pair in ranked if pair[0].symbol.kind in FUNCTIONS] or ranked
+    close = [Place.of(found) for found, score in ranked if score * lead > ranked[0][1]]
     return list(dict.fromkeys([*spelt, *close]))[:MOST_CANDIDATES]
+
+
+def spelt_out(view: CodeView, words: str) -> list[Place]:
+    """The likely definitions whose own names share a word with these."""
+    return [place for place in likely(view, words) if stems(place.name) & stems(words)]
+
+
+def with_callees(view: CodeView, words: str, places: list[Place]) -> list[Place]:
+    """A symptom is told in the words of a caller, and its cause often lies one call deeper."""
+    called = (name for place in places for name in re.findall(r"(\w+)\(", view.source(place)))
+    callees = [p for name in dict.fromkeys(called) for p in view.definitions(name)[:1]]
+    fitting = [
+        p for p in callees if view.kind(p) in FUNCTIONS and stems(words) & stems(view.source(p))
+    ]
+    return list(dict.fromkeys([*places, *fitting]))[: MOST_CANDIDATES + 2]

@@ -1,62 +1,45 @@
 """The smallest span that is enough for a step, and the other definitions that it needs."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import PurePosixPath
 
-from agents.deck.pipeline.locate.passages import best_line, passage, statement_around
+from agents.deck.pipeline.outlines import CONTAINERS, FUNCTIONS, VALUES, members, outermost
 from agents.deck.pipeline.steps import Step, Unclear
-from agents.deck.pipeline.view import (
-    CONTAINERS,
-    FUNCTIONS,
-    VALUES,
-    CodeView,
-    identifiers,
-    is_code,
-    is_test,
-    members,
-    outermost,
-    stems,
-)
+from agents.deck.pipeline.syntax import dedented, repeated_literals, statement_around
+from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_test, stems
 from agents.deck.pipeline.write.jobs import Job
-from agents.deck.pipeline.write.shapes import dedented, repeated_literals
 from agents.deck.places import Place
-from context_loom import Symbol
 from context_loom.tokens import estimate_tokens
 
 SMALL_FILE = 45
 """Lines. A longer file is never shown whole."""
 LONG_FUNCTION = 120
-SHORT_DEFINITION = 12
+SHORT = 12
+"""Lines of a definition or a text that is shown whole."""
+PARAGRAPH = 8
 MOST_BACKGROUND = 3
 
 
 def job_for(view: CodeView, step: Step, window: int) -> Job:
-    path, text = step.place.path, view.text(step.place.path)
-    symbol = view.symbol(step.place)
-    if step.kind in ("create", "test") or (step.kind == "add" and not _is_class(symbol)):
-        where = slice(0, 0)
-    elif not (is_code(path) or step.place.lines or symbol):
-        first, last = passage(path, text, step.instruction)
-        where = slice(first - 1, last)
-    else:
-        where = view.span(step.place)
-    if symbol and _is_class(symbol):
-        where = _class_span(view, step, symbol, where)
-    elif symbol and step.kind == "rewrite" and is_single(view, path) and symbol.kind == "function":
-        where = view.span(Place(path))
-    job = Job(step, path, text, where, symbol)
+    path, symbol = step.place.path, view.symbol(step.place)
+    job = Job(step, view.text(path), _span(view, step), symbol)
     is_long = symbol and job.shown.count("\n") > LONG_FUNCTION and step.kind == "rewrite"
     wanted = stems(step.instruction) - stems(step.place.symbol or "")
-    if is_long and (best := best_line(job.lines[where][1:], wanted)):
-        lines = statement_around(path, text, where.start + 1 + best, widest=True)
-        return job_for(view, step.model_copy(update={"place": Place(path, lines=lines)}), window)
+    if is_long and (best := _best_line(job.lines[job.span][1:], wanted)):
+        lines = statement_around(path, job.text, job.span.start + 1 + best, widest=True)
+        return job_for(view, step.but(place=Place(path, lines=lines)), window)
     if 3 * estimate_tokens(job.shown) > window:
         raise Unclear(
             f"{step.place} is too long for this model. Tag fewer lines, as @{path}:10-20."
         )
-    known = list(dict.fromkeys(_background(view, job)))[:MOST_BACKGROUND]
-    background = f"For reference:\n{job.fence}" + "\n\n".join(known) + "\n```" if known else ""
-    return Job(step, path, text, where, symbol, background)
+    has_background = is_code(path) and step.kind not in ("document", "repair")
+    known = list(dict(_background(view, job)).items()) if has_background else []
+    return replace(job, background=dict(known[:MOST_BACKGROUND]))
 
 
 def is_single(view: CodeView, path: str) -> bool:
@@ -65,50 +48,82 @@ def is_single(view: CodeView, path: str) -> bool:
     return len(blocks) == 1 and view.text(path).count("\n") <= SMALL_FILE
 
 
-def _is_class(symbol: Symbol | None) -> bool:
-    return bool(symbol and symbol.kind in CONTAINERS)
+def _span(view: CodeView, step: Step) -> slice:
+    path, symbol = step.place.path, view.symbol(step.place)
+    if symbol and symbol.kind in CONTAINERS:
+        # A long class, or one that only gains a member, is shown up to its first method's end.
+        method = next((m for m in members(symbol, view.symbols(path)) if m.kind in FUNCTIONS), None)
+        if method and (step.kind != "rewrite" or symbol.end - symbol.start >= SMALL_FILE):
+            is_short = method.end - method.start <= SMALL_FILE // 2
+            return slice(symbol.start - 1, method.end if is_short else method.start - 1)
+    elif step.kind in ("create", "test", "add"):
+        return slice(0, 0)
+    elif not (is_code(path) or step.place.lines or symbol):
+        return _passage(view, path, step.instruction)
+    elif symbol and symbol.kind == "function" and step.kind == "rewrite" and is_single(view, path):
+        return view.span(Place(path))
+    return view.span(step.place)
 
 
-def _class_span(view: CodeView, step: Step, symbol: Symbol, where: slice) -> slice:
-    """A long class, or one that only gains a member, is shown up to its first method's end."""
-    methods = [m for m in members(symbol, view.symbols(step.place.path)) if m.kind in FUNCTIONS]
-    if not methods or (step.kind == "rewrite" and where.stop - where.start <= SMALL_FILE):
-        return where
-    is_short = methods[0].end - methods[0].start <= SMALL_FILE // 2
-    return slice(where.start, methods[0].end if is_short else methods[0].start - 1)
+def _passage(view: CodeView, path: str, words: str) -> slice:
+    """The paragraph or section of a text that fits best. Where none does, the text's end."""
+    lines = view.text(path).rstrip("\n").split("\n")
+    best = _best_line(lines, stems(words) - stems(PurePosixPath(path).name))
+    if section := next((s for s in view.symbols(path) if s.start == best), None):
+        return slice(best - 1, min(section.end, best + 2 * SHORT))
+    if not best and len(lines) <= SHORT:
+        return slice(0, len(lines))
+    row, gaps = best or len(lines), [n for n, line in enumerate(lines) if not line.strip()]
+    start = max((n + 1 for n in gaps if n < row), default=0)
+    end = min((n for n in gaps if n >= row), default=len(lines))
+    return (
+        slice(start, end)
+        if end - start <= PARAGRAPH
+        else slice(max(start, row - 3), min(end, row + 2))
+    )
 
 
-def _background(view: CodeView, job: Job) -> Iterator[str]:
+def _best_line(lines: Sequence[str], wanted: frozenset[str]) -> int:
+    """The number of the line that shares the rarest wanted words, even misspelt; 0 for none."""
+    words = [stems(line) for line in lines]
+    counts = Counter(word for line in words for word in line)
+    # A line that has the request's number is more often another setting than the one to change.
+    found = {word for word in wanted if word in counts and not word.isdigit()}
+    rare = [word for word, count in counts.items() if count == 1 and not word.isdigit()]
+    found.update(*(get_close_matches(word, rare, cutoff=0.85) for word in wanted if len(word) > 4))
+    weights = {word: math.log(1 + len(lines) / counts[word]) for word in found}
+    scores = [sum(weights.get(word, 0) for word in line) / (len(line) + 8) ** 0.3 for line in words]
+    return scores.index(max(scores)) + 1 if any(scores) else 0
+
+
+def _background(view: CodeView, job: Job) -> Iterator[tuple[Place, str]]:
     """What the words name beside the shown lines, and the record whose field they speak of."""
     step, shown = job.step, identifiers(job.shown)
-    if not is_code(job.path) or step.kind in ("document", "repair"):
-        return
-    own = {s.name for s in job.symbols if job.span.start < s.start <= job.span.stop}
-    own.update((step.place.symbol or "").split(".")[:-1])
-    names = re.findall(r"[A-Za-z_$][\w$]*", f"{step.subject} {step.uses} {step.instruction}")
-    for name in dict.fromkeys(names):
+    own = {s.name for s in job.symbols if job.shows(s)} | {
+        *(step.place.symbol or "").split(".")[:-1]
+    }
+    for name in re.findall(r"[A-Za-z_$][\w$]*", f"{step.subject} {step.uses} {step.instruction}"):
         is_code_like = "_" in name or not name.islower() or f"{name}(" in step.instruction
-        is_due = name in (step.subject, step.uses) or (job.symbol and name == job.symbol.name)
-        places = view.definitions(name) if (is_code_like or is_due) and name not in own else []
-        if len(places) == 1 and (name not in shown or is_due) and not is_test(places[0].path):
-            yield _brief(view, places[0], whole=step.kind == "test")
-    if step.kind == "add" and step.name.isupper():
-        for literal in repeated_literals(job.path, job.text)[:MOST_BACKGROUND]:
-            yield next(line.strip() for line in job.lines if literal in line)
-    if step.kind != "rewrite" or step.subject or _is_class(job.symbol):
+        is_due = name in (step.subject, step.uses, step.place.name)
+        is_wanted = name not in own and (is_due or (is_code_like and name not in shown))
+        places = view.definitions(name) if is_wanted else []
+        if len(places) == 1 and not is_test(places[0].path) and (symbol := view.symbol(places[0])):
+            lines = view.source(places[0]).split("\n")
+            is_short = len(lines) <= (LONG_FUNCTION if step.kind == "test" else SHORT)
+            yield places[0], dedented(lines) if is_short else f"{symbol.signature} ..."
+    is_constant = step.kind == "add" and step.name.isupper()
+    for literal in repeated_literals(job.path, job.text) if is_constant else ():
+        row = job.text.count("\n", 0, job.text.index(literal))
+        yield Place(job.path, lines=(row + 1, row + 1)), job.lines[row].strip()
+    if step.kind != "rewrite" or step.subject or view.kind(step.place) in CONTAINERS:
         return
     missing = stems(step.instruction) - stems(job.shown)
-    for name in sorted(word.capitalize() for word in shown if word.islower() and len(word) > 2):
-        for place in view.definitions(name)[:1] if name not in own else ():
+    for name in sorted(
+        {word.capitalize() for word in shown if word.islower() and len(word) > 2} - own
+    ):
+        for place in view.definitions(name)[:1]:
             source = view.source(place)
-            is_small = view.kind(place) in CONTAINERS and source.count("\n") < SHORT_DEFINITION
-            if is_small and (
-                step.alternatives or missing & stems(" ".join(re.findall(r"(\w+)(?::| =)", source)))
-            ):
-                yield source
-
-
-def _brief(view: CodeView, place: Place, *, whole: bool) -> str:
-    symbol, lines = view.symbol(place), view.source(place).split("\n")
-    is_short = len(lines) <= (LONG_FUNCTION if whole else SHORT_DEFINITION)
-    return dedented(lines) if is_short or not symbol else f"{symbol.signature} ..."
+            is_record = view.kind(place) in CONTAINERS and source.count("\n") < SHORT
+            fields = stems(" ".join(re.findall(r"(\w+)(?::| =)", source)))
+            if is_record and (step.alternatives or missing & fields):
+                yield place, source

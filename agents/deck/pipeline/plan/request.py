@@ -1,17 +1,13 @@
 """The plan for a whole request."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
 
-from agents.deck.pipeline.locate.described import likely, settings_named
-from agents.deck.pipeline.plan.on_descriptions import described, new_definition
-from agents.deck.pipeline.plan.on_files import on_file, on_new_files
-from agents.deck.pipeline.plan.on_symbols import on_symbols
-from agents.deck.pipeline.plan.planning import Planning
-from agents.deck.pipeline.plan.topics import Topic, topics_of
+from agents.core.messages import AssistantMessage
+from agents.deck.pipeline.locate.described import settings_named, spelt_out
+from agents.deck.pipeline.plan.planner import Planner
+from agents.deck.pipeline.plan.topics import Choices, Topic, topics_of
 from agents.deck.pipeline.steps import Step, Unclear
-from agents.deck.pipeline.transcript import earlier_request
-from agents.deck.pipeline.view import is_test, name_of, stems
+from agents.deck.pipeline.view import is_test, stems
 from agents.deck.pipeline.work import Work
 from agents.deck.places import Place
 from agents.deck.request import Reading
@@ -21,60 +17,34 @@ from agents.workspace.suspects import diagnose
 FEW_WORDS = 4
 
 
-async def plan(
-    work: Work,
-    reading: Reading,
-    *,
-    chosen: Mapping[str, Place],
-    earlier: Sequence[Step] = (),
-) -> list[Step]:
-    """`earlier` are the steps of the conversation's last change. Raises Unclear."""
-    topics = await asyncio.to_thread(topics_of, work.view, reading, chosen)
+async def plan(work: Work, reading: Reading, choices: Choices) -> list[Step]:
+    """Raises Unclear."""
+    topics = await asyncio.to_thread(topics_of, work.view, reading, choices)
     if not topics:
         raise Unclear("The request asks for no change.")
     if len(topics) == 1 and (repair := await _repair(work, topics[0])):
         return [repair]
     is_short = any(len(topic.other_words) <= FEW_WORDS for topic in topics)
-    if work.model_can_lead and is_short and earlier_request(work.context.frame):
+    if work.model_can_lead and is_short and work.earlier_request:
         raise Unclear("The request may lean on the conversation.")
-    if len(topics) == 1 and earlier and not work.model_can_lead:
-        await _follow_up(work, topics[0], earlier)
+    if len(topics) == 1 and not work.model_can_lead:
+        await _follow_up(work, topics[0], is_short=is_short)
     kept = frozenset(mention.text for mention in reading.mentions if mention.role == "keep")
     near = next((place for topic in topics for place in (*topic.symbols, *topic.files)), None)
-    steps: list[Step] = []
-    for topic in topics:
-        steps += await _steps(Planning(work, topic, kept, chosen), near)
-    return _joined(steps)
-
-
-async def _steps(planning: Planning, near: Place | None) -> list[Step]:
-    """`near` is a place that the rest of the request is about."""
-    topic = planning.topic
-    if topic.symbols:
-        return await on_symbols(planning)
-    if topic.new_files:
-        return await on_new_files(planning)
-    if topic.files:
-        return [step for file in topic.files for step in await on_file(planning, file)]
-    if not (name := await new_definition(planning)):
-        return await described(planning)
-    if not near:
-        planning.guess(f"where `{name}` belongs")
-    if not (homes := [near] if near else likely(planning.view, topic.words, topic.scope)):
-        raise Unclear(f"Name the file that `{name}` goes into.")
-    return planning.steps("add", [Place(homes[0].path)], name=name)
+    planners = (Planner(work, work.view, topic, kept, choices) for topic in topics)
+    return _joined([step for planner in planners for step in await planner.plan(near)])
 
 
 async def _repair(work: Work, topic: Topic) -> Step | None:
     """The step that mends a failure, if the request is about one and the failure shows where."""
     named = [place for place in topic.symbols if not is_test(place.path)]
-    is_pasted = any(part.material for part in topic.parts)
     must_pass = any(check.strict for check in work.verifier.checks)
-    names_a_test = len(named) < len(topic.symbols)
-    is_about_tests = topic.speaks_of_tests
-    if topic.new_names or topic.new_files or (topic.values and not (is_pasted or must_pass)):
+    is_shown = must_pass or any(part.material for part in topic.parts)
+    if topic.new_names or topic.new_files or (topic.values and not is_shown):
         return None
-    if topic.is_placed and not (is_pasted or must_pass or names_a_test or is_about_tests):
+    is_meant = is_shown or topic.speaks_of_tests or len(named) < len(topic.symbols)
+    # An old failure is no reason to pass over what the request names or describes.
+    if not is_meant and (topic.is_placed or _described(work, topic)):
         return None
     diagnosis = await diagnose(work.verifier, work.view.loom, topic.instruction, work.context.emit)
     found = [
@@ -86,68 +56,53 @@ async def _repair(work: Work, topic: Topic) -> Step | None:
         found = found or (named if diagnosis.check and must_pass else [])
     elif files := [file.path for file in topic.files if not is_test(file.path)]:
         found = [place for place in found if place.path in files]
-    elif not (is_pasted or must_pass or names_a_test or is_about_tests):
-        # An old failure is no reason to pass over what the request describes.
-        found = [] if _spelt_out(work, topic) else found
     if not found:
         return None
     if work.model_can_lead and not named:
         raise Unclear("The failure has several suspects.")
-    words = topic.words
-    return Step(
-        kind="repair",
-        place=found[0],
-        alternatives=tuple(found),
-        instruction=words,
-        part=topic.number,
-    )
+    step = Step(kind="repair", place=found[0], instruction=topic.words, part=topic.number)
+    return step.but(alternatives=tuple(found))
 
 
-def _spelt_out(work: Work, topic: Topic) -> list[Place]:
-    """The likely places whose own names share a word with the topic."""
-    found = [*likely(work.view, topic.words, ()), *settings_named(work.view, topic.words, ())]
-    return [p for p in found if not p.symbol or stems(name_of(p)) & topic.other_words]
+def _described(work: Work, topic: Topic) -> set[Place]:
+    return {*spelt_out(work.view, topic.words), *settings_named(work.view, topic.words, ())}
 
 
-async def _follow_up(work: Work, topic: Topic, earlier: Sequence[Step]) -> None:
+async def _follow_up(work: Work, topic: Topic, *, is_short: bool) -> None:
     """Words that name no place mean the last one. Those that name only a place may repeat."""
-    places = [step.place for step in earlier if work.view.symbol(step.place)]
-    is_short = len(topic.other_words) <= FEW_WORDS and not (topic.values or topic.new_names)
-    if not topic.is_placed and set(_spelt_out(work, topic)) <= set(places):
+    calls = [call for m in work.history if isinstance(m, AssistantMessage) for call in m.calls]
+    if not (last := next((c.arguments for c in reversed(calls) if c.name == "coder"), None)):
+        return
+    places = [
+        p for entry in last.get("files") or () if work.view.symbol(p := Place.parse(str(entry)))
+    ]
+    if not topic.is_placed and _described(work, topic) <= set(places):
         topic.symbols = places
-    elif topic.symbols and is_short and await work.asker.repeats(topic.words):
-        before = earlier[0].instruction
+    elif topic.symbols and is_short and not (topic.values or topic.new_names):
+        before = str(last.get("task", ""))
         for place in places:
-            before = before.replace(name_of(place), name_of(topic.symbols[0]))
-        topic.parts = [topic.parts[0].model_copy(update={"text": before})]
+            before = before.replace(place.name, topic.symbols[0].name)
+        if (await work.ask_line("repeat", topic.words, 12)).startswith("again"):
+            topic.parts = [topic.parts[0].model_copy(update={"text": before})]
 
 
 def _joined(steps: list[Step]) -> list[Step]:
     """One place is rewritten once, with all that is said about it."""
-    joined: list[Step] = []
-    for step in steps:
-        last = joined[-1] if joined else None
-        is_rewrite = last and last.kind == step.kind == "rewrite" and not step.subject
-        if last and is_rewrite and last.place.path == step.place.path:
-            whole = Place(step.place.path)
-            if last.place == step.place or whole in (last.place, step.place):
-                said = step.instruction.removeprefix(last.instruction).strip()
-                place = last.place if last.place == step.place else whole
-                instruction = f"{last.instruction} {said}".strip()
-                joined[-1] = last.model_copy(update={"instruction": instruction, "place": place})
-                continue
-        joined.append(_using(last, step) if last and last.kind == "add" else step)
+    joined = steps[:1]
+    for step in steps[1:]:
+        last, whole = joined[-1], Place(step.place.path)
+        own = step.instruction.removeprefix(last.instruction).strip()
+        places = {last.place, step.place}
+        is_one = last.place.path == whole.path and (len(places) == 1 or whole in places)
+        if last.kind == step.kind == "rewrite" and is_one:
+            place = whole if whole in places else step.place
+            joined[-1] = last.but(instruction=f"{last.instruction} {own}".strip(), place=place)
+            continue
+        # After a new helper, words that name a function and say nothing else ask it to use that.
+        rest = stems(own) - stems(f"{step.place} {' '.join(ENCLOSED.findall(own))}")
+        is_asked = own and own != step.instruction and (len(rest) <= 1 or last.name in own)
+        if (last.kind, step.kind) == ("add", "rewrite") and last.name and is_asked:
+            # Told again what the helper does, a model writes that out and does not call it.
+            step = step.but(uses=last.name, instruction=own, note=f"Call `{last.name}`.")
+        joined.append(step)
     return joined
-
-
-def _using(added: Step, step: Step) -> Step:
-    """After a new helper, words that name a function and say nothing else ask it to use that."""
-    own = step.instruction.removeprefix(added.instruction).strip()
-    quoted = " ".join(ENCLOSED.findall(own))
-    rest = stems(own) - stems(f"{step.place} {quoted}")
-    is_asked = own and own != step.instruction and (len(rest) <= 1 or added.name in own)
-    if step.kind != "rewrite" or not (added.name and is_asked):
-        return step
-    # Told again what the helper does, a model writes that out and does not call it.
-    update = {"uses": added.name, "instruction": own, "note": f"Call `{added.name}`."}
-    return step.model_copy(update=update)

@@ -1,29 +1,43 @@
 """Join the parts of a request into topics: each with a place of its own, and all words about it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from agents.deck.pipeline.locate.described import in_scope, settings_named
+from agents.deck.pipeline.outlines import CONTAINERS, VALUES
 from agents.deck.pipeline.steps import Ambiguous
-from agents.deck.pipeline.view import (
-    CONTAINERS,
-    VALUES,
-    CodeView,
-    identifiers,
-    is_code,
-    is_test,
-    name_of,
-    stems,
-)
+from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_test, stems
 from agents.deck.places import Place
 from agents.deck.request import Mention, Part, Reading
 from agents.deck.request.sentences import split_clauses
+from agents.frozen import frozen
+from agents.patterns import regex
 
-_NOT_NEW = re.compile(r"^-|(?:Error|Exception)$")
+_NOT_NEW = regex(r"^-|(?:Error|Exception)$")
 """Flags, and errors, which are mostly built in. One that is not gets defined once it is used."""
-_TAG = re.compile(r"""(?<!\S)@(?:"[^"\n]+"|[\w./:-]*[/.:][\w./:-]*(?<![.:]))(?!\()""")
+_TAG = regex(r"""(?<!\S)@(?:"[^"\n]+"|[\w./:-]*[/.:][\w./:-]*(?<![.:]))(?!\()""")
+
+
+@frozen
+class Choices:
+    """The one question that the user may be asked, and the answer to it."""
+
+    may_ask: bool
+    chosen: dict[str, Place]
+    """By the words that were in doubt."""
+
+    def settle(self, words: str, places: Sequence[Place]) -> Place | None:
+        """None if the user has not chosen. Raises Ambiguous to have the question put."""
+        if self.may_ask and len(places) > 1:
+            raise Ambiguous(words, places[:8])
+        return self.chosen.get(words)
+
+    def one(self, words: str, places: Sequence[Place]) -> Place:
+        if len(places) > 1 and words not in self.chosen:
+            raise Ambiguous(words, places[:8])
+        return self.chosen.get(words, places[0])
 
 
 @dataclass
@@ -43,7 +57,7 @@ class Topic:
     def words(self) -> str:
         """Without the tags, which a model would copy into the code."""
         joined = " ".join(part.text for part in self.parts)
-        return _TAG.sub(lambda tag: _tagged_name(tag[0]), joined).strip()
+        return _TAG.sub(lambda tag: tag[0].rpartition("::")[2].strip('@"'), joined).strip()
 
     @property
     def instruction(self) -> str:
@@ -70,6 +84,10 @@ class Topic:
         return any(word.startswith("test") for word in stems(self.words))
 
     @property
+    def removes(self) -> bool:
+        return any(mention.role == "remove" for mention in self.mentions)
+
+    @property
     def new_definition(self) -> str:
         """The first new name that is written as a call or a constant."""
         return next((n for n in self.new_names if f"{n}(" in self.words or n.isupper()), "")
@@ -83,15 +101,18 @@ class Topic:
         return [*(file.path for file in self.files), *self.folders]
 
     @property
+    def paths(self) -> set[str]:
+        return {place.path for place in (*self.symbols, *self.files)}
+
+    @property
     def is_placed(self) -> bool:
         return bool(self.symbols or self.files or self.new_files or self.new_names)
 
 
-def topics_of(view: CodeView, reading: Reading, chosen: Mapping[str, Place]) -> list[Topic]:
-    """`chosen` holds the user's answers on names that several files define."""
+def topics_of(view: CodeView, reading: Reading, choices: Choices) -> list[Topic]:
     wanted = [(n, p) for n, p in enumerate(reading.parts) if p.kind in ("change", "context")]
     pieces = [(number, piece) for number, part in wanted for piece in _pieces(view, part)]
-    found = [_topic(view, reading, number, part, chosen) for number, part in pieces]
+    found = [_topic(view, reading, number, part, choices) for number, part in pieces]
     orders = [topic for topic in found if topic.parts[0].kind == "change"]
     for topic in found if all(order.symbols for order in orders) else ():
         if topic not in orders:
@@ -106,14 +127,9 @@ def topics_of(view: CodeView, reading: Reading, chosen: Mapping[str, Place]) -> 
             last.new_names += [name for name in topic.new_names if name not in last.new_names]
             last.files += [file for file in topic.files if file not in last.files]
             last.new_files += topic.new_files
-        elif topic.is_placed or topic.flags or _names_a_setting(view, topic, found):
-            firm = [
-                part for part in (*waiting, *topic.parts) if part.firm and part.kind == "change"
-            ]
-            is_text = (
-                not topic.symbols and topic.files and not any(is_code(f.path) for f in topic.files)
-            )
-            if is_text and len(firm) > 1 and topic.parts[0] in firm:
+        elif topic.is_placed or topic.flags or (len(found) > 1 and _sets_a_value(view, topic)):
+            is_text = topic.files and not any(map(is_code, topic.paths))
+            if is_text and is_plain_order(topic.parts[0]) and any(map(is_plain_order, waiting)):
                 # The earlier order describes code, and this one a document that follows it.
                 topics.append(Topic(topic.number - 1, waiting))
                 waiting = []
@@ -124,17 +140,21 @@ def topics_of(view: CodeView, reading: Reading, chosen: Mapping[str, Place]) -> 
     if waiting:
         topics.append(Topic(wanted[0][0], waiting, folders=[f for t in found for f in t.folders]))
     for earlier, topic in pairwise(topics):
-        is_near = {p.path for p in (*earlier.symbols, *earlier.files)} & {
-            p.path for p in topic.symbols
-        }
+        is_near = earlier.paths & {place.path for place in topic.symbols}
         is_joined = earlier.parts[-1].sentence == topic.parts[0].sentence
-        if (
-            (is_joined and (earlier.is_placed or not topic.symbols))
-            or is_near
-            or (not topic.symbols and topic.files)
-        ):
+        is_joined = is_joined and (earlier.is_placed or not topic.symbols)
+        if is_joined or is_near or (topic.files and not topic.symbols):
             topic.lead_in = f"{earlier.lead_in} {earlier.words}".strip()
     return topics
+
+
+def is_plain_order(part: Part) -> bool:
+    return part.firm and part.kind == "change"
+
+
+def _sets_a_value(view: CodeView, topic: Topic) -> bool:
+    is_order = topic.parts[0].kind == "change" and topic.values
+    return bool(is_order and settings_named(view, topic.words, ()))
 
 
 def _pieces(view: CodeView, part: Part) -> list[Part]:
@@ -148,9 +168,8 @@ def _pieces(view: CodeView, part: Part) -> list[Part]:
         for one, other in (halves, halves[::-1]):
             is_set = {mention.kind for mention in one.mentions} == {"value"}
             is_apart = is_set and any(mention.kind == "symbol" for mention in other.mentions)
-            if is_apart and any(
-                len(stems(name_of(p))) > 1 for p in settings_named(view, one.text, ())
-            ):
+            settings = settings_named(view, one.text, ()) if is_apart else []
+            if any(len(stems(setting.name)) > 1 for setting in settings):
                 return halves
     return [part]
 
@@ -162,50 +181,40 @@ def _continues(view: CodeView, topic: Topic, last: Topic) -> bool:
     if topic.new_files:
         return bool(last.symbols) and not topic.new_names and not last.new_files
     if topic.files:
-        own = {place.path for place in (*last.symbols, *last.files)}
-        paths, part = {file.path for file in topic.files}, topic.parts[0]
+        part = topic.parts[0]
         # Unless the clause is plainly an order, a document in it may only be cited.
         is_aside = not part.firm and part.sentence == last.parts[-1].sentence and bool(last.symbols)
-        return paths <= own or (is_aside and not any(map(is_code, paths)))
+        return topic.paths <= last.paths or (is_aside and not any(map(is_code, topic.paths)))
     if topic.new_names:
         return not any(f"{name}(" in topic.words for name in topic.new_names) or bool(last.files)
     used = identifiers("\n".join(view.source(place) for place in last.symbols))
     settings = settings_named(view, topic.words, ()) if topic.values else []
-    return not settings or any(name_of(place) in used for place in settings)
+    return not settings or any(place.name in used for place in settings)
 
 
-def _names_a_setting(view: CodeView, topic: Topic, topics: Sequence[Topic]) -> bool:
-    is_order = topic.parts[0].kind == "change" and bool(topic.values) and len(topics) > 1
-    return is_order and bool(settings_named(view, topic.words, ()))
-
-
-def _topic(
-    view: CodeView, reading: Reading, number: int, part: Part, chosen: Mapping[str, Place]
-) -> Topic:
+def _topic(view: CodeView, reading: Reading, number: int, part: Part, choices: Choices) -> Topic:
     topic = Topic(number, [part])
-    mentions = [m for m in part.mentions if m.role not in ("keep", "source")]
-    for mention in mentions:
+    for mention in (m for m in part.mentions if m.role not in ("keep", "source")):
         paths = [site.path for site in mention.places]
         if mention.kind == "file" and mention.exists:
             depth = min(path.count("/") for path in paths)
             places = [Place(path) for path in paths if path.count("/") == depth]
             lines = Place.parse(mention.text).lines
-            topic.files.append(Place(_one(mention, places, chosen).path, lines=lines))
+            topic.files.append(Place(choices.one(mention.text, places).path, lines=lines))
         elif mention.kind == "file":
             topic.new_files += paths
         elif mention.kind == "folder":
             topic.folders += paths
         elif mention.kind == "name" and not (mention.exists or _NOT_NEW.search(mention.text)):
             topic.new_names.append(mention.text)
+        elif mention.kind == "symbol":
+            places = _places(view, mention, reading)
+            if not mention.plain or _is_meant(view, mention, part, reading, places):
+                # Of tests with one name, the check shows which is meant.
+                places = places[:1] if is_test(places[0].path) else places
+                topic.symbols.append(choices.one(mention.text, places))
     tagged = (Place.parse(tag.replace('"', "")) for tag in _TAG.findall(part.material))
-    topic.files += [
-        place for place in tagged if not place.symbol and view.workspace.exists(place.path)
-    ]
-    named = {m.text: _places(view, m, reading) for m in mentions if m.kind == "symbol"}
-    for mention in mentions:
-        places = named.get(mention.text, [])
-        if places and (not mention.plain or _is_meant(view, mention, part, reading, places)):
-            topic.symbols.append(_one(mention, places, chosen))
+    topic.files += [p for p in tagged if not p.symbol and view.workspace.exists(p.path)]
     return topic
 
 
@@ -239,13 +248,10 @@ def _is_meant(
     scope = [s.path for m in part.mentions if m.kind in ("file", "folder") for s in m.places]
     if scope:
         return any(in_scope(place.path, scope) for place in places)
-    sure = [
-        m for m in reading.mentions if m.kind == "symbol" and not (m.plain and m.text.islower())
-    ]
+    symbols = (m for m in reading.mentions if m.kind == "symbol")
+    sure = [m for m in symbols if not (m.plain and m.text.islower())]
     others = [Place(site.path, site.symbol) for other in sure for site in other.places[:1]]
-    if any(
-        p.symbol and p.symbol.startswith(f"{other.symbol}.") for p in places for other in others
-    ):
+    if any(f"{place.symbol}".startswith(f"{o.symbol}.") for place in places for o in others):
         return True
     if any(mention.text in identifiers(view.source(other)) for other in others):
         return False
@@ -255,15 +261,3 @@ def _is_meant(
         return at_joint and not any(other.text in clause for other in beside)
     best = [found for found, _ in view.loom.rank_symbols(part.text, 8) if not is_test(found.path)]
     return bool(best) and best[0].symbol.name == mention.text
-
-
-def _one(mention: Mention, places: Sequence[Place], chosen: Mapping[str, Place]) -> Place:
-    # Of tests with one name, the check shows which is meant.
-    is_a_test = mention.kind == "symbol" and all(is_test(place.path) for place in places)
-    if len(places) > 1 and mention.text not in chosen and not is_a_test:
-        raise Ambiguous(mention.text, places[:8])
-    return chosen.get(mention.text, places[0])
-
-
-def _tagged_name(tag: str) -> str:
-    return tag.rpartition("::")[2] if "::" in tag else tag.strip('@"')

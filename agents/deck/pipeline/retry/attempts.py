@@ -1,68 +1,84 @@
 """Ask for one step's code until a reply can be used, within a bound."""
 
 import asyncio
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from agents.core.asking import ask
+from agents.core.compaction import clip
+from agents.core.events import PackItem
 from agents.core.messages import UserMessage
 from agents.core.model import ModelRequest
 from agents.deck.pipeline.follow.consequences import consequences
-from agents.deck.pipeline.steps import Rejected, Unchanged
-from agents.deck.pipeline.verify.replies import doubts, is_cosmetic, refuse_faults
-from agents.deck.pipeline.view import is_code, is_python, speaks_of_inside, stems
+from agents.deck.pipeline.plan.planner import reconsider
+from agents.deck.pipeline.steps import Rejected, Step, Unchanged
+from agents.deck.pipeline.syntax import bare_code
+from agents.deck.pipeline.verify.replies import doubts, refuse_faults
+from agents.deck.pipeline.view import is_code, stems
 from agents.deck.pipeline.work import Work
-from agents.deck.pipeline.write.documenting import summary_in
-from agents.deck.pipeline.write.fences import code_in
+from agents.deck.pipeline.write.habits import (
+    with_asked_error,
+    with_constants_used,
+    without_new_default,
+)
 from agents.deck.pipeline.write.jobs import Job
-from agents.deck.pipeline.write.mechanical import new_default, with_constants_used, without_calls
-from agents.deck.pipeline.write.reading import new_text
-from agents.deck.pipeline.write.shapes import docstrings
-from agents.deck.pipeline.write.stopping import is_complete
-from agents.workspace.indentation import indent_of
+from agents.deck.pipeline.write.reading import is_complete, new_text
+from agents.deck.pipeline.write.replies import code_in
+from agents.deck.pipeline.write.testing import ASSERTION
 from context_loom.tokens import estimate_tokens
 
 TEMPERATURES = (0.0, 0.4, 0.6, 0.8)
-NEW_TOKENS = 400
+NEW_TOKENS = 300
 """What a reply may add to the span that it was shown."""
-NEW_FILE_TOKENS = 1_000
+FEEDBACK_TOKENS = 120
 
 
-class Misread(Exception):
-    """The reply shows that the request is of another kind than planned."""
-
-    def __init__(self, verb: str) -> None:
-        self.verb = verb
-
-
-@dataclass(frozen=True)
+@dataclass
 class Writer:
+    """The replies for one job. Each sample is asked for in the light of those before it."""
+
     work: Work
     job: Job
-    is_last: bool = False
-    """No planned step follows, so the tests should pass with this one."""
+    samples: int = 0
+    copies: int = 0
+    """The replies that changed nothing."""
+    cuts: int = 0
+    """The replies that were cut off."""
 
-    async def best(self, tries: int) -> str:
-        """The file's new text: the first free of doubt, or the least doubtful. Raises Rejected."""
+    async def best(self, tries: int, *, is_last: bool) -> str | list[Step]:
+        """The file's new text: the first free of doubt, or the least doubtful. Raises Rejected.
+
+        If the step was misread, other steps. After the last step the tests should pass.
+        """
+        step, notice = self.job.step, self.work.context.notice
+        may_be_misread = step.kind == "rewrite" and not (
+            step.optional or step.is_guess or step.note
+        )
         doubtful: dict[str, int] = {}
         refusal: Rejected = Unchanged()
-        advice, copied = "", 0
-        for attempt in range(tries):
+        advice = ""
+        for _ in range(tries):
             try:
-                after = await self.sample(attempt, advice, copied)
+                after = await self.sample(advice)
             except Rejected as rejection:
-                refusal, is_copy = rejection, isinstance(rejection, Unchanged)
-                advice, copied = "" if is_copy else rejection.advice, copied + is_copy
-                self.work.context.notice(f"The model's reply was not used. {rejection}")
-                if attempt == 0 and (after := await self._by_operation()):
-                    return after
+                refusal, advice = (
+                    rejection,
+                    "" if isinstance(rejection, Unchanged) else rejection.advice,
+                )
+                notice(f"The model's reply was not used. {rejection}")
+                if (
+                    self.samples == 1
+                    and may_be_misread
+                    and (steps := await reconsider(self.work, step))
+                ):
+                    return steps
                 continue
             found = await asyncio.to_thread(doubts, self.job, after)
             # A model that was told the doubt and writes the same again means it.
             if found and after not in doubtful:
                 doubtful[after], advice = len(found), " ".join(found)
-            elif await self._breaks_tests(after):
+            elif is_last and await self._breaks_tests(after):
+                notice("The model's reply fails a check, so it is asked again.")
                 doubtful[after], advice = len(found) + 2, ""
             else:
                 return after
@@ -70,117 +86,105 @@ class Writer:
             return min(doubtful, key=doubtful.__getitem__)
         raise refusal
 
-    async def _breaks_tests(self, after: str) -> bool:
-        if not (self.is_last and is_code(self.job.path)):
-            return False
-        draft = self.work.view.draft()
-        draft.write(self.job.path, after)
-        if await asyncio.to_thread(consequences, draft, self.job):
-            return False
-        changes = draft.workspace.change_set().changes
-        trial = await self.work.verifier.try_change(changes, self.work.context.emit)
-        if trial.outcome == "failed":
-            self.work.context.notice("The model's reply fails a check, so it is asked again.")
-        return trial.outcome == "failed"
-
-    async def sample(self, attempt: int, advice: str = "", copied: int = 0) -> str:
-        """One reply, worked into the file. `copied` counts the replies that changed nothing."""
-        job, work = replace(self.job, is_brief=copied < 3), self.work
-        prefill = _steered_opening(job, attempt, copied) or job.opening
-        room = NEW_FILE_TOKENS if job.step.kind == "create" else NEW_TOKENS
+    async def sample(self, advice: str = "") -> str:
+        """One reply, worked into the file. Raises Rejected."""
+        job, work, attempt = replace(self.job, is_brief=self.copies < 3), self.work, self.samples
+        self.samples += 1
+        prefill = job.fence + job.opening(attempt, self.copies)
         # A model that copies the code is less set on it when it has read the request first.
-        question = job.question(advice, request_first=copied % 2 == 1)
+        question = job.question(advice, request_first=self.copies % 2 == 1)
+        evidence = work.context.state.frames[0].task.evidence if work.model_can_lead else ""
+        room = (
+            NEW_TOKENS * (3 if job.step.kind == "create" else 1)
+            + estimate_tokens(job.shown) * 3 // 2
+        )
         request = ModelRequest(
-            "\n\n".join(filter(None, [work.asker.system("write"), work.conventions_for(job.path)])),
-            [UserMessage.of(question, evidence=work.evidence)],
-            max_tokens=(room + 2 * estimate_tokens(job.shown)) * min(1 + attempt, 2),
+            work.system("write", work.conventions_for(job.path)),
+            [UserMessage.of(question, evidence=evidence)],
+            max_tokens=room * (3 if self.cuts else 1),
             temperature=TEMPERATURES[min(attempt, len(TEMPERATURES) - 1)],
             seed=attempt,
             prefill=prefill,
         )
         until = partial(is_complete, job, prefill=prefill)
-        reply = await ask(work.context, request, quiet=True, until=until)
+        reply = await work.ask(request, list(self._excerpts()), until)
         text = reply.text
-        if job.step.is_terse and prefill.endswith('"""') and (summary := summary_in(text)):
-            text = f'{prefill}{summary}"""\n```'
         if not code_in(text, job.path, prefill).is_fenced:
             if reply.stop_reason == "length":
+                self.cuts += 1
                 raise Rejected("It was cut off.", "Write less.")
             if until(text):
                 text = text[: text.rfind("\n")] + "\n```"
-        return await self._read(job, text, prefill)
+        try:
+            return await self._read(job, text, prefill)
+        except Unchanged:
+            self.copies += 1
+            raise
+
+    def _excerpts(self) -> Iterator[PackItem]:
+        job = self.job
+        spans = [
+            (place.path, self.work.view.span(place), "for reference") for place in job.background
+        ]
+        for path, rows, reason in [(job.path, job.span, "to change"), *spans]:
+            if rows.stop:
+                yield PackItem(path=path, start=rows.start + 1, end=rows.stop, reason=reason)
 
     async def _read(self, job: Job, reply: str, prefill: str) -> str:
         """Take the reply with what it dropped put back, or as it is if dropping was the change."""
-        read = partial(new_text, self.work.view, job, reply, prefill)
-        after = await asyncio.to_thread(read)
-        if after == job.text:
+        read, step = partial(new_text, self.work.view, job, reply, prefill), job.step
+        if (after := await asyncio.to_thread(read)) == job.text:
             after = await asyncio.to_thread(read, literal=True)
         if is_code(job.path):
-            after = await self._with_required(with_constants_used(job, after))
+            after = with_asked_error(self.work.view, job, with_constants_used(job, after))
+        # Models give a new parameter a default by habit, which spares them the callers.
+        if found := without_new_default(job, after):
+            need = await self.work.ask_line("parameter", f"{step.instruction} ({found[0]})", 4)
+            after = found[1] if need.startswith("required") else after
         await asyncio.to_thread(refuse_faults, job, after)
-        is_no_code = job.step.kind != "document" and job.text and is_cosmetic(job, after)
-        if is_no_code and (job.step.kind == "repair" or not await self._wants_no_code(after)):
+        if await self._only_describes(after):
             raise Unchanged
-        return after
+        return await self._passing(after) if step.kind == "test" else after
 
-    async def _with_required(self, after: str) -> str:
-        """Models give a new parameter a default by habit, which spares them the callers."""
-        job = self.job
-        found = new_default(job, after) if job.step.kind == "rewrite" else None
-        if not found:
-            return after
-        name, without = found
-        return without if await self.work.asker.is_required(name, job.step.instruction) else after
-
-    async def _wants_no_code(self, after: str) -> bool:
+    async def _only_describes(self, after: str) -> bool:
         """A model that cannot make a change likes to describe it in a comment."""
-        gone = set(self.job.lines) - set(after.split("\n"))
-        changed = stems("\n".join(gone)) - stems(after)
-        instruction = self.job.step.instruction
-        if changed & stems(instruction) or "docstring" in instruction.lower():
+        job, step, new = self.job, self.job.step, after.split("\n")
+        if step.kind == "document" or not (job.text and is_code(job.path)):
+            return False
+        if bare_code(job.path, job.lines) != bare_code(job.path, new):
+            return False
+        if step.kind == "repair":
             return True
-        verb = (await self.work.asker.operation(self.job.step.instruction)).verb
-        return verb == "document" or (verb == "delete" and len(after) < len(self.job.text))
+        changed = stems("\n".join(set(job.lines) - set(new))) - stems(after)
+        if changed & stems(step.instruction) or "docstring" in step.instruction.lower():
+            return False
+        verb = (await self.work.operation(step.instruction)).verb
+        return not (verb == "document" or (verb == "delete" and len(after) < len(job.text)))
 
-    async def _by_operation(self) -> str:
-        """A request that a rewrite does not meet may be one to delete, in any wording."""
-        job = self.job
-        if (
-            job.step.kind != "rewrite"
-            or job.step.optional
-            or len(job.step.alternatives) > 1
-            or not is_code(job.path)
-            or job.step.note
-        ):
-            return ""
-        if not job.symbol and without_calls(job, job.step.instruction) == job.text:
-            return ""
-        verb, arguments = await self.work.asker.operation(job.step.instruction)
-        is_whole = job.symbol and stems(job.symbol.name) <= stems(" ".join(arguments))
-        what = job.step.instruction if is_whole else " ".join(arguments)
-        if verb == "delete" and (after := without_calls(job, what)) != job.text:
-            refuse_faults(job, after)
-            return after
-        if verb == "delete" and is_whole:
-            is_whole = not speaks_of_inside(self.work.view, job.step.place, job.step.instruction)
-        if is_whole and verb in ("document", "test", "delete"):
-            raise Misread(verb)
-        return ""
+    async def _breaks_tests(self, after: str) -> bool:
+        draft, job = self.work.view.draft(), self.job
+        draft.write(job.path, after)
+        further = await asyncio.to_thread(consequences, draft, job)
+        if further or not is_code(job.path):
+            return False
+        return (await self.work.try_text(job.path, after)).outcome == "failed"
 
-
-def _steered_opening(job: Job, attempt: int, copied: int) -> str:
-    """An opening from which the old code does not simply follow."""
-    lines, step = job.shown.split("\n"), job.step
-    doc = next(iter(docstrings(job.path, lines).values()), None)
-    start = doc.stop if doc else int(lines[0].endswith("{"))
-    if not is_code(job.path) or not 0 < start < len(lines):
-        return ""
-    # Most crashes want a guard, and the tests throw out a guard that does not help.
-    if step.kind == "repair" and attempt % 2 and re.search(r"(?<!Assertion)Error\b", step.note):
-        margin = indent_of(next((line for line in lines[start:] if line.strip()), ""))
-        return job.fence + "\n".join([*lines[:start], f"{margin}if"])
-    if step.kind == "rewrite" and copied >= 2:
-        mark = "#" if is_python(job.path) else "//"
-        return f"{job.fence}{mark} Changed: {' '.join(step.instruction.split())[:300]}\n"
-    return ""
+    async def _passing(self, after: str) -> str:
+        """A new test has to run. Expectations that the code does not bear out are left out."""
+        job, lines, left_out = self.job, after.split("\n"), []
+        new = [line for line in lines if line not in job.lines and ASSERTION.match(line)]
+        trial = first = await self.work.try_text(job.path, after)
+        while trial.outcome == "failed" and len(new) > 1:
+            left_out.append(next((line for line in new if line.strip() in trial.feedback), new[0]))
+            new.remove(left_out[-1])
+            lines.remove(left_out[-1])
+            trial = await self.work.try_text(job.path, "\n".join(lines))
+        if trial.outcome == "failed":
+            failure = clip(first.feedback, FEEDBACK_TOKENS)
+            advice = f"This test failed:\n{failure}\nWrite one that passes."
+            raise Rejected("The test that it wrote fails.", advice)
+        for line in map(str.strip, left_out):
+            self.work.context.notice(
+                f"The model also expected `{line}`, which fails, and is left out."
+            )
+        return "\n".join(lines)

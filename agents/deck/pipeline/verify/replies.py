@@ -3,24 +3,19 @@
 import re
 
 from agents.deck.obligations.dropped import dropped_code
+from agents.deck.pipeline.outlines import FUNCTIONS, VALUES, outline_of, span
 from agents.deck.pipeline.steps import Rejected, Unchanged
-from agents.deck.pipeline.view import (
-    FUNCTIONS,
-    VALUES,
-    identifiers,
-    is_code,
-    is_python,
-    outline_of,
-    span,
-)
+from agents.deck.pipeline.syntax import bare_code
+from agents.deck.pipeline.view import identifiers, is_code, is_python
 from agents.deck.pipeline.write.imports import undefined_names
 from agents.deck.pipeline.write.jobs import Job
-from agents.deck.pipeline.write.shapes import bare_code, is_hollow
-from agents.workspace.vetting import elision, find_problem
+from agents.patterns import regex
+from agents.workspace.vetting import find_problem
 
 LONG_GAP = 10
 """Lines. A reply that skips more without a reason has only quoted the function."""
-_NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)*")
+_EMPTY_BODY = regex(r"\s*(?:pass|\.\.\.)|[{}\s;]*")
+_NUMBER = regex(r"(?<![\w.])\d+(?:\.\d+)*")
 
 
 def refuse_faults(job: Job, after: str) -> None:
@@ -30,13 +25,11 @@ def refuse_faults(job: Job, after: str) -> None:
     if (problem := find_problem(job.path, job.text, after)) and problem.certain:
         # The model does not see its last reply, and would take "that" for the code shown.
         raise Rejected(problem.message.partition("\n")[0], "Write all of the code, and no more.")
-    if reason := elision(job.path, job.lines, after.split("\n")):
-        raise Rejected("It left code out.", reason)
     old = {symbol.qualified: job.lines[span(symbol)] for symbol in job.symbols}
     new = after.split("\n")
     for symbol in outline_of(job.path, after).symbols:
         lines, was = new[span(symbol)], old.get(symbol.qualified, [])
-        is_due = symbol.name in job.asked_names or (job.symbol and symbol.name == job.symbol.name)
+        is_due = symbol.name in job.asked_names or symbol.name == job.step.place.name
         if symbol.kind in FUNCTIONS and is_due and lines != was:
             _refuse_stub(job, symbol.name, was, lines)
     if (helper := job.step.uses) and after.count(helper) <= job.text.count(helper):
@@ -48,13 +41,13 @@ def refuse_faults(job: Job, after: str) -> None:
 
 
 def _refuse_stub(job: Job, name: str, old: list[str], new: list[str]) -> None:
-    if is_hollow(job.path, new) and not new[0].lstrip().startswith("@"):
+    is_hollow = len(new) > 1 and all(map(_EMPTY_BODY.fullmatch, bare_code(job.path, new)[1:]))
+    if is_hollow and not new[0].lstrip().startswith("@"):
         raise Rejected("It had no body.", f"Write the body of `{name}` out.")
     lost, come = [line for line in old if line not in new], set(new) - set(old)
     is_excerpt = len(lost) > LONG_GAP + 5 * len(come) and len(come) < len(new) - 1
-    is_only_a_guard = re.search(r"\b(?:raise|throw)\b", "".join(new[-3:])) and (
-        "return" in identifiers("\n".join(old)) - identifiers("\n".join(new))
-    )
+    has_no_result = "return" in identifiers("\n".join(old)) - identifiers("\n".join(new))
+    is_only_a_guard = has_no_result and re.search(r"\b(?:raise|throw)\b", "".join(new[-3:]))
     if is_only_a_guard or (is_excerpt and not job.relates_to("\n".join(lost))):
         raise Rejected("It left code out.", f"Write all of `{name}`.")
 
@@ -70,21 +63,11 @@ def doubts(job: Job, after: str) -> list[str]:
     come = "\n".join(set(after.split("\n")) - set(job.lines))
     if step.kind == "add" and step.name and step.name not in identifiers(come):
         found.append(f"Write `{step.name}`.")
-    found += [
-        f"Mention `{flag}`."
-        for flag in re.findall(r"(?<!\S)--\w[\w-]+", step.instruction)
-        if flag not in after
-    ]
+    flags = re.findall(r"(?<!\S)--\w[\w-]+", step.instruction)
+    found += [f"Mention `{flag}`." for flag in flags if flag not in after]
     is_setting = job.symbol.kind in VALUES if job.symbol else not is_code(job.path)
     numbers = _NUMBER.findall(step.instruction)
     digits = [number.replace(".", "").strip("0") for number in numbers]
     if is_setting and numbers and not any(d in re.sub("[._]", "", come) for d in digits):
         found.append(f"Use {numbers[-1]}.")
     return found
-
-
-def is_cosmetic(job: Job, after: str) -> bool:
-    """Whether only comments, docstrings and spelling have changed."""
-    return is_code(job.path) and bare_code(job.path, job.lines) == bare_code(
-        job.path, after.split("\n")
-    )

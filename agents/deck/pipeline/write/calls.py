@@ -1,17 +1,18 @@
-"""One call whose arguments change. The model sees it alone, with nested calls named away."""
+"""One call that changes. The model sees it alone, with nested calls named away."""
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
-from agents.deck.pipeline.steps import Rejected
-from agents.deck.pipeline.view import identifiers, is_python
+from agents.deck.pipeline.steps import Rejected, Step
+from agents.deck.pipeline.view import identifiers
+from agents.patterns import regex
 
-_TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[][(){},]""")
+_TOKEN = regex(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[][(){},]""")
+_DEFINITION = regex(r"\s*(?:\w+ )*(?:def|function|func|fn) ")
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     start: int
     end: int
     name: str
@@ -35,10 +36,8 @@ def calls_in(text: str, name: str) -> list[Call]:
             if depth == 0 or (depth == 1 and token[0] == ","):
                 cuts.append(match.end() + token.start())
             if depth == 0:
-                arguments = (text[a + 1 : b].strip() for a, b in pairwise(cuts))
-                found.append(
-                    Call(match.start(), cuts[-1] + 1, name, tuple(filter(None, arguments)))
-                )
+                arguments = filter(None, (text[a + 1 : b].strip() for a, b in pairwise(cuts)))
+                found.append(Call(match.start(), cuts[-1] + 1, name, tuple(arguments)))
                 break
     return found
 
@@ -55,28 +54,37 @@ def with_call(statement: str, reply: str, name: str, parameters: tuple[str, ...]
         # A generator needs brackets of its own once it is not the only argument.
         is_bare = re.search(r" for \w", re.sub(r"[(\[{].*[)\]}]", "", value))
         arguments.append(key + (f"({value})" if is_bare else value))
-    if any(part not in "".join(arguments) for part in hidden.values()) and len(arguments) >= len(
-        old.arguments
-    ):
+    has_lost = any(part not in "".join(arguments) for part in hidden.values())
+    if has_lost and len(arguments) >= len(old.arguments):
         raise Rejected("It lost an argument.", "Keep the arguments that it has.")
     return f"{statement[: old.start]}{name}({', '.join(arguments)}){statement[old.end :]}"
 
 
-def replacing_call(path: str, old: str, reply: str) -> str:
-    """The reply's call that is most like the old statement, without the set-up around it."""
-    names = dict.fromkeys(re.findall(r"(?m)^\s*([\w.]+)\(", reply))
-    calls = [call for name in names for call in calls_in(reply, name)]
-    shared = identifiers(old.partition("(")[2])
-    if not calls:
-        raise Rejected("It held no call.", "Reply with that one line, changed.")
-    was = old.strip().partition("(")[0]
-    best = max(
-        calls, key=lambda c: (len(shared & identifiers(" ".join(c.arguments))), c.name != was)
-    )
-    text = reply[best.start : best.end]
-    if is_python(path) and was == "print" != best.name:
-        text = f"{best.name}({', '.join(_one_message(best.arguments))})"
-    return text + ";" * old.rstrip().endswith(";")
+def is_open(code: str) -> bool:
+    tokens = _TOKEN.findall(code)
+    return tokens.count("(") > tokens.count(")")
+
+
+def new_statement(step: Step, old: str, reply: str) -> str:
+    """The reply's statement that is most like the old one, without the set-up around it."""
+    found: list[str] = []
+    for line in reply.split("\n"):
+        if found and is_open(found[-1]):
+            found[-1] += f"\n{line}"
+        else:
+            found.append(line)
+    wanted = r"^(?:await )?[\w.:]+!?\(" if step.replaces else rf"\b{re.escape(step.subject)}\("
+    found = [x for x in found if re.search(wanted, x.strip()) and not _DEFINITION.match(x)]
+    if not found:
+        raise Rejected("It did not hold the call.", "Reply with that one line, changed.")
+    shared = identifiers(old) - identifiers(step.replaces)
+    fits = {new: len(shared & identifiers(new)) for new in found}
+    # A model may quote the old statement beside its new one.
+    best = max(found, key=lambda new: (new.strip() != old.strip() and fits[new] > 0, fits[new]))
+    name = best.partition("(")[0].strip()
+    if step.replaces == "print" != name and (calls := calls_in(best, name)):
+        best = f"{name}({', '.join(_one_message(calls[0].arguments))})"
+    return best.removesuffix(";") + ";" if old.rstrip().endswith(";") else best
 
 
 def _one_message(arguments: tuple[str, ...]) -> list[str]:

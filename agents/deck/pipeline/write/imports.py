@@ -8,7 +8,8 @@ import warnings
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from agents.deck.pipeline.view import VALUES, CodeView, identifiers, is_python, outline_of
+from agents.deck.pipeline.outlines import VALUES, outline_of
+from agents.deck.pipeline.view import CodeView, identifiers, is_python
 from agents.workspace.symbols.dialects import SCRIPT, dialect_of
 
 _OPENING = r"""(?s)(?:#[^\n]*\n+)*(?:r?(\"\"\"|''').*?\1[^\n]*)?"""

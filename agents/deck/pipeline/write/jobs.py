@@ -1,35 +1,46 @@
 """One step as the model meets it: the lines that it sees, and how its reply is started."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import field
 from functools import cached_property
 
+from agents.deck.pipeline.outlines import outline_of
 from agents.deck.pipeline.steps import Step
-from agents.deck.pipeline.view import identifiers, is_code, is_python, outline_of, stems
+from agents.deck.pipeline.syntax import dedented, docstrings
+from agents.deck.pipeline.view import identifiers, is_code, is_python, stems
 from agents.deck.pipeline.write.calls import calls_in
-from agents.deck.pipeline.write.shapes import dedented, docstrings
+from agents.deck.places import Place
+from agents.frozen import frozen
+from agents.patterns import regex
 from agents.workspace.indentation import indent_of
 from context_loom import Symbol
 from context_loom.parsing import language_of
 
+Splice = tuple[slice, list[str]]
+
 SHORT_DOCSTRING = 4
 _DOC_OPENINGS = {"go": "//", "rust": "///", "ruby": "#", "bash": "#", "lua": "--"}
+_DOC_SECTIONS = regex(r"(?i)\b(?:args|param|returns|raises|example|google|numpy|sphinx|detail)")
 
 
-@dataclass(frozen=True)
+@frozen
 class Job:
     step: Step
-    path: str
     text: str
     """The whole file as it stands."""
     span: slice
     """The lines that are shown."""
     symbol: Symbol | None = None
     """What is rewritten, or what a new definition goes into or after."""
-    background: str = ""
-    """Other definitions that the model needs to know."""
+    background: Mapping[Place, str] = field(default_factory=dict)
+    """Other code that the model needs to know."""
     is_brief: bool = True
     """Whether a long docstring is cut to its summary."""
+
+    @property
+    def path(self) -> str:
+        return self.step.place.path
 
     @cached_property
     def lines(self) -> list[str]:
@@ -46,9 +57,24 @@ class Job:
     def relates_to(self, text: str) -> bool:
         return not stems(f"{self.step.instruction} {self.step.note}").isdisjoint(stems(text))
 
-    @property
-    def is_whole_file(self) -> bool:
-        return not "".join(self.lines[: self.span.start] + self.lines[self.span.stop :]).strip()
+    def shows(self, symbol: Symbol) -> bool:
+        return symbol.start - 1 in range(self.span.start, self.span.stop)
+
+    @cached_property
+    def unseen(self) -> set[str]:
+        """The file's other lines."""
+        return {x.strip() for x in self.lines[: self.span.start] + self.lines[self.span.stop :]} - {
+            ""
+        }
+
+    @cached_property
+    def wants_only_a_summary(self) -> bool:
+        """What follows a docstring's first sentence is slow to write, and often made up."""
+        docs = docstrings(self.path, self.lines) if self.step.kind == "document" else {}
+        has_long = any(doc.stop - doc.start > SHORT_DOCSTRING for doc in docs.values())
+        own = docs.get(self.step.place.name)
+        is_new = own is not None and not self.lines[own]
+        return is_new and not has_long and not _DOC_SECTIONS.search(self.step.instruction)
 
     @property
     def fence(self) -> str:
@@ -70,35 +96,58 @@ class Job:
 
     def question(self, advice: str = "", *, request_first: bool = False) -> str:
         """What differs between tries comes last, so that the server's cache serves the rest."""
-        code = [self.background, f"{self.fence}{self.shown}\n```" if self.shown.strip() else ""]
+        known = "\n\n".join(self.background.values())
+        code = [
+            known and f"For reference:\n{self.fence}{known}\n```",
+            self.shown.strip() and f"{self.fence}{self.shown}\n```",
+        ]
         words = [self.step.instruction, self.step.note]
         parts = [*words, *code] if request_first else [*code, *words]
         return "\n\n".join(filter(None, [*parts, advice]))
 
-    @property
-    def opening(self) -> str:
-        """How the reply starts. A model cannot rename or skip what is written for it.
+    def opening(self, attempt: int, copied: int) -> str:
+        """How the reply's code starts. A model cannot rename or skip what is written for it.
 
         It ends before a bracket, which many tokenizers join to the word after it.
         """
         step, lines = self.step, self.shown.split("\n")
-        if step.kind == "document" and (
-            doc := next(iter(docstrings(self.path, lines).values()), None)
-        ):
-            body = next(line for line in lines[doc.start :] if line.strip())
-            return self.fence + "\n".join([*lines[: doc.start], f'{indent_of(body)}"""'])
+        doc = next(iter(docstrings(self.path, lines).values()), None)
+        if step.kind == "document" and doc:
+            return _begun(lines, doc.start, '"""')
         if step.kind == "document" and not is_python(self.path):
-            return self.fence + _DOC_OPENINGS.get(language_of(self.path) or "", "/**")
+            return _DOC_OPENINGS.get(language_of(self.path) or "", "/**")
         if step.parameters is not None:
-            return f"{self.fence}{step.subject}"
+            return step.subject
         if step.kind in ("add", "test") and is_python(self.path) and step.name:
-            if step.name.isupper():
-                return f"{self.fence}{step.name} ="
             if step.kind == "test":
-                return f"{self.fence}def {step.name}():\n    assert"
-            if f"{step.name}(" in step.instruction:
-                return self.fence + (f"def {step.name}" if step.name.islower() else "")
+                return f"def {step.name}():\n    assert"
+            is_function = f"{step.name}(" in step.instruction and step.name.islower()
+            return f"{step.name} =" if step.name.isupper() else f"def {step.name}" * is_function
+        body = doc.stop if doc else int(lines[0].endswith("{"))
+        if is_code(self.path) and 0 < body < len(lines):
+            # Most crashes want a guard, and the tests throw out a guard that does not help.
+            if (
+                step.kind == "repair"
+                and attempt % 2
+                and re.search(r"(?<!Assertion)Error\b", step.note)
+            ):
+                return _begun(lines, body, "if")
+            # After this comment, the old code does not simply follow.
+            if step.kind == "rewrite" and copied >= 2:
+                mark = "#" if is_python(self.path) else "//"
+                return f"{mark} Changed: {' '.join(step.instruction.split())[:300]}\n"
         # Left to itself, a model starts by copying the definitions that it was given to read.
-        is_pinned = self.background and step.kind == "rewrite"
-        header = re.match(r"def \w+", self.shown) if is_pinned else None
-        return self.fence + (header[0] if header else "")
+        header = re.match(r"def \w+", self.shown)
+        return header[0] if header and self.background and step.kind == "rewrite" else ""
+
+
+def _begun(lines: list[str], row: int, start: str) -> str:
+    margin = indent_of(next((line for line in lines[row:] if line.strip()), ""))
+    return "\n".join([*lines[:row], margin + start])
+
+
+def spliced(lines: Iterable[str], *splices: Splice) -> str:
+    result = list(lines)
+    for where, new in sorted(splices, key=lambda splice: (splice[0].start, splice[0].stop))[::-1]:
+        result[where] = new
+    return "\n".join(result)

@@ -1,132 +1,133 @@
-"""The edits that need no code from the model: delete, rename, move, and use a constant."""
+"""The edits that need no code from the model: delete, rename and move."""
 
 import re
 from pathlib import PurePosixPath
 
 from agents.core.errors import ToolError
+from agents.deck.pipeline.outlines import outermost
 from agents.deck.pipeline.steps import Step, Unclear
-from agents.deck.pipeline.view import (
-    VALUES,
-    CodeView,
-    is_code,
-    is_python,
-    name_of,
-    outline_of,
-    span,
-    stems,
+from agents.deck.pipeline.syntax import renamed
+from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_python
+from agents.deck.pipeline.write.imports import (
+    bound_by,
+    import_statement,
+    imports_of,
+    with_imports,
+    without_idle_imports,
 )
-from agents.deck.pipeline.write.jobs import Job
-from agents.deck.pipeline.write.moving import move_definition, move_file
-from agents.deck.pipeline.write.placing import spliced
-from agents.deck.pipeline.write.shapes import call_shape, nodes, renamed, repeated_literals
+from agents.deck.pipeline.write.jobs import spliced
+from agents.deck.places import Place
 from agents.workspace.symbols import delete_symbol, rename_symbol
-from agents.workspace.symbols.nodes import text_of
-from agents.workspace.symbols.spans import without_lines
+from agents.workspace.symbols.delete import without_listings
+from agents.workspace.symbols.dialects import GO, PYTHON, SCRIPT, dialect_of
+from agents.workspace.symbols.spans import comment_start, without_lines
 
 MECHANICAL = ("delete", "rename", "move")
 
 
 def carry_out(view: CodeView, step: Step) -> str:
-    """Make the change, or nothing of it. Returns an account. Raises Unclear."""
-    draft = view.draft()
+    """Make the change, and return an account of it. Raises Unclear."""
     try:
-        account = _carry_out(draft, step)
+        return _carry_out(view, step).strip()
     except ToolError as error:
         raise Unclear(str(error).replace(" Use edit_file.", "")) from None
-    view.workspace.restage(draft.workspace.staged)
-    return account.strip()
 
 
 def _carry_out(view: CodeView, step: Step) -> str:
     place, workspace = step.place, view.workspace
-    path, symbol = place.path, place.symbol
-    if step.kind == "move":
-        if symbol:
-            move_definition(view, place, step.name)
-        else:
-            move_file(view, path, step.name)
-        return f"Moved {symbol or path} to {step.name}."
+    path, symbol, text = place.path, place.symbol, view.text_or_nothing(place.path)
     if place.lines:
-        workspace.write(
-            path, without_lines(view.text(path), *place.lines, needs_body=is_python(path))
-        )
+        workspace.write(path, without_lines(text, *place.lines, needs_body=is_python(path)))
         return f"Edited {path}."
     if not symbol:
-        users = view.files_mentioning(PurePosixPath(path).stem) if is_code(path) else []
-        if users := [user for user in users if user != path and is_code(user)]:
-            raise Unclear(f"{path} may still be needed: see {', '.join(users[:5])}.")
-        workspace.delete(path)
-        return f"Deleted {path}."
+        _move_file(view, path, step.name)
+        return f"Moved {path} to {step.name}." if step.name else f"Deleted {path}."
+    if step.kind == "move":
+        _move_definition(view, place, step.name)
+        return f"Moved {symbol} to {step.name}."
     if step.kind == "delete":
         return f"Deleted {symbol}. {delete_symbol(workspace, path, symbol)}"
-    if step.subject == name_of(place):
-        note = rename_symbol(workspace, path, symbol, step.name)
-        return f"Renamed {symbol} to {step.name}. {note}"
-    lines, where = view.text(path).split("\n"), view.span(place)
-    if (
-        re.search(rf"[{{,]\s*{step.subject}\s*[,}}]", "\n".join(lines[where]))
-        and "{" in lines[where][0]
-    ):
+    if step.subject == place.name:
+        return (
+            f"Renamed {symbol} to {step.name}. {rename_symbol(workspace, path, symbol, step.name)}"
+        )
+    lines = view.source(place).split("\n")
+    if "{" in lines[0] and re.search(rf"[{{,]\s*{step.subject}\s*[,}}]", "\n".join(lines)):
         raise Unclear(f"`{step.subject}` may also be a key in {symbol}. Rename it by hand.")
-    workspace.write(
-        path, spliced(lines, [(where, renamed(path, lines[where], step.subject, step.name))])
-    )
+    lines = renamed(path, lines, step.subject, step.name)
+    workspace.write(path, spliced(text.split("\n"), (view.span(place), lines)))
     return f"Renamed {step.subject} to {step.name} in {symbol}."
 
 
-def without_calls(job: Job, what: str) -> str:
-    """The file without the statements that only make the call named, such as a print."""
-    named, fits = stems(what.replace("_", " ")) & stems(job.step.instruction), {}
-    named -= stems(job.symbol.qualified if job.symbol else "")
-    lines = job.lines[job.span]
-    for node in nodes(job.path, lines):
-        callee = node.type == "expression_statement" and re.match(r"[\w.:]+(?=!?\()", text_of(node))
-        rows = node.start_point[0], node.end_point[0] + 1
-        if callee and named & stems(callee[0]) and lines[rows[0]].strip().startswith(callee[0]):
-            fits[rows] = len(named & stems(text_of(node)))
-    best = [rows for rows, shared in fits.items() if shared == max(fits.values())]
-    at = job.span.start
-    return spliced(job.lines, [(slice(at + first, at + last), []) for first, last in best])
+def _move_definition(view: CodeView, place: Place, to: str) -> None:
+    path, name, dialect = place.path, place.symbol or "", dialect_of(place.path)
+    if "/" not in to and not view.workspace.exists(to):
+        to = str(PurePosixPath(path).with_name(to))
+    in_package = dialect is GO and PurePosixPath(to).parent == PurePosixPath(path).parent
+    is_supported = dialect_of(to) is dialect and (dialect in (PYTHON, SCRIPT) or in_package)
+    if "." in name or not is_supported:
+        raise Unclear(f"{name} cannot be moved to {to} without a larger model.")
+    before, target = view.text(path), view.text(to)
+    uses_require = bool(re.search(r"module\.exports", before))
+    for user, text in without_listings(view.workspace, path, name).items():
+        view.workspace.write(user, text)
+        if user != path:
+            _import(view, user, to, name)
+    text, where = view.text(path), view.span(place)
+    first = comment_start(path, text, where.start + 1)
+    code = "\n".join(text.split("\n")[first - 1 : where.stop])
+    rest = without_lines(text, first, where.stop, needs_body=False)
+    view.workspace.write(path, without_idle_imports(path, text, rest))
+    used = identifiers(code) - identifiers("\n".join(imports_of(to, target))) - {name}
+    needed = [s for s in imports_of(path, before) if bound_by(s) & used or "__future__" in s]
+    left = [s.name for s in outermost(view.symbols(path)) if s.name in used]
+    if left and name in identifiers(rest) and not in_package:
+        raise Unclear(f"{name} and `{left[0]}` need each other's files. Move both, or neither.")
+    needed += filter(None, (import_statement(view, to, path, other) for other in left))
+    if dialect is SCRIPT and uses_require:
+        code += f"\n\nmodule.exports.{name} = {name};"
+    elif dialect is SCRIPT and not re.search(r"(?m)^export ", code):
+        code = re.sub(r"(?m)^(?=async |function |class |const |let )", "export ", code, count=1)
+    opening = view.text(to) or "".join(re.findall(r"(?m)^package .*\n", before)[:1])
+    moved = f"{opening.rstrip()}{chr(10) * (2 + is_python(to))}{code}\n".lstrip("\n")
+    view.workspace.write(to, without_idle_imports(to, opening, with_imports(to, moved, needed)))
+    if name in identifiers(rest):
+        _import(view, path, to, name)
+    _mend_qualified_uses(view, path, to, name)
 
 
-def with_constants_used(job: Job, after: str) -> str:
-    """A new constant takes the place of the literal that the file had several times."""
-    old = {symbol.name for symbol in job.symbols}
-    for symbol in outline_of(job.path, after).symbols:
-        if symbol.kind not in VALUES or symbol.name in old or symbol.name not in job.asked_names:
-            continue
-        value = after.split("\n")[symbol.start - 1].partition("=")[2].strip(" ;").replace("'", '"')
-        same = [x for x in repeated_literals(job.path, job.text) if x.replace("'", '"') == value]
-        if not same or re.search(rf"{symbol.name}\s*=", job.step.instruction):
-            continue
-        data = after.encode()
-        for node in reversed(list(nodes(job.path, after.split("\n")))):
-            is_whole = node.is_named and not (node.parent and text_of(node.parent) in same)
-            if is_whole and text_of(node) in same and node.start_point[0] >= symbol.end:
-                data = data[: node.start_byte] + symbol.name.encode() + data[node.end_byte :]
-        after = data.decode()
-    return after
+def _move_file(view: CodeView, path: str, to: str) -> None:
+    """With no `to` it is deleted. Python's imports follow a move; any other use prevents it."""
+    stem, may_follow = PurePosixPath(path).stem, is_python(path) and is_python(to)
+    for user in filter(is_code, view.files_mentioning(stem)) if is_code(path) else ():
+        after = text = view.text(user)
+        if may_follow and is_python(user):
+            old, new = (import_statement(view, user, home, "").split()[1] for home in (path, to))
+            after = re.sub(
+                rf"(?m)^(\s*from )(?:{re.escape(old)}|\.{stem})(?= import)", rf"\g<1>{new}", text
+            )
+        is_left = stem in identifiers("\n".join(imports_of(user, after))) - {PurePosixPath(to).stem}
+        if user != path and (is_left or not may_follow):
+            raise Unclear(f"{path} may still be needed: see {user}.")
+        if after != text:
+            view.workspace.write(user, after)
+    if to:
+        view.workspace.move(path, to)
+    else:
+        view.workspace.delete(path)
 
 
-def new_default(job: Job, after: str) -> tuple[str, str] | None:
-    """The parameter with a default that the job's function gains, and the file without that."""
-    new = [
-        s
-        for s in outline_of(job.path, after).symbols
-        if job.symbol and s.qualified == job.symbol.qualified
-    ]
-    if not (job.symbol and new):
-        return None
-    lines = after.split("\n")
-    was, now = (
-        call_shape(job.path, job.lines[span(job.symbol)]),
-        call_shape(job.path, lines[span(new[0])]),
-    )
-    if not (was and now) or not len(now.parameters) - 1 == now.required == len(was.parameters):
-        return None
-    name = now.parameters[-1]
-    default = (
-        rf"(\b{re.escape(name)}\b(?:: [^=]+?)?)\s*=\s*(?:[\w.-]+|\"[^\"]*\"|'[^']*')(?=,?\s*\))"
-    )
-    code, count = re.subn(default, r"\1", "\n".join(lines[span(new[0])]), count=1)
-    return (name, spliced(lines, [(span(new[0]), [code])])) if count else None
+def _import(view: CodeView, user: str, home: str, name: str) -> None:
+    if user != home and (statement := import_statement(view, user, home, name)):
+        view.workspace.write(user, with_imports(user, view.text(user), [statement]))
+
+
+def _mend_qualified_uses(view: CodeView, path: str, to: str, name: str) -> None:
+    """`module.name` becomes `name`, imported from its new home."""
+    stem = PurePosixPath(path).stem
+    qualified = re.compile(rf"(?<![\w.])(?:\w+\.)*{re.escape(stem)}\.{name}\b")
+    for user in filter(is_code, view.files_mentioning(name)):
+        text = view.text(user)
+        if (after := qualified.sub(name, text)) != text:
+            view.workspace.write(user, without_idle_imports(user, text, after))
+            _import(view, user, to, name)

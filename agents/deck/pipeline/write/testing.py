@@ -3,21 +3,22 @@
 import re
 from pathlib import PurePosixPath
 
+from agents.deck.pipeline.outlines import outline_of
 from agents.deck.pipeline.steps import Rejected, Step
-from agents.deck.pipeline.view import CodeView, identifiers, is_python, is_test, name_of, outline_of
-from agents.deck.pipeline.write.grafting import statement_rows
-from agents.deck.pipeline.write.imports import import_statement, imports_of, with_imports
+from agents.deck.pipeline.view import CodeView, identifiers, is_python, is_test
+from agents.deck.pipeline.write.grafting import without_examples
+from agents.deck.pipeline.write.imports import import_statement, with_imports
 from agents.deck.pipeline.write.jobs import Job
-from agents.deck.pipeline.write.shapes import split_comments
 from agents.deck.places import Place
+from agents.patterns import regex
 from context_loom.parsing import language_of
 
-ASSERTION = re.compile(r"\s+(?:assert\b|expect\(|self\.assert)")
+ASSERTION = regex(r"\s+(?:assert\b|expect\(|self\.assert)")
 
 
-def test_step(view: CodeView, step: Step, file: str | None) -> Step:
+def test_step(view: CodeView, step: Step, file: str | None = None) -> Step:
     """The step that tests the definition at `step.place`."""
-    subject, path = name_of(step.place), file or _test_file(view, step.place.path)
+    subject, path = step.place.name, file or _test_file(view, step.place.path)
     name = f"test_{subject.strip('_').lower()}"
     while name in identifiers(view.text(path)):
         name += "_more"
@@ -25,8 +26,7 @@ def test_step(view: CodeView, step: Step, file: str | None) -> Step:
     if not is_python(path):
         head = view.text(path).split("\n")[:12]
         note += " Follow this file:\n```\n" + "\n".join(head) + "\n```" if any(head) else ""
-    update = {"place": Place(path), "name": name, "subject": subject, "note": note}
-    return step.model_copy(update=update)
+    return step.then("test", Place(path), name=name, subject=subject, note=note)
 
 
 def _test_file(view: CodeView, source: str) -> str:
@@ -36,28 +36,20 @@ def _test_file(view: CodeView, source: str) -> str:
     tests = [p for p in tests if re.search(r"(?<!conf)test|spec", PurePosixPath(p).name, re.I)]
     named = [path for path in tests if file.stem in re.split(r"[./]|test_|_test", path)]
     users = [path for path in view.files_mentioning(file.stem) if path in tests]
-    if language == "go" or not (named or users):
-        folder = PurePosixPath(tests[0]).parent if tests else PurePosixPath("tests")
-        usual = {
-            "python": folder / f"test_{file.name}",
-            "go": file.with_stem(f"{file.stem}_test"),
-            "rust": file,
-        }
-        return str(usual.get(language or "", folder / f"{file.stem}.test{file.suffix}"))
-    return (named or users)[0]
+    folder = PurePosixPath(tests[0]).parent if tests else PurePosixPath("tests")
+    name = f"test_{file.name}" if language == "python" else f"{file.stem}.test{file.suffix}"
+    beside = {"go": str(file.with_stem(f"{file.stem}_test")), "rust": source}.get(language or "")
+    return beside or next(iter(named or users), str(folder / name))
 
 
 def appended(view: CodeView, job: Job, code: str) -> str:
     """New tests go to the end, without the imports and copies that the model wrote around them."""
-    lines = code.split("\n")
-    copies = [s for s in outline_of(job.path, code).symbols if f" {s.name}(" in job.background]
-    skipped = {row for symbol in copies for row in range(symbol.start - 1, symbol.end)}
-    if is_python(job.path):
-        skipped.update(statement_rows(job.path, lines))
-    imports = "\n".join(imports_of(job.path, code)).split("\n")
-    parts = enumerate(split_comments(job.path, lines))
-    rows = [n for n, line in parts if n not in skipped and (line.code or not line.comment)]
-    test = "\n".join(lines[n] for n in rows if not lines[n] or lines[n] not in imports).strip("\n")
+    lines = without_examples(job, code.split("\n")) if is_python(job.path) else code.split("\n")
+    found, known = outline_of(job.path, code), "\n".join(job.background.values())
+    copies = [symbol for symbol in found.symbols if f" {symbol.name}(" in known]
+    spans = [(s.start, s.end) for s in copies] + [(i.start, i.end) for i in found.imports]
+    skipped = {row for start, end in spans for row in range(start - 1, end)}
+    test = "\n".join(line for n, line in enumerate(lines) if n not in skipped).strip("\n")
     subject = job.step.subject
     if subject not in identifiers(test) or not re.search(r"assert|expect|raises|\bt\.", test):
         raise Rejected(f"It does not test `{subject}`.", f"Call `{subject}` and assert its result.")

@@ -11,6 +11,7 @@ from agents.core.errors import ToolsUnsupported
 from agents.core.lifecycle import execute
 from agents.core.messages import AssistantMessage, ToolCall, UserMessage
 from agents.core.protocols import Ports
+from agents.core.report import RunReport
 from agents.core.state import RunState
 from agents.deck.assembly import Deck
 from agents.testing import ScriptedApprover, ScriptedProvider, call
@@ -204,3 +205,17 @@ async def test_an_order_to_run_something_becomes_a_command_to_approve(bench):
     end = await bench.run("Run `touch planted`")
     assert (end.status, (bench.root / "planted").exists()) == ("completed", True)
     assert bench.approver.actions[0].artifact.content == "touch planted"
+
+
+@pytest.mark.parametrize(
+    ("request_", "script", "spans"),
+    [
+        (ROUND, ["No.", ROUNDED], [(PATH, 6, 7)]),
+        ("What is MOST_BEDS?", ["12"], [("plots/limits.py", 2, 2)]),
+    ],
+)
+async def test_the_user_is_told_once_which_lines_the_model_was_sent(bench, request_, script, spans):
+    await bench.run(request_, *script)
+    sent = [event for event in bench.events if event.type == "pack_built" and event.is_excerpt]
+    assert [(i.path, i.start, i.end) for event in sent for i in event.items] == spans
+    assert RunReport.of(bench.events).pack.items == sent[0].items

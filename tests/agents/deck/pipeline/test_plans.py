@@ -295,3 +295,33 @@ async def test_a_described_setting_and_a_function_can_share_a_sentence(bench):
     request = "the gate width goes up to 2, and old_acres should round"
     end = await bench.run(request, fenced("GATE_WIDTH = 2"), ACRES)
     assert end.changed == (PATH, "plots/limits.py")
+
+
+SYMPTOM = "a bed of 2 by 3 gets 11.2 of fencing, and we measured 10"
+NO_GATE = fenced("def fence_length(w, h):\n    return 2 * (w + h)")
+
+
+async def test_a_change_at_a_guessed_place_is_offered_and_not_called_done(bench):
+    end = await bench.run(SYMPTOM, always=NO_GATE, reads=SYMPTOM)
+    assert (end.status, end.changed) == ("incomplete", (PATH,))
+    assert "`fence_length` was only a guess" in end.reason
+
+
+async def test_a_place_that_the_user_picks_is_no_guess(tmp_path):
+    async def ask_user(question):
+        questions.append(question)
+        return "fence_length"
+
+    def reply(request):
+        return NO_GATE if request.prefill or "```" in request.messages[-1].text else SYMPTOM
+
+    project, questions = Project(tmp_path), []
+    project.write("geometry.py", GEOMETRY.replace("limits", "math").replace("from plots ", ""))
+    report = await project.run(ScriptedProvider.always(reply, **SMALL), SYMPTOM, ask_user=ask_user)
+    assert (report.status, len(questions)) == ("completed", 1)
+    assert "geometry.py::fence_length" in questions[0]
+
+
+async def test_an_order_that_spells_out_a_name_is_no_guess(bench):
+    end = await bench.run("Make the length of a fence leave out the gate", NO_GATE)
+    assert (end.status, end.changed) == ("completed", (PATH,))

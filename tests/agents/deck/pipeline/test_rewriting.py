@@ -230,3 +230,11 @@ async def test_a_new_script_keeps_its_exports(bench):
     reply = fenced(f"{code}\nconsole.log(twice(1));\nmodule.exports = {{ twice }};", "js")
     await bench.run("Create twice.js with twice(n)", reply)
     assert bench["twice.js"] == f"{code}\n\nmodule.exports = {{ twice }};\n"
+
+
+async def test_an_error_that_the_request_coins_extends_the_one_that_the_model_raised(bench):
+    code = 'def area(w, h):\n    if w < 0:\n        raise ValueError("w")\n    return w * h'
+    end = await bench.run("area should raise a WidthError for a negative w", fenced(code))
+    assert end.status == "completed"
+    expected = "class WidthError(ValueError):\n    pass\n\n\n" + code.replace("Value", "Width")
+    assert expected in bench[PATH]

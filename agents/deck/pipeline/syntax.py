@@ -1,4 +1,4 @@
-"""The parts of some lines of code: comments, docstrings, parameters and indentation."""
+"""The parts of some lines of code: comments, docstrings, statements, parameters and indentation."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from agents.deck.pipeline.view import is_python
+from agents.patterns import regex
 from agents.workspace.indentation import Reindenter, indent_of
 from agents.workspace.symbols.nodes import STRINGS, descendants, text_of
 from context_loom.parsing import syntax_tree
@@ -17,8 +17,9 @@ from context_loom.parsing import syntax_tree
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_EMPTY_BODY = re.compile(r"\s*(?:pass|\.\.\.)|[{}\s;]*")
-_HASH_COMMENT = re.compile(r"""(?<=\S)\s+#\s[^"']*$""")
+LONG_STATEMENT = 24
+KEY = regex(r"""\s*["']?([\w.-]+)["']?\s*[=:]""")
+_HASH_COMMENT = regex(r"""(?<=\S)\s+#\s[^"']*$""")
 
 
 class CodeLine(NamedTuple):
@@ -43,9 +44,8 @@ def split_comments(path: str, lines: Sequence[str]) -> list[CodeLine]:
     for node in nodes(path, lines):
         (first, column), last = node.start_point, node.end_point[0]
         if node.type in STRINGS and first < last:
-            result[first : last + 1] = [
-                CodeLine(x, in_string=True) for x in lines[first : last + 1]
-            ]
+            for row in range(first, min(last + 1, len(lines))):
+                result[row] = CodeLine(lines[row], in_string=True)
         elif node.is_extra and node.type.endswith("comment"):
             *above, ending = text_of(node).rstrip().split("\n")
             last = first + len(above)
@@ -88,11 +88,6 @@ def squeezed(line: str) -> str:
     return indent_of(line) + "".join(pieces)
 
 
-def is_hollow(path: str, lines: Sequence[str]) -> bool:
-    """Whether a definition's body does nothing."""
-    return len(lines) > 1 and all(map(_EMPTY_BODY.fullmatch, bare_code(path, lines)[1:]))
-
-
 class CallShape(NamedTuple):
     """What the callers of a function depend on."""
 
@@ -100,22 +95,34 @@ class CallShape(NamedTuple):
     required: int
     is_async: bool
 
-    def breaks_calls_to(self, old: CallShape) -> bool:
-        has_lost = len(self.parameters) < len(old.parameters)
-        return self.is_async != old.is_async or self.required > old.required or has_lost
-
 
 def call_shape(path: str, lines: Sequence[str]) -> CallShape | None:
     for node in nodes(path, lines):
         if listed := node.child_by_field_name("parameters"):
             written = [c for c in listed.named_children if not c.is_extra]
-            named = (
-                next((n for n in descendants(c) if n.type == "identifier"), c) for c in written
-            )
+            named = [next(filter(_is_identifier, descendants(c)), c) for c in written]
             required = sum(not re.search(r"=|^\*|^/|\.\.\.|\?:", text_of(c)) for c in written)
             opening = text_of(node)[: listed.start_byte - node.start_byte]
             return CallShape(tuple(map(text_of, named)), required, "async" in opening.split())
     return None
+
+
+def _is_identifier(node: Node) -> bool:
+    return node.type == "identifier"
+
+
+def statement_around(path: str, text: str, number: int, *, widest: bool = False) -> tuple[int, int]:
+    """The statement that holds a line or, with `widest`, the largest such that is still short."""
+    tree, line = syntax_tree(path, text), text.split("\n")[number - 1]
+    point = (number - 1, len(line) - len(line.lstrip()))
+    node = tree.root_node.descendant_for_point_range(point, point) if tree else None
+    start = end = number
+    while node and node.end_point[0] - node.start_point[0] < LONG_STATEMENT:
+        start, end = node.start_point[0] + 1, node.end_point[0] + 1
+        if not widest and re.search("statement|declaration", node.type):
+            break
+        node = node.parent
+    return start, end
 
 
 def repeated_literals(path: str, text: str) -> list[str]:
@@ -129,7 +136,7 @@ def repeated_literals(path: str, text: str) -> list[str]:
 def renamed(path: str, lines: Sequence[str], old: str, new: str) -> list[str]:
     """Rename a variable, but no attribute, keyword argument or word in a string."""
     data = "\n".join(lines).encode()
-    for node in reversed([n for n in nodes(path, lines) if n.type == "identifier"]):
+    for node in reversed(list(filter(_is_identifier, nodes(path, lines)))):
         is_keyword = node.parent and node.parent.type == "keyword_argument" and node.next_sibling
         is_attribute = data[: node.start_byte].endswith(b".")
         if node.text == old.encode() and not is_keyword and not is_attribute:
@@ -142,31 +149,13 @@ def dedented(lines: Sequence[str]) -> str:
 
 
 def reindent(lines: Sequence[str], model: Sequence[str], file: str) -> list[str]:
-    """The lines, indented as `model` is in the file. Those that equal a line of it pair up."""
-    first = next((line for line in lines if line.strip()), "")
-    ours = {line.strip(): indent_of(line) for line in reversed(model)}
-    pairs = [(indent_of(first), indent_of(model[0]))]
-    theirs, files = _step(lines), _step(model) or _step(file.split("\n"))
-    if theirs and files:
-        pairs.append((pairs[0][0] + theirs, pairs[0][1] + files))
-    if all(written == wanted for written, wanted in pairs):
-        return list(lines)
+    """The lines, indented as `model` is in the file."""
+    first, margin = next((x for x in lines if x.strip()), ""), indent_of(model[0])
+    pairs = [(indent_of(first), margin)]
+    # A line that the model copied with its indentation shows that it keeps the file's style.
+    kept = set(lines) & set(model) if indent_of(first) == margin else ()
+    pairs += [(indent_of(x), indent_of(x)) for x in kept if x.strip()]
     shift = Reindenter(pairs, "\n".join(lines), file)
-
-    def fit(line: str) -> str:
-        # A line that the file keeps left of its definition is inside a string.
-        in_string = len(ours.get(line.strip(), pairs[0][1])) < len(pairs[0][1])
-        return line if in_string else shift(indent_of(line)) + line.lstrip(" \t")
-
-    return [fit(line) if line.strip() else "" for line in lines]
-
-
-def _step(lines: Sequence[str]) -> str:
-    """What the line after the first opening of a block adds to the indentation."""
-    code = [line for line in lines if line.strip()]
-    for opening, line in pairwise(code):
-        if opening.rstrip().endswith((":", "{")) and not opening.lstrip().startswith(("*", "/")):
-            outer = min(indent_of(opening), indent_of(code[0]), key=len)
-            if opening == code[0] or indent_of(opening) == outer:
-                return indent_of(line).removeprefix(outer)
-    return ""
+    # A line that the file keeps left of its definition is inside a string.
+    fixed = {line for line in model if len(indent_of(line)) < len(margin)}
+    return [x if x in fixed else x.strip() and shift(indent_of(x)) + x.lstrip(" \t") for x in lines]

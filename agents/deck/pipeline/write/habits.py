@@ -1,0 +1,59 @@
+"""Parts of a request that small models skip by habit, and that the syntax tree can carry out."""
+
+import builtins
+import re
+
+from agents.deck.pipeline.outlines import VALUES, outline_of, span
+from agents.deck.pipeline.syntax import call_shape, nodes, repeated_literals
+from agents.deck.pipeline.view import CodeView
+from agents.deck.pipeline.write.jobs import Job, spliced
+from agents.workspace.symbols.nodes import text_of
+from agents.workspace.symbols.spans import comment_start
+
+
+def with_constants_used(job: Job, after: str) -> str:
+    """A new constant takes the place of the literal that the file had several times."""
+    asked = job.asked_names - {symbol.name for symbol in job.symbols}
+    for symbol in outline_of(job.path, after).symbols:
+        is_given = re.search(rf"{re.escape(symbol.name)}\s*=", job.step.instruction)
+        if symbol.kind not in VALUES or symbol.name not in asked or is_given:
+            continue
+        value = after.split("\n")[symbol.start - 1].partition("=")[2].strip(" ;").replace("'", '"')
+        same = [x for x in repeated_literals(job.path, job.text) if x.replace("'", '"') == value]
+        data = after.encode()
+        for node in reversed(list(nodes(job.path, after.split("\n")))):
+            is_whole = node.is_named and not (node.parent and text_of(node.parent) in same)
+            if is_whole and text_of(node) in same and node.start_point[0] >= symbol.end:
+                data = data[: node.start_byte] + symbol.name.encode() + data[node.end_byte :]
+        after = data.decode()
+    return after
+
+
+def with_asked_error(view: CodeView, job: Job, after: str) -> str:
+    """A model raises a built-in error for one that it does not know. That one extends it."""
+    asked = re.search(r"(?<!not |n.t |ver )\braise (?:an? )?`?(\w+Error)\b", job.step.instruction)
+    raised = {name for name in re.findall(r"raise (\w+)", after) if f"raise {name}" not in job.text}
+    bases = [name for name in raised - job.asked_names if hasattr(builtins, name)]
+    if not (asked and len(bases) == 1) or hasattr(builtins, asked[1]):
+        return after
+    blocks = [s for s in outline_of(job.path, after).symbols if s.kind not in VALUES]
+    if asked[1] in after or view.files_mentioning(asked[1]) or not blocks:
+        return after
+    at = comment_start(job.path, after, blocks[0].start) - 1
+    lines = after.replace(f"raise {bases[0]}", f"raise {asked[1]}").split("\n")
+    return spliced(lines, (slice(at, at), [f"class {asked[1]}({bases[0]}):", "    pass", "", ""]))
+
+
+def without_new_default(job: Job, after: str) -> tuple[str, str] | None:
+    """The parameter with a default that the job's function gains, and the file without that."""
+    symbols, lines = outline_of(job.path, after).symbols, after.split("\n")
+    new = next((s for s in symbols if s.qualified == job.step.place.symbol), None)
+    if not (job.symbol and new and job.step.kind == "rewrite"):
+        return None
+    was, now = (call_shape(job.path, x) for x in (job.lines[span(job.symbol)], lines[span(new)]))
+    if not (was and now) or not len(now.parameters) - 1 == now.required == len(was.parameters):
+        return None
+    name, value = now.parameters[-1], r"""(?:[\w.-]+|"[^"]*"|'[^']*')"""
+    default = rf"(\b{re.escape(name)}\b(?:: [^=]+?)?)\s*=\s*{value}(?=,?\s*\))"
+    code, count = re.subn(default, r"\1", "\n".join(lines[span(new)]), count=1)
+    return (name, spliced(lines, (span(new), [code]))) if count else None
