@@ -91,8 +91,7 @@ class Writer:
         job, work, attempt = replace(self.job, is_brief=self.copies < 3), self.work, self.samples
         self.samples += 1
         prefill = job.fence + job.opening(attempt, self.copies)
-        # A model that copies the code is less set on it when it has read the request first.
-        question = job.question(advice, request_first=self.copies % 2 == 1)
+        question = job.question(advice, is_turned=self.copies % 2 == 1)
         evidence = work.context.state.frames[0].task.evidence if work.model_can_lead else ""
         room = (
             NEW_TOKENS * (3 if job.step.kind == "create" else 1)

@@ -94,15 +94,20 @@ class Job:
                 lines[doc] = [f'{indent_of(lines[doc.start])}"""{summary.strip(chr(92))}"""']
         return dedented(lines)
 
-    def question(self, advice: str = "", *, request_first: bool = False) -> str:
-        """What differs between tries comes last, so that the server's cache serves the rest."""
-        known = "\n\n".join(self.background.values())
-        code = [
-            known and f"For reference:\n{self.fence}{known}\n```",
-            self.shown.strip() and f"{self.fence}{self.shown}\n```",
-        ]
-        words = [self.step.instruction, self.step.note]
-        parts = [*words, *code] if request_first else [*code, *words]
+    def question(self, advice: str, *, is_turned: bool) -> str:
+        """What differs from the prompt before comes last, so that the server's cache has the rest.
+
+        That is the advice, and before it the code where the same words go with several places.
+        `is_turned` swaps words and code, which often ends a model's habit of copying.
+        """
+        step, known = self.step, "\n\n".join(self.background.values())
+        known = known and f"For reference:\n{self.fence}{known}\n```"
+        code = self.shown.strip() and f"{self.fence}{self.shown}\n```"
+        words = [step.instruction, step.note]
+        if step.kind in ("document", "repair") or step.parameters is not None:
+            parts = [known, code, *words] if is_turned else [known, *words, code]
+        else:
+            parts = [*words, known, code] if is_turned else [known, code, *words]
         return "\n\n".join(filter(None, [*parts, advice]))
 
     def opening(self, attempt: int, copied: int) -> str:
