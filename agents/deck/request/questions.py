@@ -72,12 +72,15 @@ async def answer(context: AgentContext, question: ClosedQuestion, *, weak: bool)
         return presumed
     blocks = f"Request:\n{_request(context, weak)}", question.code, question.text
     text = "\n\n".join(filter(None, blocks))
-    system = "Answer the question about this request to a coding assistant, as JSON. The answers:"
-    chosen = await _choose(context, system, text, "answer", options) or presumed
-    if weak and chosen != presumed:
-        again = await _choose(context, system, text, "answer", (chosen, presumed))
-        return chosen if again == chosen else presumed
-    return chosen
+    system = "Answer the question about this request to a coding assistant, as JSON."
+
+    async def choose(*listed: str) -> str:
+        # The options come last, so that the server's cache has the rest of a second asking.
+        asked = f"{text}\nThe answers: {_listed(listed)}"
+        return await _choose(context, system, asked, "answer", listed) or presumed
+
+    chosen = await choose(*options)
+    return await choose(chosen, presumed) if weak and chosen != presumed else chosen
 
 
 async def settle_kinds(
@@ -90,7 +93,7 @@ async def settle_kinds(
     request = _request(context, weak)
     if earlier and not weak:
         request = f"(The message before it: {clip(earlier[-1], REQUEST_TOKENS)})\n\n{request}"
-    system = f"{built_in('intent')['role']} The kinds:"
+    system = f"{built_in('intent')['role']} The kinds: {_listed(tuple(_KINDS))}"
     label = await _choose(context, system, request, "kind", tuple(_KINDS))
     kind = _KINDS.get(label)
     # A small model takes many an order for a request to explain, and an answer would end it.
@@ -118,13 +121,16 @@ def _request(context: AgentContext, weak: bool) -> str:
     return clip(context.state.request, REQUEST_TOKENS * (1 if weak else 10))
 
 
+def _listed(options: tuple[str, ...]) -> str:
+    return ("; " if any("," in option for option in options) else ", ").join(options) + "."
+
+
 async def _choose(
     context: AgentContext, system: str, text: str, key: str, options: tuple[str, ...]
 ) -> str:
     """One of the options, or nothing if the reply is none of them."""
-    separator = "; " if any("," in option for option in options) else ", "
     request = ModelRequest(
-        system=f"{system} {separator.join(options)}.",
+        system=system,
         messages=[UserMessage.of(text)],
         schema={
             "type": "object",
