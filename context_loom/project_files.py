@@ -48,6 +48,9 @@ class ProjectFiles:
     @contextmanager
     def one_look(self) -> Iterator[None]:
         """See `Loom.one_look`."""
+        if self in (_shared_until.get() or {}):
+            yield
+            return
         shared = {self: 0.0}
         token = _shared_until.set(shared)
         try:

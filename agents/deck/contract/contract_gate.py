@@ -1,7 +1,5 @@
 """Hold each change to the contract on its way through the gate."""
 
-from dataclasses import dataclass
-
 from agents.core.actions import Capability
 from agents.core.agent_context import AgentContext
 from agents.core.approval import ApprovalContext, Denied, Gate, Landed, Settled
@@ -14,12 +12,13 @@ from agents.deck.contract.run_contract import RunContract, unmet_text
 from agents.deck.gate_state import GateState
 from agents.deck.profiles import Profile
 from agents.deck.request import ContractState
+from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet
 
 FEEDBACK_DIFF_TOKENS = 1_500
 
 
-@dataclass(frozen=True)
+@frozen
 class ContractGate:
     contract: RunContract
     gate: Gate

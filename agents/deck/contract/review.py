@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
 
 from agents.core.agent_context import AgentContext
 from agents.core.outcome import Obligation, Receipt
@@ -14,6 +13,7 @@ from agents.deck.obligations.edits import holds
 from agents.deck.profiles import Profile
 from agents.deck.request import ContractState, Reading, english
 from agents.deck.request.questions import answer
+from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet
 from agents.workspace.checks import Verifier
 from agents.workspace.files import Workspace
@@ -27,7 +27,7 @@ def is_weak(state: RunState) -> bool:
     return state.profile in (Profile.SMALL, Profile.MEDIUM)
 
 
-@dataclass(frozen=True)
+@frozen
 class Reviewer:
     workspace: Workspace
     verifier: Verifier

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from agents.core.agent_context import AgentContext
 from agents.core.events import ContractSet
@@ -17,6 +16,7 @@ from agents.deck.plans import PlanState
 from agents.deck.request import ContractState, Reading, english, read_request
 from agents.deck.request.questions import settle_kinds
 from agents.deck.request.reading import may_want_a_change
+from agents.frozen import frozen
 from agents.workspace.changes import ChangeSet
 from context_loom import Loom
 
@@ -27,7 +27,7 @@ NO_CHANGE = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class RunContract:
     """Judges by the receipt alone. It never narrows what the agents may do."""
 

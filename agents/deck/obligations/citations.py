@@ -8,6 +8,7 @@ from functools import cached_property
 from agents.core.errors import ToolError
 from agents.deck.obligations.edits import FileVersion, holds
 from agents.deck.request import Part, Site, english
+from agents.patterns import regex
 from agents.workspace.files import Workspace
 from context_loom.parsing import language_of
 from context_loom.words import split_words
@@ -15,10 +16,10 @@ from context_loom.words import split_words
 MOST_CITATIONS = 40
 BRIEF_WORDS = 12
 """A reply as short as "No, it does not" may be right and share no word with the code."""
-_CITATION = re.compile(
+_CITATION = regex(
     r"(?<![\w./:\\-])([\w./\\-]{1,200}\.[A-Za-z]\w*)(?::|#L|`?,? \(?lines? )(\d{1,9})", re.ASCII
 )
-_FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_FENCED = regex(r"```.*?(?:```|\Z)", re.DOTALL)
 
 
 @dataclass

@@ -5,9 +5,10 @@ import re
 from agents.core.outcome import Obligation, Receipt
 from agents.core.state import RunState
 from agents.deck.request import ContractState, Part, Reading, english
+from agents.patterns import regex
 from context_loom.words import split_words
 
-_ONLY_LOOKS = re.compile(
+_ONLY_LOOKS = regex(
     r"(?:echo|printf|true|:|ls|cat|pwd|which|git (?:status|diff|log|show|add))(?: [^;&|]*)?"
     r"|\S+ --(?:version|help)"
 )

@@ -3,12 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
 from agents.deck.obligations.edits import EditedFile, FileVersion, holds, short_name
 from agents.deck.request import english
+from agents.frozen import frozen
+from agents.patterns import regex
 from context_loom.parsing import Symbol, syntax_trees
 from context_loom.sources import decode
 from context_loom.words import split_words
@@ -16,12 +17,12 @@ from context_loom.words import split_words
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_BRANCH = re.compile(r"(?:if|elif)_(?:statement|clause|expression)|\w*_case|case_\w+|match_arm")
-_LITERAL = re.compile(r"""["'`].+|\d[\d._]*""", re.S)
+_BRANCH = regex(r"(?:if|elif)_(?:statement|clause|expression)|\w*_case|case_\w+|match_arm")
+_LITERAL = regex(r"""["'`].+|\d[\d._]*""", re.S)
 _ALIKE = 0.75
 
 
-@dataclass(frozen=True)
+@frozen
 class Dropped:
     symbol: str
     lines: str
@@ -103,7 +104,7 @@ def _definitions(file: EditedFile, now: str, request: str, asked: set[str]) -> I
             yield Dropped(symbol.qualified, symbol.signature, sure)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Branch:
     owner: Symbol
     head: str

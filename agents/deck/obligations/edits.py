@@ -4,19 +4,20 @@ import re
 import sys
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from agents.core.outcome import FileChange
 from agents.deck.request import Site
+from agents.frozen import frozen
+from agents.patterns import regex
 from agents.workspace.alignment import differences
 from context_loom.parsing import GRAMMARS, Symbol, language_of, outline, syntax_trees
 from context_loom.sources import decode, split_lines
 
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 _IDLE = frozenset({"pass", "...", "return", "None", "null", "nil", "undefined", ";", "{", "}"})
-_COMMENT = re.compile(r"\s*(?:#|//|/\*|\*)")
+_COMMENT = regex(r"\s*(?:#|//|/\*|\*)")
 
 
 def is_prose(path: str) -> bool:
@@ -120,7 +121,7 @@ class FileVersion:
         return [text for line, text in self.tokens if any(a <= line <= b for a, b in spans)]
 
 
-@dataclass(frozen=True)
+@frozen
 class EditedFile:
     path: str
     before: FileVersion
@@ -164,7 +165,7 @@ class EditedFile:
         return language_of(self.path) not in (None, "toml", "ini") and not is_prose(self.path)
 
 
-@dataclass(frozen=True)
+@frozen
 class Edit:
     files: dict[str, EditedFile]
 

@@ -10,6 +10,7 @@ from agents.deck.obligations.project import ChangedProject
 from agents.deck.obligations.values import has_value
 from agents.deck.request import Mention, Part, Reading, Site, english
 from agents.deck.request.parts import MentionRole
+from agents.frozen import frozen
 from agents.workspace.checks.sources import is_test
 from context_loom.words import split_words
 
@@ -17,7 +18,7 @@ LONG_REQUEST = 6
 """Sentences. In a request this long, most names are background."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Gap:
     """Something that a part asks for and the change lacks."""
 

@@ -10,12 +10,13 @@ from agents.deck.obligations.edits import Edit, EditedFile, holds, is_prose, sho
 from agents.deck.obligations.project import ChangedProject
 from agents.deck.obligations.values import has_value, without_literals
 from agents.deck.request import Reading, Site, english
+from agents.patterns import regex
 from agents.workspace.checks.sources import is_test
 from context_loom.words import split_words
 
 MOST_LINES = 200
-_EXPECTING = re.compile(r"(.*(?:assert|expect|want).*(?:[=!]=| is |\)\.\w+\(|\),))", re.IGNORECASE)
-_NO_EXPECTATION = re.compile(r"\s*(?:#|//|import\b)|.*\b(?:require\(|from ['\"])")
+_EXPECTING = regex(r"(.*(?:assert|expect|want).*(?:[=!]=| is |\)\.\w+\(|\),))", re.IGNORECASE)
+_NO_EXPECTATION = regex(r"\s*(?:#|//|import\b)|.*\b(?:require\(|from ['\"])")
 
 
 def changed_expectations(

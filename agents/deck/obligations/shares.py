@@ -1,7 +1,6 @@
 """Each part needs evidence of its own: a name, a word or a hunk that is there for no other part."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from agents.deck.obligations.edits import EditedFile, holds, is_prose, short_name
 from agents.deck.obligations.evidence import Gap, PartEvidence
@@ -9,6 +8,7 @@ from agents.deck.obligations.values import has_value
 from agents.deck.request import Mention, Part, Site, english
 from agents.deck.request.questions import ClosedQuestion
 from agents.deck.request.sentences import split_clauses
+from agents.frozen import frozen
 from agents.workspace.checks.sources import is_test
 from context_loom.words import split_words
 
@@ -34,7 +34,7 @@ def unserved(found: PartEvidence) -> Iterator[Gap]:
                 yield Gap(f"Nothing in the change is for “{clause.strip()}”.")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Share:
     found: PartEvidence
     part: Part

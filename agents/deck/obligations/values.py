@@ -5,9 +5,10 @@ import re
 from contextlib import suppress
 
 from agents.deck.obligations.edits import Edit
+from agents.patterns import regex
 
-_NUMBER = re.compile(r"(?<![\w.])\d[\d_]*(?:\.\d+)?(?:e-?\d+)?(?![\d.]\d)")
-_LITERAL = re.compile(rf"""{_NUMBER.pattern}|"[^"\n]*"|'[^'\n]*'""")
+_NUMBER = regex(r"(?<![\w.])\d[\d_]*(?:\.\d+)?(?:e-?\d+)?(?![\d.]\d)")
+_LITERAL = regex(rf"""{_NUMBER.pattern}|"[^"\n]*"|'[^'\n]*'""")
 _UNITS = (1, 100, 1000, 60, 3600, 86_400, 60_000, 1024, 1024**2, 10**6, 7, 24)
 """A request says 21% or 2 minutes where the code says 0.21 or 120."""
 

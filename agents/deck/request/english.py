@@ -6,13 +6,14 @@ All wording is kept in this file. A few stems of other languages are here too, w
 import re
 
 from agents.deck.request.parts import MentionRole, PartKind
+from agents.patterns import regex
 from context_loom.words import split_words
 
-_LEAD_IN = re.compile(
+_LEAD_IN = regex(
     r"(?:@\S+|\W|(?:please|pls|(?:can|could|would|will) you|now|also|then|just|and|but|so|ok|let's"
     r"|(?:i|we)(?: would|'d)? (?:want|need|like)(?: you)? to|(?:in|for) @?\S+)\b)*"
 )
-_ORDER = re.compile(
+_ORDER = regex(
     "add|bump|change|convert|create|delete|document|drop|extract|fix|implement|make|modify|move"
     "|refactor|remove|rename|replace|rewrite|set|update|use|write"
     "|correct|improve|optimi[sz]e|simplify|split|put|give|handle|support|swap|turn|raise|return"
@@ -33,7 +34,7 @@ _OPENINGS: dict[PartKind, str] = {
     r"|(?:type|value) of|an? (?:summary|overview) of [^.]*$)\b)"
     r"|(?!(?:i|we|should) ).*\b(?:should|shouldn't|must|needs|has to)\b[^?]*$",
 }
-_STATEMENT = re.compile(r"\b(?:is|are|were|has|have|had|the|it|this|that|i|we|but|when)\b")
+_STATEMENT = regex(r"\b(?:is|are|were|has|have|had|the|it|this|that|i|we|but|when)\b")
 _FILLER = (
     r"(?: (?:the|a|old|unused|functions?|methods?|class|files?|constant|one in))*"
     r"(?: \S+(?:,|,? and| or)){0,6} [@`'\"]?(?:\S+[./:])?$"
@@ -49,7 +50,7 @@ _ROLES: dict[MentionRole, str] = {
 
 
 def _cue(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
+    return regex(pattern, re.IGNORECASE)
 
 
 SMALL_WORDS = frozenset(

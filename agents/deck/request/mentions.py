@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -10,6 +10,7 @@ from agents.deck.request import english
 from agents.deck.request.parts import Mention, Site
 from agents.deck.request.sentences import ENCLOSED
 from agents.masking.masker import STEM
+from agents.patterns import regex
 from agents.workspace.checks.sources import is_test
 from context_loom import Definition, Loom
 from context_loom.packing.tags import TagReader
@@ -20,15 +21,16 @@ MOST_SEARCHES = 12
 """Names that are looked for in every file. Further ones are taken to exist."""
 RARE = 3
 """A word in the names of more definitions than this points at none of them."""
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"https?://\S+|#\d+|(?<![^\s<])[^\s<@]{1,80}@\w+\.\S+|(?<![\w-])--[a-z][\w-]*|(?<![\w.])v?\d+(?:[.,]\d+)*(?:e-?\d+)?(?![\w/])"
     r"|\.?[\w$]+(?:(?:[./\\]|::|-(?=[\w-]*[./]\w))[\w$]+)*"
     # "file(s)" and "fix(parser):" are no calls.
     r"(?:\((?!e?s\)|[^()]{0,60}\)!?:)|/)?",
     re.ASCII,
 )
-_CODE_SHAPED = re.compile(r"\w*[A-Za-z0-9]_\w*|_\w+|[a-z]{2,}[A-Z]\w+|[A-Z]\w+(?:Error|Exception)")
-_IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|::)[\w$]+)*")
+_CODE_SHAPED = regex(r"\w*[A-Za-z0-9]_\w*|_\w+|[a-z]{2,}[A-Z]\w+|[A-Z]\w+(?:Error|Exception)")
+_IDENTIFIER = regex(r"[A-Za-z_$][\w$]*(?:(?:\.|::)[\w$]+)*")
+_WORD = regex(r"[\w$]+", re.ASCII)
 _NAMEABLE = ("function", "method", "class", "type", "constant")
 
 
@@ -36,8 +38,10 @@ class MentionFinder:
     def __init__(self, loom: Loom) -> None:
         self._loom = loom
         self._occurs: dict[str, bool] = {}
+        self._defined: dict[str, list[Definition]] = {}
 
     def find(self, words: str) -> tuple[Mention, ...]:
+        self._look_up(_WORD.findall(words))
         found: dict[str, Mention] = {}
         for mention in self._scan(words):
             # A secret's placeholder never reaches the code.
@@ -100,7 +104,8 @@ class MentionFinder:
             return None
         name = re.split(r"\.|::", token)[-1]
         shaped = marked or bool(_CODE_SHAPED.fullmatch(name))
-        named = self._definitions.get(name, [])
+        self._look_up([name])
+        named = self._defined[name]
         exact = [d for d in named if is_named(d.symbol, token)]
         plain = not shaped and (name == token or not exact)
         fits = [d for d in exact or named if not plain or d.symbol.kind in _NAMEABLE]
@@ -108,6 +113,12 @@ class MentionFinder:
             places = tuple(Site(path=d.path, symbol=d.symbol.qualified) for d in fits)
             return Mention(text=name, kind="symbol", places=places, plain=plain)
         return Mention(text=name, kind="name", exists=self._exists(name)) if shaped else None
+
+    def _look_up(self, names: Iterable[str]) -> None:
+        """Ask the index once for those that are new."""
+        if new := {name for name in names if name not in self._defined}:
+            found = _by_symbol(self._loom.all_definitions(new))
+            self._defined |= {name: found.get(name, []) for name in new}
 
     def _path(self, token: str) -> Mention | None:
         path = token.replace("\\", "/").removeprefix("./")
@@ -171,8 +182,13 @@ class MentionFinder:
 
     @cached_property
     def _definitions(self) -> dict[str, list[Definition]]:
-        definitions = defaultdict(list)
-        for definition in self._loom.all_definitions():
-            if definition.symbol.kind not in ("heading", "table"):
-                definitions[definition.symbol.name].append(definition)
-        return definitions
+        """All of the project's, which takes long in a large one."""
+        return _by_symbol(self._loom.all_definitions())
+
+
+def _by_symbol(definitions: Iterable[Definition]) -> dict[str, list[Definition]]:
+    named = defaultdict(list)
+    for definition in definitions:
+        if definition.symbol.kind not in ("heading", "table"):
+            named[definition.symbol.name].append(definition)
+    return named

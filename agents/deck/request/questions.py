@@ -3,7 +3,6 @@
 import re
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from agents.core.agent_context import AgentContext
 from agents.core.asking import ask
@@ -13,6 +12,7 @@ from agents.core.model import ModelRequest
 from agents.deck.request import english
 from agents.deck.request.parts import Mention, MentionRole, Part, PartKind, Reading
 from agents.deck.templates import built_in
+from agents.frozen import frozen
 from context_loom.tokens import estimate_tokens
 
 REQUEST_TOKENS = 300
@@ -36,7 +36,7 @@ ROLES: dict[str, MentionRole] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class ClosedQuestion:
     text: str
     options: tuple[str, ...]

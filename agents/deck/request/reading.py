@@ -19,7 +19,12 @@ _SHORTEST_CLAUSE = 3
 
 def read_request(request: str, loom: Loom, *, is_step: bool = False) -> Reading:
     """`is_step`: these words are one of several orders, as in a plan."""
-    finder, sentences = MentionFinder(loom), split_sentences(request)
+    with loom.one_look():
+        return _read(request, MentionFinder(loom), is_step)
+
+
+def _read(request: str, finder: MentionFinder, is_step: bool) -> Reading:
+    sentences = split_sentences(request)
     if len(sentences) > MOST_SENTENCES:
         middle = slice(MOST_SENTENCES // 2, -MOST_SENTENCES // 2)
         sentences[middle.start - 1].pasted += (

@@ -3,21 +3,23 @@
 import re
 from dataclasses import dataclass, field
 
+from agents.patterns import regex
+
 LONGEST_LINE = 4_000
 """Characters. Of a longer one, only the ends are words, and the rest is pasted material."""
-_TRANSCRIPT = re.compile(r"\$ \S|>>> |Traceback \(|panic: |[\w.]*(?:Error|Exception)(?::|$)")
-_CODE_LINE = re.compile(r"(?: {2}|\t)\s*\S|.*[{};]\s*$|\s*(?:def|class) \w+.*:\s*$")
-_LIST_MARK = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s+(?:\[[ x]\]\s+)?")
-_FENCE = re.compile(r"\s*(?:```|~~~)")
-ENCLOSED = re.compile(
+_TRANSCRIPT = regex(r"\$ \S|>>> |Traceback \(|panic: |[\w.]*(?:Error|Exception)(?::|$)")
+_CODE_LINE = regex(r"(?: {2}|\t)\s*\S|.*[{};]\s*$|\s*(?:def|class) \w+.*:\s*$")
+_LIST_MARK = regex(r"\s*(?:[-*•]|\d{1,3}[.)])\s+(?:\[[ x]\]\s+)?")
+_FENCE = regex(r"\s*(?:```|~~~)")
+ENCLOSED = regex(
     r"""`[^`\n]+`|"[^"\n]*"|“[^”\n]*”|„[^“\n]*“|«[^»\n]*»|「[^」\n]*」|(?<!\w)'[^'\n]*'(?!\w)"""
 )
-_BRACKETED = re.compile(r"\([^()\n]*\)|\[[^\[\]\n]*\]|\{[^{}\n]*\}")
-_SENTENCE_END = re.compile(
+_BRACKETED = regex(r"\([^()\n]*\)|\[[^\[\]\n]*\]|\{[^{}\n]*\}")
+_SENTENCE_END = regex(
     r"(?<!\b[a-z]\.[a-zA-Z])(?<!\betc)(?<!\bvs)[.?!;؟।]+\s+(?!@\S+$)|[。？！；]+\s*"
 )
 # Conjunctions are a closed class, and one that is missing here only makes a part longer.
-_JOINT = re.compile(
+_JOINT = regex(
     r",\s+|[，、]|\s+(?=(?:and|then|but|plus|und|sowie|et|puis|y|e|en|och|og|oraz|ve|и|а|і)\s)"
 )
 
