@@ -16,7 +16,7 @@ from context_loom.parsing import is_named
 from context_loom.project_files import ProjectFiles
 from context_loom.results import Definition, Pack, Progress
 from context_loom.secrets import SecretsRule
-from context_loom.sources import mentions
+from context_loom.sources import mentioning
 
 if TYPE_CHECKING:
     from context_loom.answers import Answers
@@ -136,7 +136,7 @@ class Loom:
 
     def files_mentioning(self, identifier: str) -> list[str]:
         """Every text file that has the identifier as a whole word, whether indexed or not."""
-        return [path for path in self.files() if mentions(self.root / path, identifier)]
+        return mentioning(self.root, self.files(), identifier)
 
     def close(self) -> None:
         """Release the index, stopping a build that another thread is running."""

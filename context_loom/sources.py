@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from io import BytesIO
+from collections.abc import Iterable
+from io import BytesIO, FileIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -85,6 +86,22 @@ def mentions(file: Path, identifier: str) -> bool:
     except OSError:
         pass
     return False
+
+
+def mentioning(root: Path, paths: Iterable[str], identifier: str) -> list[str]:
+    """The paths for which `mentions` holds. One plain read rules most of them out."""
+    word, has_unsaved = identifier.encode("utf-8", "replace"), bool(known_unsaved())
+    likely = (path for path in paths if has_unsaved or _may_hold(f"{root}/{path}", word))
+    return [path for path in likely if mentions(root / path, identifier)]
+
+
+def _may_hold(file: str, word: bytes) -> bool:
+    try:
+        with FileIO(file) as stream:
+            start = stream.read(_BLOCK_BYTES)
+            return b"\0" not in start and (word in start or bool(stream.read(1)))
+    except OSError:
+        return False
 
 
 def _open(file: Path) -> BinaryIO:

@@ -48,7 +48,8 @@ class Workspace:
         real = paths.resolve(self.root, self.secrets, path)
         if real in self.staged:
             return real
-        return paths.resolve(self.root, self.secrets, paths.respelt(self.root, real))
+        respelt = paths.respelt(self.root, real)
+        return real if respelt == real else paths.resolve(self.root, self.secrets, respelt)
 
     def exists(self, path: str) -> bool:
         """Whether the path leads to a file that may be touched."""

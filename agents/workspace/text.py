@@ -71,7 +71,9 @@ class TextFile:
         self._rows = data.splitlines(keepends=True) if with_cr else split_lines(data)
         opening = b"\n".join(data[:_DECLARED_WITHIN].splitlines()).decode("latin-1")
         self._declared = None if self._mark else declared_encoding(opening)
-        text = "".join(map(self._decoded, self._rows)).replace("\r\n", "\n")
+        is_plain = self._declared is None and data.isascii()
+        text = data.decode() if is_plain else "".join(map(self._decoded, self._rows))
+        text = text.replace("\r\n", "\n")
         self.text = text.replace("\r", "\n") if with_cr else text
 
     def replaced(self, start: int, end: int, new: str) -> bytes:
