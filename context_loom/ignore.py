@@ -3,7 +3,9 @@
 import fnmatch
 import os
 import re
+import subprocess
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -42,7 +44,7 @@ def is_ignored(root: Path, path: str) -> bool:
     """Whether the ignore files of the project, or of the repository around it, cover a path."""
     top = next((top for top in (root, *root.parents) if os.path.lexists(top / ".git")), root)
     parts = (*root.relative_to(top).parts, *path.split("/"))
-    levels = [(0, _rules_in(top / ".git/info/exclude"))]
+    levels = [(0, _rules_in(file)) for file in exclude_files(top)]
     for depth in range(len(parts)):
         levels.append((depth, _rules_in(top.joinpath(*parts[:depth], ".gitignore"))))
         slash = "/" if depth + 1 < len(parts) else ""
@@ -55,11 +57,37 @@ def is_ignored(root: Path, path: str) -> bool:
     return False
 
 
-def _rules_in(file: Path) -> IgnoreRules:
+def exclude_files(top: Path) -> list[Path]:
+    """The ignore files outside a repository's tree, the weakest first: the user's, then its own."""
+    if not os.path.lexists(top / ".git"):
+        return []
+    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git")
+    users = Path(os.environ.get("GIT_CONFIG_GLOBAL") or Path.home() / ".gitconfig")
+    settings = b"".join(map(_content, (folder / "config", users, top / ".git/config")))
+    named = _named_excludes(top, Path.home(), settings)
+    return [top / named if named else folder / "ignore", top / ".git/info/exclude"]
+
+
+@lru_cache(maxsize=16)
+def _named_excludes(top: Path, home: Path, settings: bytes) -> str:
+    """Git is asked only if its settings may name a file, and again only when they change."""
+    if re.search(rb"(?i)excludesfile|\[include", settings):
+        argv = ("git", "-C", str(top), "config", "-z", "--type=path", "--get", "core.excludesFile")
+        with suppress(OSError, subprocess.TimeoutExpired):
+            asked = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
+            return os.fsdecode(asked.stdout).rstrip("\0")
+    return ""
+
+
+def _content(file: Path) -> bytes:
     try:
-        return parse_ignore_file(file.read_bytes() if file.is_file() else b"")
+        return file.read_bytes() if file.is_file() else b""
     except OSError:
-        return parse_ignore_file(b"")
+        return b""
+
+
+def _rules_in(file: Path) -> IgnoreRules:
+    return parse_ignore_file(_content(file))
 
 
 @lru_cache(maxsize=1024)

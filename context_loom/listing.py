@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from context_loom.errors import LoomError
 from context_loom.git import git_folder, repository_root, tracked
-from context_loom.ignore import parse_ignore_file
+from context_loom.ignore import exclude_files, parse_ignore_file
 from context_loom.secrets import SecretsRule
 from context_loom.stamps import UNSETTLED, stamp_of
 
@@ -211,7 +211,9 @@ def _rules_above(root: Path, settings: bytes) -> tuple[str, _Rules]:
     top = repository_root(root)
     if top is None:
         return "", none
-    way, rules = "", none.joined_by(top / ".git/info/exclude", "")
+    way, rules = "", none
+    for file in exclude_files(top):
+        rules = rules.joined_by(file, "")
     for name in root.relative_to(top).parts:
         rules = rules.joined_by(top / way / ".gitignore", way)
         way += f"{name}/"

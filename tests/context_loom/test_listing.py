@@ -6,6 +6,7 @@ import pytest
 from support.projects import git, write
 
 from context_loom import LoomError, SecretsRule
+from context_loom.ignore import is_ignored
 from context_loom.listing import MAX_FILES_AT_HOME, Lister, list_files
 
 TREE = (
@@ -54,6 +55,20 @@ def test_a_subfolder_obeys_the_repository_above_it(root):
     write(root, {".gitignore": "/src/b\nout/", ".git/info/exclude": "*.pyc"})
     write(root, dict.fromkeys(TREE, ""))
     assert listed(root / "src") == ["out"]
+
+
+@pytest.mark.parametrize("name", [".config/git/ignore", "my ignores"])
+def test_the_users_global_excludes_hold_unless_the_repository_lets_a_file_back_in(
+    root, name, monkeypatch
+):
+    for variable in ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"):
+        monkeypatch.delenv(variable, raising=False)
+    setting = '[core]\nexcludesFile = "~/my ignores"\n' * (name == "my ignores")
+    write(Path.home(), {name: "*.notes\n", ".gitconfig": setting})
+    git(root, "init", "-q")
+    write(root, {".gitignore": "!our.notes", "our.notes": "", "my.notes": ""})
+    assert listed(root) == [".gitignore", "our.notes"]
+    assert is_ignored(root, "my.notes")
 
 
 def test_an_ignored_folder_can_be_opened_as_a_project(root):
