@@ -119,7 +119,7 @@ class RunExecutor:
     def _get_ready(self, state: RunState) -> None:
         """Start what the run will wait for, while its model loads."""
 
-        self._project.loom.build_meanwhile()
+        self.project.loom.build_meanwhile()
         self._preloading = preload()
         may_change = state.expect == "change" if state.expect else may_want_a_change(state.request)
         if may_change and not state.frames and Capability.RUN in state.context.permissions:
