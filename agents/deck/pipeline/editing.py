@@ -8,7 +8,6 @@ from agents.core.messages import AssistantMessage
 from agents.core.state import StatePart
 from agents.deck.pipeline.follow.consequences import revisions
 from agents.deck.pipeline.plan.request import plan
-from agents.deck.pipeline.plan.topics import Choices
 from agents.deck.pipeline.staging import refused_calls, staging_calls
 from agents.deck.pipeline.steps import Ambiguous, Step, Unclear
 from agents.deck.pipeline.view import CodeView
@@ -46,12 +45,12 @@ class Stage(StatePart):
 async def make_plan(work: Work, reading: Reading) -> AssistantMessage | None:
     """Make the plan, or return the one question that the user has to settle first."""
     shared = work.context.state.part(Plan)
-    may_ask = not (shared.asked or work.model_can_lead or work.context.frame.parent_id)
-    choices = Choices(may_ask, _chosen(work, *shared.asked) if shared.asked else {})
     try:
-        shared.steps = await plan(work, reading, choices)
+        shared.steps = await plan(
+            work, reading, _chosen(work, *shared.asked) if shared.asked else {}
+        )
     except Ambiguous as doubt:
-        if not may_ask:
+        if shared.asked or work.model_can_lead:
             raise
         shared.asked = doubt.words, doubt.candidates
         listed = "\n".join(f"{n}. {place}" for n, place in enumerate(doubt.candidates, 1))
@@ -98,7 +97,12 @@ async def edit(work: Work, real: CodeView, stage: Stage) -> AssistantMessage | N
     if is_first:
         shared.done, shared.account = walk.done, walk.account
         if not frame.parent_id or frame.task.text.startswith(state.frames[0].task.text.strip()):
-            state.part(ContractState).steps += _unmet(walk)
+            state.part(ContractState).steps += [
+                PlannedStep(
+                    part=s.part, text=str(s.place), site=Site(path=s.place.path), failure=why
+                )
+                for s, why in walk.failed
+            ]
     return AssistantMessage(content=calls, stop_reason="toolUse") if calls else None
 
 
@@ -108,9 +112,7 @@ async def _plan_task(work: Work) -> list[Step]:
         raise Unclear
     files = [f for f in work.context.frame.files if work.view.workspace.exists(Place.parse(f).path)]
     task = " ".join([work.task, *(f'@"{file}"' for file in files)])
-    return await plan(
-        work, await asyncio.to_thread(read_request, task, work.view.loom), Choices(False, {})
-    )
+    return await plan(work, await asyncio.to_thread(read_request, task, work.view.loom), {})
 
 
 async def _walk(work: Work, steps: list[Step], *, is_revision: bool) -> Walk:
@@ -123,15 +125,3 @@ async def _walk(work: Work, steps: list[Step], *, is_revision: bool) -> Walk:
             return walk
         workspace.restage(staged)
     raise Unclear(f"{', '.join(saved)} changed while the model was writing. Ask again.")
-
-
-def _unmet(walk: Walk) -> list[PlannedStep]:
-    """The steps that failed, and those that nothing shows to be in the right place."""
-    doubt = (
-        "was only a guess, and no test shows that the change helps. Check it, or name the place."
-    )
-    guesses = [(step, f"`{step.place.name}` {doubt}") for step in walk.done if step.is_guess]
-    return [
-        PlannedStep(part=s.part, text=str(s.place), site=Site(path=s.place.path), failure=reason)
-        for s, reason in (*walk.failed, *guesses)
-    ]

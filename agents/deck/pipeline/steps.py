@@ -21,9 +21,7 @@ class Step(Record):
     part: int = 0
     """The part of the request that it serves."""
     alternatives: tuple[Place, ...] = ()
-    """Where to go on, if the place was described and the model finds nothing to change there."""
-    is_guess: bool = False
-    """Neither the request nor a test shows that this is the place."""
+    """The suspects of a failure; or the place itself, if the request only describes it."""
     optional: bool = False
     """It may turn out that there is nothing to do."""
     note: Text = ""
@@ -50,11 +48,11 @@ class Unclear(Exception):
 
 
 class Ambiguous(Unclear):
-    """Several places fit, and only the user can tell which is meant."""
+    """Only the user can tell which place is meant."""
 
     def __init__(self, words: str, candidates: Sequence[Place]) -> None:
         tags = ", ".join(f"@{place}" for place in candidates)
-        super().__init__(f"Several places fit “{words}”. Tag the one that you mean: {tags}.")
+        super().__init__(f"It is not certain what “{words}” is about. Tag the place: {tags}.")
         self.words, self.candidates = words, list(candidates)
 
 

@@ -9,7 +9,7 @@ from agents.deck.pipeline.follow.consequences import consequences
 from agents.deck.pipeline.locate.spans import job_for
 from agents.deck.pipeline.retry.attempts import TEMPERATURES, Writer
 from agents.deck.pipeline.retry.search import repair
-from agents.deck.pipeline.steps import Ambiguous, Rejected, Step, Unchanged, Unclear
+from agents.deck.pipeline.steps import Rejected, Step, Unchanged, Unclear
 from agents.deck.pipeline.view import identifiers
 from agents.deck.pipeline.work import Work
 from agents.deck.pipeline.write.jobs import Job
@@ -29,11 +29,15 @@ class Walk:
     """Each with the place where its code now stands."""
     failed: list[tuple[Step, str]] = field(default_factory=list)
     account: list[str] = field(default_factory=list)
+    _ahead: dict[Place, str] = field(default_factory=dict)
+    """The places that are yet to be rewritten, with what they have to know by then."""
 
     async def through(self, steps: Sequence[Step]) -> None:
         """A step and all that follows from it are kept together, or not at all."""
         workspace = self.work.view.workspace
+        self._ahead = {step.place: "" for step in steps if step.kind == "rewrite"}
         for step, is_last in self._anchored(steps):
+            step = step.but(note=f"{step.note} {self._ahead.pop(step.place, '')}".strip())
             staged, count = dict(workspace.staged), len(self.done)
             try:
                 await self._step(step, 0, is_last=is_last)
@@ -60,7 +64,12 @@ class Walk:
         else:
             further = await self._write(step, is_last=is_last)
             for each, ends in self._anchored(further if depth < MOST_DEPTH else []):
-                await self._step(each, depth + 1, is_last=is_last and ends)
+                user = each.subject and view.around(each.place.path, view.span(each.place).stop)
+                if user and user in self._ahead:
+                    # The request has words of its own for this caller.
+                    self._ahead[user] = each.note
+                else:
+                    await self._step(each, depth + 1, is_last=is_last and ends)
 
     def _anchored(self, steps: Sequence[Step]) -> Iterator[tuple[Step, bool]]:
         """Each step at the lines where earlier ones have moved it, and whether it is the last."""
@@ -81,24 +90,16 @@ class Walk:
         """Returns the steps that follow from this one, or that take its place."""
         view, window = self.work.view, self.work.context.agent.model.info.window
         is_prepared = any(done.kind in ("add", "rename") for done in self.done)
-        tries = FEW_TRIES if self.is_revision or step.is_guess else len(TEMPERATURES)
-        # Pressed for long, a model will change something even in the wrong place.
-        if (step.optional and not is_prepared) or len(step.alternatives) > 2:
-            tries = 1
-        for place in step.alternatives or (step.place,):
-            job = await asyncio.to_thread(job_for, view, step.but(place=place), window)
-            try:
-                result = await Writer(self.work, job).best(tries, is_last=is_last)
-            except Rejected:
-                if len(step.alternatives) > 1:
-                    continue
-                raise
-            if isinstance(result, list):
-                return result
-            view.write(job.path, result)
-            self._written(job, result)
-            return await asyncio.to_thread(consequences, view, job)
-        raise Ambiguous(step.instruction, step.alternatives)
+        tries = FEW_TRIES if self.is_revision else len(TEMPERATURES)
+        # Pressed for long, a model will change something even where nothing is to do.
+        tries = 1 if step.optional and not is_prepared else tries
+        job = await asyncio.to_thread(job_for, view, step, window)
+        result = await Writer(self.work, job, self.is_revision).best(tries, is_last=is_last)
+        if isinstance(result, list):
+            return result
+        view.write(job.path, result)
+        self._written(job, result)
+        return await asyncio.to_thread(consequences, view, job)
 
     def _written(self, job: Job, after: str) -> None:
         step, path, known = job.step, job.path, {symbol.qualified for symbol in job.symbols}
@@ -121,5 +122,5 @@ class Walk:
             self._note(step, Place(path, lines=lines), f"Edited {path}.")
 
     def _note(self, step: Step, place: Place, account: str) -> None:
-        self.done.append(step.but(place=place, alternatives=()))
+        self.done.append(step.but(place=place))
         self.account.append(account)

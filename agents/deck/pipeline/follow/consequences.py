@@ -44,10 +44,10 @@ def _call_steps(
     if not is_broken or len(view.definitions(name)) != 1:
         return
     for place in list(_calls(view, callee))[:MOST_CALLS]:
-        note, parameters = f"`{name}` now takes ({', '.join(new)}). Rewrite this call.", None
+        note, parameters = f"`{name}` now takes ({', '.join(new)}).", None
         if was.is_async != now.is_async:
             change = "now async" if now.is_async else "no longer async, so call it directly"
-            note = f"`{name}` is {change}. Rewrite this line."
+            note = f"`{name}` is {change}."
         elif len(calls := calls_in(view.source(place), name)) == 1:
             if len(old) < len(calls[0].arguments) == len(new):
                 continue

@@ -108,7 +108,7 @@ def keyed_lines(view: CodeView, scope: Sequence[str]) -> Iterator[tuple[Place, s
 
 
 def named_by(view: CodeView, words: str, scope: Sequence[str], places: list[Place]) -> Place | None:
-    """The one definition whose name the words single out. `places` are the likely ones."""
+    """The definition whose name has most of the words, if any has. `places` are the likely ones."""
     # A description says what a function does before what it should do, and its name does too.
     said = split_words(words)
     opening = said[1 : len(said) // 2 + 1]
@@ -119,8 +119,8 @@ def named_by(view: CodeView, words: str, scope: Sequence[str], places: list[Plac
         if is_wanted and own[0] in opening and stems(symbol.signature) - {own[0]} & set(opening):
             fits.setdefault(opening.index(own[0]), []).append(Place.of(found))
     first = fits[min(fits)] if fits else []
-    best, *others = (len(stems(place.name) & stems(words)) for place in places)
-    return first[0] if len(first) == 1 else places[0] if best > max(others, default=0) else None
+    best = max(places, key=lambda place: len(stems(place.name) & stems(words)))
+    return first[0] if len(first) == 1 else best if stems(best.name) & stems(words) else None
 
 
 def likely(

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from agents.deck.pipeline.outlines import CONTAINERS, FUNCTIONS, VALUES, members, outermost
 from agents.deck.pipeline.steps import Step, Unclear
 from agents.deck.pipeline.syntax import dedented, repeated_literals, statement_around
-from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_test, stems
+from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_python, is_test, stems
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.places import Place
 from context_loom.tokens import estimate_tokens
@@ -53,7 +53,10 @@ def _span(view: CodeView, step: Step) -> slice:
     if symbol and symbol.kind in CONTAINERS:
         # A long class, or one that only gains a member, is shown up to its first method's end.
         method = next((m for m in members(symbol, view.symbols(path)) if m.kind in FUNCTIONS), None)
-        if method and (step.kind != "rewrite" or symbol.end - symbol.start >= SMALL_FILE):
+        # A new method whose header is written for the model cannot turn into a copy of the class.
+        is_pinned = step.kind == "add" and f"{step.name}(" in step.instruction and is_python(path)
+        is_long = symbol.end - symbol.start >= SMALL_FILE
+        if method and (is_long or not (step.kind == "rewrite" or is_pinned)):
             is_short = method.end - method.start <= SMALL_FILE // 2
             return slice(symbol.start - 1, method.end if is_short else method.start - 1)
     elif step.kind in ("create", "test", "add"):

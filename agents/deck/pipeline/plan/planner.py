@@ -9,7 +9,7 @@ from agents.deck.obligations.edits import is_prose
 from agents.deck.pipeline.locate import described
 from agents.deck.pipeline.locate.spans import SMALL_FILE, is_single
 from agents.deck.pipeline.outlines import FUNCTIONS
-from agents.deck.pipeline.plan.topics import Choices, Topic, is_plain_order
+from agents.deck.pipeline.plan.topics import Chosen, Topic, is_plain_order, the_one
 from agents.deck.pipeline.steps import Step, StepKind, Unclear
 from agents.deck.pipeline.syntax import docstrings, repeated_literals
 from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_test, stems
@@ -34,11 +34,17 @@ class Planner:
     topic: Topic
     kept: frozenset[str]
     """The names that the request excepts."""
-    choices: Choices
+    chosen: Chosen
 
     async def plan(self, near: Place | None) -> list[Step]:
         """`near` is a place that the rest of the request is about."""
         topic = self.topic
+        # An option belongs where the others are declared. What a new one names, it only uses.
+        is_option = any(not (flag.exists and topic.symbols) for flag in topic.flags)
+        if is_option and all(map(is_code, topic.paths)) and not topic.new_files:
+            parsers = described.option_parsers(self.view, topic.scope)
+            if len(parsers := [p for p in parsers if p in topic.symbols] or parsers) == 1:
+                return self._steps("rewrite", parsers)
         if topic.symbols:
             return await self._on_symbols()
         if topic.new_files:
@@ -169,8 +175,6 @@ class Planner:
         is_script = view.text(path).count("\n") <= 2 * SMALL_FILE and not view.symbols(path)
         if is_single(view, path) or is_script:
             return self._steps("rewrite", [file])
-        if topic.flags and (parsers := described.option_parsers(view, [path])):
-            return self._steps("rewrite", parsers[:1])
         if name := await self._new_definition():
             return self._steps("add", [file], name=name)
         steps = self._steps("rewrite", self._by_values([path]))
@@ -218,8 +222,6 @@ class Planner:
         if found := self._by_values(scope):
             return self._steps("rewrite", found)
         self._guess("which definition is meant")
-        if topic.flags and len(parsers := described.option_parsers(view, scope)) == 1:
-            return self._steps("rewrite", parsers)
         words, is_order = topic.words, any(map(is_plain_order, topic.parts))
         places = described.likely(view, words, scope)
         is_foreign = not is_order and not any(stems(p.name) & stems(words) for p in places)
@@ -231,16 +233,15 @@ class Planner:
             way_out = "Name the function, or tag the place as @path::name or @path:10-20."
             raise Unclear(f"Nothing in the project fits the request. {way_out}")
         named = described.named_by(view, words, scope, places)
-        # A symptom is told by where it shows, so even a name that fits may not be its cause.
-        places, is_guess = [named] if named else places, not (named and is_order)
-        if is_guess:
-            wider = described.likely(view, words, scope, lead=100)
-            places = described.with_callees(view, words, list(dict.fromkeys([*places, *wider])))
-            if chosen := self.choices.settle(topic.words, places):
-                places, is_guess = [chosen], False
+        # A symptom is told by where it shows, so it takes more to settle its place than an order's.
+        is_sure = is_order + bool(named) + (len(places) == 1) >= 2
+        wider = [] if is_sure else described.likely(view, words, scope, lead=100)
+        places = (
+            [named or places[0]] if is_sure else described.with_callees(view, words, places + wider)
+        )
+        place = the_one(topic.words, places, self.chosen, is_sure=is_sure)
         told = topic.instruction if words == topic.words else words
-        more = {"alternatives": tuple(places), "instruction": told, "is_guess": is_guess}
-        return self._steps("rewrite", places[:1], **more)
+        return self._steps("rewrite", [place], alternatives=(place,), instruction=told)
 
     async def _new_definition(self) -> str:
         """A new name that is to be defined, and is not a parameter or a key."""
@@ -263,7 +264,7 @@ class Planner:
             # A setting is changed by a few words and one or two values. More describe a behaviour.
             rest = topic.other_words - stems(settings[0].symbol or view.source(settings[0]))
             if scope or (len(topic.values) <= 2 and len(rest) <= 2 * TERSE):
-                return [self.choices.one(topic.words, settings)]
+                return [the_one(topic.words, settings, self.chosen)]
         quoted = [value for value in topic.values if not re.fullmatch(r"[\d.,e-]+", value)]
         return described.holding(view, quoted[0], scope) if quoted else []
 

@@ -5,7 +5,7 @@ import asyncio
 from agents.core.messages import AssistantMessage
 from agents.deck.pipeline.locate.described import settings_named, spelt_out
 from agents.deck.pipeline.plan.planner import Planner
-from agents.deck.pipeline.plan.topics import Choices, Topic, topics_of
+from agents.deck.pipeline.plan.topics import Chosen, Topic, topics_of
 from agents.deck.pipeline.steps import Step, Unclear
 from agents.deck.pipeline.view import is_test, stems
 from agents.deck.pipeline.work import Work
@@ -17,9 +17,9 @@ from agents.workspace.suspects import diagnose
 FEW_WORDS = 4
 
 
-async def plan(work: Work, reading: Reading, choices: Choices) -> list[Step]:
+async def plan(work: Work, reading: Reading, chosen: Chosen) -> list[Step]:
     """Raises Unclear."""
-    topics = await asyncio.to_thread(topics_of, work.view, reading, choices)
+    topics = await asyncio.to_thread(topics_of, work.view, reading, chosen)
     if not topics:
         raise Unclear("The request asks for no change.")
     if len(topics) == 1 and (repair := await _repair(work, topics[0])):
@@ -31,7 +31,7 @@ async def plan(work: Work, reading: Reading, choices: Choices) -> list[Step]:
         await _follow_up(work, topics[0], is_short=is_short)
     kept = frozenset(mention.text for mention in reading.mentions if mention.role == "keep")
     near = next((place for topic in topics for place in (*topic.symbols, *topic.files)), None)
-    planners = (Planner(work, work.view, topic, kept, choices) for topic in topics)
+    planners = (Planner(work, work.view, topic, kept, chosen) for topic in topics)
     return _joined([step for planner in planners for step in await planner.plan(near)])
 
 

@@ -1,7 +1,7 @@
 """Join the parts of a request into topics: each with a place of its own, and all words about it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -12,32 +12,14 @@ from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_test, s
 from agents.deck.places import Place
 from agents.deck.request import Mention, Part, Reading
 from agents.deck.request.sentences import split_clauses
-from agents.frozen import frozen
 from agents.patterns import regex
+
+Chosen = Mapping[str, Place]
+"""The user's answer to the one question, by the words that were in doubt."""
 
 _NOT_NEW = regex(r"^-|(?:Error|Exception)$")
 """Flags, and errors, which are mostly built in. One that is not gets defined once it is used."""
 _TAG = regex(r"""(?<!\S)@(?:"[^"\n]+"|[\w./:-]*[/.:][\w./:-]*(?<![.:]))(?!\()""")
-
-
-@frozen
-class Choices:
-    """The one question that the user may be asked, and the answer to it."""
-
-    may_ask: bool
-    chosen: dict[str, Place]
-    """By the words that were in doubt."""
-
-    def settle(self, words: str, places: Sequence[Place]) -> Place | None:
-        """None if the user has not chosen. Raises Ambiguous to have the question put."""
-        if self.may_ask and len(places) > 1:
-            raise Ambiguous(words, places[:8])
-        return self.chosen.get(words)
-
-    def one(self, words: str, places: Sequence[Place]) -> Place:
-        if len(places) > 1 and words not in self.chosen:
-            raise Ambiguous(words, places[:8])
-        return self.chosen.get(words, places[0])
 
 
 @dataclass
@@ -93,8 +75,8 @@ class Topic:
         return next((n for n in self.new_names if f"{n}(" in self.words or n.isupper()), "")
 
     @property
-    def flags(self) -> list[str]:
-        return [m.text for m in self.mentions if m.kind == "name" and m.text.startswith("--")]
+    def flags(self) -> list[Mention]:
+        return [m for m in self.mentions if m.kind == "name" and m.text.startswith("--")]
 
     @property
     def scope(self) -> list[str]:
@@ -109,10 +91,10 @@ class Topic:
         return bool(self.symbols or self.files or self.new_files or self.new_names)
 
 
-def topics_of(view: CodeView, reading: Reading, choices: Choices) -> list[Topic]:
+def topics_of(view: CodeView, reading: Reading, chosen: Chosen) -> list[Topic]:
     wanted = [(n, p) for n, p in enumerate(reading.parts) if p.kind in ("change", "context")]
     pieces = [(number, piece) for number, part in wanted for piece in _pieces(view, part)]
-    found = [_topic(view, reading, number, part, choices) for number, part in pieces]
+    found = [_topic(view, reading, number, part, chosen) for number, part in pieces]
     orders = [topic for topic in found if topic.parts[0].kind == "change"]
     for topic in found if all(order.symbols for order in orders) else ():
         if topic not in orders:
@@ -129,9 +111,11 @@ def topics_of(view: CodeView, reading: Reading, choices: Choices) -> list[Topic]
             last.new_files += topic.new_files
         elif topic.is_placed or topic.flags or (len(found) > 1 and _sets_a_value(view, topic)):
             is_text = topic.files and not any(map(is_code, topic.paths))
-            if is_text and is_plain_order(topic.parts[0]) and any(map(is_plain_order, waiting)):
+            earlier = Topic(topic.number - 1, waiting)
+            is_apart = is_plain_order(topic.parts[0]) or _sets_a_value(view, earlier)
+            if is_text and is_apart and any(map(is_plain_order, waiting)):
                 # The earlier order describes code, and this one a document that follows it.
-                topics.append(Topic(topic.number - 1, waiting))
+                topics.append(earlier)
                 waiting = []
             topic.parts[:0], waiting = waiting, []
             topics.append(topic)
@@ -148,12 +132,19 @@ def topics_of(view: CodeView, reading: Reading, choices: Choices) -> list[Topic]
     return topics
 
 
+def the_one(words: str, places: Sequence[Place], chosen: Chosen, *, is_sure: bool = True) -> Place:
+    """Raises Ambiguous to have the user asked."""
+    if words not in chosen and (len(places) > 1 or not is_sure):
+        raise Ambiguous(words, places[:8])
+    return chosen.get(words, places[0])
+
+
 def is_plain_order(part: Part) -> bool:
     return part.firm and part.kind == "change"
 
 
 def _sets_a_value(view: CodeView, topic: Topic) -> bool:
-    is_order = topic.parts[0].kind == "change" and topic.values
+    is_order = topic.values and any(part.kind == "change" for part in topic.parts)
     return bool(is_order and settings_named(view, topic.words, ()))
 
 
@@ -192,7 +183,7 @@ def _continues(view: CodeView, topic: Topic, last: Topic) -> bool:
     return not settings or any(place.name in used for place in settings)
 
 
-def _topic(view: CodeView, reading: Reading, number: int, part: Part, choices: Choices) -> Topic:
+def _topic(view: CodeView, reading: Reading, number: int, part: Part, chosen: Chosen) -> Topic:
     topic = Topic(number, [part])
     for mention in (m for m in part.mentions if m.role not in ("keep", "source")):
         paths = [site.path for site in mention.places]
@@ -200,7 +191,7 @@ def _topic(view: CodeView, reading: Reading, number: int, part: Part, choices: C
             depth = min(path.count("/") for path in paths)
             places = [Place(path) for path in paths if path.count("/") == depth]
             lines = Place.parse(mention.text).lines
-            topic.files.append(Place(choices.one(mention.text, places).path, lines=lines))
+            topic.files.append(Place(the_one(mention.text, places, chosen).path, lines=lines))
         elif mention.kind == "file":
             topic.new_files += paths
         elif mention.kind == "folder":
@@ -212,9 +203,14 @@ def _topic(view: CodeView, reading: Reading, number: int, part: Part, choices: C
             if not mention.plain or _is_meant(view, mention, part, reading, places):
                 # Of tests with one name, the check shows which is meant.
                 places = places[:1] if is_test(places[0].path) else places
-                topic.symbols.append(choices.one(mention.text, places))
+                topic.symbols.append(the_one(mention.text, places, chosen))
     tagged = (Place.parse(tag.replace('"', "")) for tag in _TAG.findall(part.material))
     topic.files += [p for p in tagged if not p.symbol and view.workspace.exists(p.path)]
+    if not topic.is_placed and re.search(r"\b(?:field|attribute)\b", part.text):
+        # A record is spoken of in the plural, or in small letters.
+        names = {word.removesuffix("s").capitalize() for word in identifiers(part.text)}
+        found = [p for name in names for p in view.definitions(name) if view.kind(p) == "class"]
+        topic.symbols = found if len(found) == 1 else []
     return topic
 
 

@@ -9,6 +9,7 @@ from agents.core.compaction import clip
 from agents.core.events import PackItem
 from agents.core.messages import UserMessage
 from agents.core.model import ModelRequest
+from agents.core.state import StatePart
 from agents.deck.pipeline.follow.consequences import consequences
 from agents.deck.pipeline.plan.planner import reconsider
 from agents.deck.pipeline.steps import Rejected, Step, Unchanged
@@ -31,6 +32,14 @@ TEMPERATURES = (0.0, 0.4, 0.6, 0.8)
 NEW_TOKENS = 300
 """What a reply may add to the span that it was shown."""
 FEEDBACK_TOKENS = 120
+RETRY_TOKENS = 700
+"""About a minute on a laptop. Later tries are seldom better, unless a failing test leads them."""
+
+
+class Effort(StatePart):
+    key = "pipeline_effort"
+
+    retried_tokens: int = 0
 
 
 @dataclass
@@ -39,6 +48,7 @@ class Writer:
 
     work: Work
     job: Job
+    is_revision: bool = False
     samples: int = 0
     copies: int = 0
     """The replies that changed nothing."""
@@ -51,13 +61,15 @@ class Writer:
         If the step was misread, other steps. After the last step the tests should pass.
         """
         step, notice = self.job.step, self.work.context.notice
-        may_be_misread = step.kind == "rewrite" and not (
-            step.optional or step.is_guess or step.note
-        )
+        effort = self.work.context.state.part(Effort)
+        may_be_misread = step.kind == "rewrite" and not (step.optional or step.note)
         doubtful: dict[str, int] = {}
         refusal: Rejected = Unchanged()
         advice = ""
         for _ in range(tries):
+            if (self.samples or self.is_revision) and effort.retried_tokens > RETRY_TOKENS:
+                notice(f"The {RETRY_TOKENS} tokens that a request has for second tries are spent.")
+                break
             try:
                 after = await self.sample(advice)
             except Rejected as rejection:
@@ -108,6 +120,8 @@ class Writer:
         until = partial(is_complete, job, prefill=prefill)
         reply = await work.ask(request, list(self._excerpts()), until)
         text = reply.text
+        if (attempt or self.is_revision) and job.step.kind != "repair":
+            work.context.state.part(Effort).retried_tokens += estimate_tokens(text)
         if not code_in(text, job.path, prefill).is_fenced:
             if reply.stop_reason == "length":
                 self.cuts += 1
@@ -140,7 +154,7 @@ class Writer:
         if found := without_new_default(job, after):
             need = await self.work.ask_line("parameter", f"{step.instruction} ({found[0]})", 4)
             after = found[1] if need.startswith("required") else after
-        await asyncio.to_thread(refuse_faults, job, after)
+        await asyncio.to_thread(refuse_faults, self.work.view, job, after)
         if await self._only_describes(after):
             raise Unchanged
         return await self._passing(after) if step.kind == "test" else after

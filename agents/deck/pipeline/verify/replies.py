@@ -1,14 +1,16 @@
 """A reply is refused only for what is surely wrong. A doubt is a reason to try again."""
 
 import re
+from collections.abc import Iterator
 
 from agents.deck.obligations.dropped import dropped_code
 from agents.deck.pipeline.outlines import FUNCTIONS, VALUES, outline_of, span
 from agents.deck.pipeline.steps import Rejected, Unchanged
 from agents.deck.pipeline.syntax import bare_code
-from agents.deck.pipeline.view import identifiers, is_code, is_python
-from agents.deck.pipeline.write.imports import undefined_names
+from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_python, stems
+from agents.deck.pipeline.write.imports import missing_modules, undefined_names
 from agents.deck.pipeline.write.jobs import Job
+from agents.deck.request.sentences import ENCLOSED
 from agents.patterns import regex
 from agents.workspace.vetting import find_problem
 
@@ -18,7 +20,7 @@ _EMPTY_BODY = regex(r"\s*(?:pass|\.\.\.)|[{}\s;]*")
 _NUMBER = regex(r"(?<![\w.])\d+(?:\.\d+)*")
 
 
-def refuse_faults(job: Job, after: str) -> None:
+def refuse_faults(view: CodeView, job: Job, after: str) -> None:
     """Raises Rejected."""
     if after == job.text:
         raise Unchanged
@@ -34,6 +36,10 @@ def refuse_faults(job: Job, after: str) -> None:
             _refuse_stub(job, symbol.name, was, lines)
     if (helper := job.step.uses) and after.count(helper) <= job.text.count(helper):
         raise Rejected(f"It does not use `{helper}`.", f"Use `{helper}`.")
+    if made_up := sorted(
+        missing_modules(view, job.path, after) - missing_modules(view, job.path, job.text)
+    ):
+        raise Rejected(f"There is no module `{made_up[0]}`.")
     # In a fragment that lacks names already, one more proves nothing.
     is_complete = is_python(job.path) and not undefined_names(job.text)
     if is_complete and (made_up := sorted(undefined_names(after) - job.asked_names)):
@@ -63,6 +69,15 @@ def doubts(job: Job, after: str) -> list[str]:
     come = "\n".join(set(after.split("\n")) - set(job.lines))
     if step.kind == "add" and step.name and step.name not in identifiers(come):
         found.append(f"Write `{step.name}`.")
+    fields = set(re.findall(r"\bself\.(\w+)", come)) - identifiers(job.text) - job.asked_names
+    unset = [
+        m
+        for m in sorted(fields)
+        if not re.search(rf"\b{m}\b[^\n=(]*(?<![<>!=])=(?!=)|def {m}", come)
+    ]
+    found += [f"There is no `self.{name}`." for name in unset]
+    if step.replaces:
+        found += _call_doubts(job, come)
     flags = re.findall(r"(?<!\S)--\w[\w-]+", step.instruction)
     found += [f"Mention `{flag}`." for flag in flags if flag not in after]
     is_setting = job.symbol.kind in VALUES if job.symbol else not is_code(job.path)
@@ -71,3 +86,15 @@ def doubts(job: Job, after: str) -> list[str]:
     if is_setting and numbers and not any(d in re.sub("[._]", "", come) for d in digits):
         found.append(f"Use {numbers[-1]}.")
     return found
+
+
+def _call_doubts(job: Job, new: str) -> Iterator[str]:
+    """A call gives way to one that the request speaks of, and keeps its message."""
+    callee = "".join(re.findall(r"(?m)^\s*([\w.:]+)!?\(", new)[:1])
+    if not {word[:3] for word in stems(callee)} & {
+        word[:3] for word in stems(job.step.instruction)
+    }:
+        yield f"Do not call `{callee}`."
+    message = stems(" ".join(ENCLOSED.findall(job.shown)))
+    if callee != job.step.replaces and message - stems(new) - stems(job.step.instruction):
+        yield "Keep the words of the message."

@@ -120,6 +120,16 @@ def import_statement(view: CodeView, importer: str, home: str, name: str) -> str
     return f'import {{ {name} }} from "{relative}";'
 
 
+def missing_modules(view: CodeView, path: str, text: str) -> set[str]:
+    """The modules that the text imports from the project's Python packages, and that they lack."""
+    names = re.findall(r"(?m)^\s*(?:from|import) (\w+\.[\w.]+)", text) if is_python(path) else []
+    files = (
+        "\n".join(f"/{p}" for p in (*view.loom.files(), *view.workspace.staged)) if names else ""
+    )
+    own = (name for name in names if f"/{name.partition('.')[0]}/__init__.py" in files)
+    return {name for name in own if not re.search(rf"/{name.replace('.', '/')}[./]", files)}
+
+
 def undefined_names(text: str) -> set[str]:
     kinds = ("UndefinedName", "UndefinedLocal")
     return {name for kind, name in _findings(text) if kind in kinds}

@@ -21,6 +21,7 @@ Splice = tuple[slice, list[str]]
 
 SHORT_DOCSTRING = 4
 _DOC_OPENINGS = {"go": "//", "rust": "///", "ruby": "#", "bash": "#", "lua": "--"}
+_NO_VALUE = regex(r"ZeroDivision|IndexError|KeyError|NoneType|\bempty\b|of (?:undefined|null)")
 _DOC_SECTIONS = regex(r"(?i)\b(?:args|param|returns|raises|example|google|numpy|sphinx|detail)")
 
 
@@ -103,7 +104,9 @@ class Job:
         step, known = self.step, "\n\n".join(self.background.values())
         known = known and f"For reference:\n{self.fence}{known}\n```"
         code = self.shown.strip() and f"{self.fence}{self.shown}\n```"
-        words = [step.instruction, step.note]
+        unit = "line" if step.parameters is None else "call"
+        is_call = step.kind == "rewrite" and step.subject
+        words = [step.instruction, f"{step.note} Rewrite this {unit}." if is_call else step.note]
         if step.kind in ("document", "repair") or step.parameters is not None:
             parts = [known, code, *words] if is_turned else [known, *words, code]
         else:
@@ -130,12 +133,9 @@ class Job:
             return f"{step.name} =" if step.name.isupper() else f"def {step.name}" * is_function
         body = doc.stop if doc else int(lines[0].endswith("{"))
         if is_code(self.path) and 0 < body < len(lines):
-            # Most crashes want a guard, and the tests throw out a guard that does not help.
-            if (
-                step.kind == "repair"
-                and attempt % 2
-                and re.search(r"(?<!Assertion)Error\b", step.note)
-            ):
+            # Many crashes want a guard, above all those on an empty or missing value.
+            is_crash = step.kind == "repair" and re.search(r"(?<!Assertion)Error\b", step.note)
+            if is_crash and attempt % 2 != bool(_NO_VALUE.search(step.note)):
                 return _begun(lines, body, "if")
             # After this comment, the old code does not simply follow.
             if step.kind == "rewrite" and copied >= 2:

@@ -297,14 +297,14 @@ async def test_a_described_setting_and_a_function_can_share_a_sentence(bench):
     assert end.changed == (PATH, "plots/limits.py")
 
 
-SYMPTOM = "a bed of 2 by 3 gets 11.2 of fencing, and we measured 10"
+SYMPTOM = "the total for what goes round it is 11.2, and we measured 10"
 NO_GATE = fenced("def fence_length(w, h):\n    return 2 * (w + h)")
 
 
-async def test_a_change_at_a_guessed_place_is_offered_and_not_called_done(bench):
+async def test_a_change_at_a_guessed_place_is_not_made(bench):
     end = await bench.run(SYMPTOM, always=NO_GATE, reads=SYMPTOM)
-    assert (end.status, end.changed) == ("incomplete", (PATH,))
-    assert "`fence_length` was only a guess" in end.reason
+    assert (end.status, end.changed) == ("incomplete", ())
+    assert f"@{PATH}::fence_length" in end.reason
 
 
 async def test_a_place_that_the_user_picks_is_no_guess(tmp_path):
@@ -325,3 +325,41 @@ async def test_a_place_that_the_user_picks_is_no_guess(tmp_path):
 async def test_an_order_that_spells_out_a_name_is_no_guess(bench):
     end = await bench.run("Make the length of a fence leave out the gate", NO_GATE)
     assert (end.status, end.changed) == ("completed", (PATH,))
+
+
+async def test_a_caller_that_the_request_speaks_of_is_rewritten_once_with_those_words(bench):
+    size = fenced("def size(self):\n    return sum(area(w, h, 2) for w, h in self.beds)")
+    end = await bench.run("area() needs a scale. Garden.size should pass 2.", WITH_SCALE, size)
+    assert (end.status, len(bench.prompts)) == ("completed", 2)
+    assert "`area` now takes (w, h, scale)." in bench.prompts[1]
+
+
+async def test_a_new_option_goes_to_the_parser_and_not_to_the_function_that_it_uses(bench):
+    main = 'def main(parser):\n    parser.add_argument("size")\n'
+    bench.write({"cli.py": main})
+    reply = fenced(main + '    parser.add_argument("--acres")')
+    end = await bench.run("Add an --acres option that goes through old_acres()", reply)
+    assert end.changed == ("cli.py",)
+
+
+async def test_a_described_setting_changes_in_the_code_and_in_a_document(bench):
+    bench.write({"README.md": "The gate width is 1.2.\n"})
+    script = (fenced("GATE_WIDTH = 2"), fenced("The gate width is 2.", "markdown"))
+    await bench.run("The gate width is now 2. Change it in the code and in the README.", *script)
+    assert "GATE_WIDTH = 2" in bench["plots/limits.py"]
+    assert bench["README.md"] == "The gate width is 2.\n"
+
+
+async def test_a_field_goes_to_the_record_that_is_spoken_of_in_the_plural(bench):
+    seed = "class Seed:\n    name: str\n"
+    bench.write({"seeds.py": seed})
+    await bench.run("Seeds need a depth field", fenced(seed + "    depth: int"))
+    assert bench["seeds.py"] == seed + "    depth: int\n"
+
+
+@pytest.mark.parametrize("stray", ['sys.stdout.write("seeds")', 'logging.info("weeds")'])
+async def test_a_call_that_gives_way_to_something_unasked_is_asked_for_again(bench, stray):
+    bench.write({"talk.py": 'def a():\n    print("seeds")\n\n\ndef b():\n    return 1\n'})
+    script = (fenced(stray), fenced('logging.info("seeds")'))
+    await bench.run("Use logging for the prints in talk.py", *script)
+    assert 'logging.info("seeds")' in bench["talk.py"]

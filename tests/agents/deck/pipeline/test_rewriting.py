@@ -238,3 +238,23 @@ async def test_an_error_that_the_request_coins_extends_the_one_that_the_model_ra
     assert end.status == "completed"
     expected = "class WidthError(ValueError):\n    pass\n\n\n" + code.replace("Value", "Width")
     assert expected in bench[PATH]
+
+
+async def test_a_module_that_the_project_lacks_is_not_imported(bench):
+    reply = fenced("from plots.rounding import near\n\ndef area(w, h):\n    return near(w * h)")
+    await bench.run(ROUND, reply, fenced(ROUNDED))
+    assert "no module `plots.rounding`" in bench.prompts[1]
+    assert bench[PATH] == WITH_ROUNDING
+
+
+async def test_a_method_that_reads_a_made_up_field_is_asked_for_again(bench):
+    script = [fenced(f"def count(self):\n    return len(self.{name})") for name in ("rows", "beds")]
+    await bench.run("Add count(self) to Garden", *script)
+    assert bench["plots/garden.py"].endswith("return len(self.beds)\n")
+
+
+async def test_long_replies_use_up_the_second_tries(bench):
+    lines = "".join(f"    w += {n}\n" for n in range(300))
+    end = await bench.run(ROUND, always=fenced(f"def area(w, h):\n{lines}    return nearest(w)"))
+    assert (end.status, len(bench.prompts)) == ("incomplete", 2)
+    assert "second tries are spent" in bench.notices
