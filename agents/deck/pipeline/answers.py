@@ -79,10 +79,7 @@ def _named(view: CodeView, question: str, reading: Reading | None) -> list[Place
 
 def _evidence(view: CodeView, question: str, named: Sequence[Place]) -> list[SourceLine]:
     """What is asked about, then the settings that it reads and the code that uses it."""
-    subjects = list(named) or [
-        *spelt_out(view, question)[:1],
-        *settings_named(view, question, ())[:2],
-    ]
+    subjects = named or spelt_out(view, question)[:1] + settings_named(view, question, ())[:2]
     lines = [line for place in subjects for line in _lines(view, place)]
     lines[12:12] = _settings_read(view, lines[:40])
     for place in subjects[:1]:
@@ -92,14 +89,10 @@ def _evidence(view: CodeView, question: str, named: Sequence[Place]) -> list[Sou
         if uses and view.kind(place) in (*VALUES, ""):
             lines += _lines(view, view.around(uses[-1].path, uses[-1].number))[:FEW_LINES]
     room, kept = EVIDENCE_TOKENS * (2 if named else 1), []
-    pack = (
-        view.loom.pack(question, EVIDENCE_TOKENS * 2) if "@" in question or not subjects else None
-    )
-    if pack and (pack.tags or not subjects):
+    if not subjects or re.search(r"(?<!\S)@\S", question):
+        pack = view.loom.pack(question, EVIDENCE_TOKENS * 2)
         files = [file for file in pack.files if not is_test(file.path)] or pack.files
-        packed = [
-            line for f in files for s in f.snippets for line in _numbered(f.path, s.text, s.start)
-        ]
+        packed = [x for f in files for s in f.snippets for x in _numbered(f.path, s.text, s.start)]
         is_first = not named or any(tag.start for tag in pack.tags)
         lines = [*packed, *lines] if is_first else [*lines, *packed]
         room = 2 * EVIDENCE_TOKENS if pack.tags else room

@@ -14,7 +14,7 @@ from agents.deck.pipeline.view import CodeView
 from agents.deck.pipeline.walk import Walk
 from agents.deck.pipeline.work import Work
 from agents.deck.places import Place
-from agents.deck.request import ContractState, PlannedStep, Reading, Site, read_request
+from agents.deck.request import ContractState, Reading, read_request
 
 
 class Plan(StatePart):
@@ -46,9 +46,7 @@ async def make_plan(work: Work, reading: Reading) -> AssistantMessage | None:
     """Make the plan, or return the one question that the user has to settle first."""
     shared = work.context.state.part(Plan)
     try:
-        shared.steps = await plan(
-            work, reading, _chosen(work, *shared.asked) if shared.asked else {}
-        )
+        shared.steps = await plan(work, reading, _chosen(work, shared))
     except Ambiguous as doubt:
         if shared.asked or work.model_can_lead:
             raise
@@ -59,11 +57,13 @@ async def make_plan(work: Work, reading: Reading) -> AssistantMessage | None:
     return None
 
 
-def _chosen(work: Work, words: str, candidates: list[Place]) -> dict[str, Place]:
+def _chosen(work: Work, shared: Plan) -> dict[str, Place]:
     """The answer is a number, words that fit one candidate, or another definition's name."""
+    words, candidates = shared.asked or ("", [])
     said = "".join(r.text for r in work.results if r.tool_name == "ask_user").strip(" .@`")
     fits = [place for number, place in enumerate(candidates, 1) if said == str(number)]
-    fits = fits or [p for p in candidates if said and said in str(p)] or work.view.definitions(said)
+    if said and not fits:
+        fits = [place for place in candidates if said in str(place)] or work.view.definitions(said)
     return {words: fits[0]} if len(fits) == 1 else {}
 
 
@@ -91,18 +91,13 @@ async def edit(work: Work, real: CodeView, stage: Stage) -> AssistantMessage | N
     walk = await _walk(work, steps, is_revision=not (is_first or from_user))
     calls = tuple(staging_calls(frame, real, work.view))
     if is_first and walk.failed and (work.model_can_lead or not calls):
-        raise Unclear(walk.failed[0][1])
+        raise Unclear(walk.failed[0].failure)
     if not calls and (is_first or from_user):
         raise Unclear("The model found nothing to change. Ask again in other words.")
     if is_first:
         shared.done, shared.account = walk.done, walk.account
         if not frame.parent_id or frame.task.text.startswith(state.frames[0].task.text.strip()):
-            state.part(ContractState).steps += [
-                PlannedStep(
-                    part=s.part, text=str(s.place), site=Site(path=s.place.path), failure=why
-                )
-                for s, why in walk.failed
-            ]
+            state.part(ContractState).steps += walk.failed
     return AssistantMessage(content=calls, stop_reason="toolUse") if calls else None
 
 

@@ -19,9 +19,7 @@ def staging_calls(frame: Frame, real: CodeView, draft: CodeView) -> Iterator[Too
     old, new = real.workspace.staged, draft.workspace.staged
     paths = [path for path in {**new, **old} if old.get(path) != new.get(path)]
     origins = {path: new[path].moved_from for path in paths if path in new}
-    moves = {
-        path: origin for path, origin in origins.items() if origin and real.workspace.exists(origin)
-    }
+    moves = {path: was for path, was in origins.items() if was and real.workspace.exists(was)}
     for path in paths:
         if source := moves.get(path):
             yield ToolCall(name="move_file", arguments={"path": source, "to": path})

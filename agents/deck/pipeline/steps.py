@@ -59,11 +59,11 @@ class Ambiguous(Unclear):
 class Rejected(Exception):
     """The reply cannot be used. The message is for the user, and `advice` for the model."""
 
-    def __init__(self, fault: str, advice: str = "") -> None:
+    def __init__(self, fault: str, advice: str | None = None) -> None:
         super().__init__(fault)
-        self.advice = advice or fault
+        self.advice = fault if advice is None else advice
 
 
 class Unchanged(Rejected):
     def __init__(self) -> None:
-        super().__init__("It changed nothing.", "The code must change.")
+        super().__init__("It changed nothing.", "")

@@ -15,6 +15,7 @@ from agents.deck.pipeline.work import Work
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.mechanical import MECHANICAL, carry_out
 from agents.deck.places import Place
+from agents.deck.request import PlannedStep, Site
 from agents.workspace.alignment import differences
 
 FEW_TRIES = 2
@@ -27,7 +28,7 @@ class Walk:
     is_revision: bool
     done: list[Step] = field(default_factory=list)
     """Each with the place where its code now stands."""
-    failed: list[tuple[Step, str]] = field(default_factory=list)
+    failed: list[PlannedStep] = field(default_factory=list)
     account: list[str] = field(default_factory=list)
     _ahead: dict[Place, str] = field(default_factory=dict)
     """The places that are yet to be rewritten, with what they have to know by then."""
@@ -44,10 +45,14 @@ class Walk:
             except (Rejected, Unclear) as error:
                 workspace.restage(staged)
                 del self.done[count:], self.account[count:]
-                is_reply = isinstance(error, Rejected) and step.kind != "repair"
-                opening = f"The model's last reply for {step.place} was not usable. " * is_reply
                 if not (step.optional and isinstance(error, Unchanged)):
-                    self.failed.append((step, f"{opening}{error}"))
+                    self._fail(step, error)
+
+    def _fail(self, step: Step, error: Exception) -> None:
+        is_reply = isinstance(error, Rejected) and step.kind != "repair"
+        why = f"The model's last reply for {step.place} was not usable. " * is_reply + str(error)
+        text, site = str(step.place), Site(path=step.place.path)
+        self.failed.append(PlannedStep(part=step.part, text=text, site=site, failure=why))
 
     async def _step(self, step: Step, depth: int, *, is_last: bool) -> None:
         view = self.work.view
@@ -79,10 +84,8 @@ class Walk:
             path, lines = step.place.path, step.place.lines
             if lines and not step.place.symbol:
                 blocks = differences(texts[path], view.text(path).split("\n"))
-                shift = [
-                    0,
-                    *(block.new_end - block.end for block in blocks if block.end < lines[0]),
-                ][-1]
+                shifts = [block.new_end - block.end for block in blocks if block.end < lines[0]]
+                shift = shifts[-1] if shifts else 0
                 step = step.but(place=Place(path, lines=(lines[0] + shift, lines[1] + shift)))
             yield step, number == len(steps)
 
@@ -114,11 +117,8 @@ class Walk:
             verb = "Documented" if step.kind == "document" else "Edited"
             self._note(step, step.place, f"{verb} {job.symbol.qualified} in {path}.")
         else:
-            start, end = (
-                job.span.start + 1,
-                job.span.stop + after.count("\n") - job.text.count("\n"),
-            )
-            lines = (start, max(start, end)) if job.unseen else None
+            end = job.span.stop + after.count("\n") - job.text.count("\n")
+            lines = (job.span.start + 1, max(job.span.start + 1, end)) if job.unseen else None
             self._note(step, Place(path, lines=lines), f"Edited {path}.")
 
     def _note(self, step: Step, place: Place, account: str) -> None:

@@ -106,6 +106,8 @@ STAYING = _cue(
 CALLERS = _cue(
     r"^(?!.*\b(?:if|where|as|not|without)\b).*(?:update|adjust|change|fix) .*call(?:er|s it| site)"
 )
+REFERRING = _cue(r"\b(?:it|its|them|this|there|(?:the|that) helper|callers?)\b")
+FURTHER_ORDER = _cue(r"(?:also|additionally|separately)\b")
 WISH = _cue(r"\b(?:should|must|needs)\b")
 # These end where a mention starts.
 PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")
@@ -134,6 +136,14 @@ def stands_as_name(word: str, words: str) -> bool:
     made = rf"\b(?:make|let|have) {name} (?!\w*(?:[^s]s|ing|ion)\b)"
     return bool(
         re.search(rf"{subject}|{made}|(?:^|{governed}){name}(?:{closed})", words, re.IGNORECASE)
+    )
+
+
+def introduces(name: str, words: str) -> bool:
+    """As a thing of its own: "a max_size", "max_size parameter"."""
+    kinds = r"param|arg|option|field|variable|key|column|helper|function|method"
+    return bool(
+        re.search(rf"\b(?:an?|the|with|new|(?:{kinds})\w*) \W?{name}|{name}\W? (?:{kinds})", words)
     )
 
 

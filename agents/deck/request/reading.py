@@ -1,6 +1,7 @@
 """Read a request into parts, with no model."""
 
 import re
+from itertools import pairwise
 
 from agents.deck.request import english
 from agents.deck.request.mentions import MentionFinder
@@ -36,6 +37,7 @@ def _read(request: str, finder: MentionFinder, is_step: bool) -> Reading:
         parts += (_part(words, number, finder) for words in _clauses(sentence.text, finder))
         parts[-1] = parts[-1].model_copy(update={"material": "\n".join(sentence.pasted)})
     parts = [_in_context(part, parts) for part in parts]
+    parts[1:] = [_as_exception(part, before) for before, part in pairwise(parts)]
     if is_step or sum(part.kind == "change" for part in parts) > 1:
         parts = [_with_described(part, finder) for part in parts]
     about_tests = [part for part in parts if _is_about_tests(part)]
@@ -79,6 +81,18 @@ def _alters_tests(part: Part) -> bool:
     adds = english.WRITING_TESTS.search(part.text) or english.opens_with_order(part.text, "add")
     mends = _reports_failure(part) or english.opens_with_order(part.text, "fix")
     return english.alters_tests(part.text) or (aimed and not adds and not mends)
+
+
+def _as_exception(part: Part, before: Part) -> Part:
+    """After "every function", a few words that name one and order nothing can only except it."""
+    is_bare = len(part.wording.split()) <= _SHORTEST_CLAUSE and not part.firm
+    if not (is_bare and english.EVERY.search(before.text)) or part.text.startswith(
+        ("and ", "incl")
+    ):
+        return part
+    keep = {"role": "keep"}
+    kept = (m.model_copy(update=keep) if m.kind == "symbol" else m for m in part.mentions)
+    return part.model_copy(update={"mentions": tuple(kept)})
 
 
 def _with_described(part: Part, finder: MentionFinder) -> Part:

@@ -9,7 +9,6 @@ from agents.deck.pipeline.syntax import KEY, nodes
 from agents.deck.pipeline.view import CodeView, is_code, is_test, stems
 from agents.deck.places import Place
 from agents.patterns import regex
-from agents.workspace.symbols.nodes import text_of
 from context_loom.words import split_words
 
 MOST_CANDIDATES = 4
@@ -44,16 +43,17 @@ def holding(view: CodeView, quoted: str, scope: Sequence[str]) -> list[Place]:
 def calling(view: CodeView, place: Place, wanted: frozenset[str]) -> dict[Place, str]:
     """The statements there that only call a function with one of the words, such as `print`."""
     lines, within, found = view.text(place.path).split("\n"), view.span(place), {}
-    for node in nodes(place.path, lines):
-        callee = node.type == "expression_statement" and re.match(r"[\w.:]+(?=!?\()", text_of(node))
+    for node in (n for n in nodes(place.path, lines) if n.type == "expression_statement"):
         first, last = node.start_point[0], node.end_point[0]
-        is_alone = (
+        callee = re.match(r"\s*([\w.:]+)!?\(", lines[first])
+        is_alone = callee and callee.start(1) == node.start_point[1]
+        if (
             callee
+            and is_alone
             and within.start <= first < within.stop
-            and lines[first].strip().startswith(callee[0])
-        )
-        if callee and is_alone and wanted & stems(callee[0]):
-            found[Place(place.path, lines=(first + 1, last + 1))] = callee[0]
+            and wanted & stems(callee[1])
+        ):
+            found[Place(place.path, lines=(first + 1, last + 1))] = callee[1]
     return found
 
 
@@ -147,7 +147,6 @@ def with_callees(view: CodeView, words: str, places: list[Place]) -> list[Place]
     """A symptom is told in the words of a caller, and its cause often lies one call deeper."""
     called = (name for place in places for name in re.findall(r"(\w+)\(", view.source(place)))
     callees = [p for name in dict.fromkeys(called) for p in view.definitions(name)[:1]]
-    fitting = [
-        p for p in callees if view.kind(p) in FUNCTIONS and stems(words) & stems(view.source(p))
-    ]
+    functions = (place for place in callees if view.kind(place) in FUNCTIONS)
+    fitting = [place for place in functions if stems(words) & stems(view.source(place))]
     return list(dict.fromkeys([*places, *fitting]))[: MOST_CANDIDATES + 2]

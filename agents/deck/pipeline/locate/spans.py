@@ -8,7 +8,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import PurePosixPath
 
-from agents.deck.pipeline.outlines import CONTAINERS, FUNCTIONS, VALUES, members, outermost
+from agents.deck.pipeline.outlines import CONTAINERS, FUNCTIONS, VALUES, holds, members, outermost
 from agents.deck.pipeline.steps import Step, Unclear
 from agents.deck.pipeline.syntax import dedented, repeated_literals, statement_around
 from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_python, is_test, stems
@@ -79,11 +79,8 @@ def _passage(view: CodeView, path: str, words: str) -> slice:
     row, gaps = best or len(lines), [n for n, line in enumerate(lines) if not line.strip()]
     start = max((n + 1 for n in gaps if n < row), default=0)
     end = min((n for n in gaps if n >= row), default=len(lines))
-    return (
-        slice(start, end)
-        if end - start <= PARAGRAPH
-        else slice(max(start, row - 3), min(end, row + 2))
-    )
+    reach = 2 if end - start > PARAGRAPH else PARAGRAPH
+    return slice(max(start, row - 1 - reach), min(end, row + reach))
 
 
 def _best_line(lines: Sequence[str], wanted: frozenset[str]) -> int:
@@ -102,9 +99,7 @@ def _best_line(lines: Sequence[str], wanted: frozenset[str]) -> int:
 def _background(view: CodeView, job: Job) -> Iterator[tuple[Place, str]]:
     """What the words name beside the shown lines, and the record whose field they speak of."""
     step, shown = job.step, identifiers(job.shown)
-    own = {s.name for s in job.symbols if job.shows(s)} | {
-        *(step.place.symbol or "").split(".")[:-1]
-    }
+    own = {s.name for s in job.symbols if job.shows(s) or (job.symbol and holds(s, job.symbol))}
     for name in re.findall(r"[A-Za-z_$][\w$]*", f"{step.subject} {step.uses} {step.instruction}"):
         is_code_like = "_" in name or not name.islower() or f"{name}(" in step.instruction
         is_due = name in (step.subject, step.uses, step.place.name)

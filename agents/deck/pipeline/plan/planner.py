@@ -1,7 +1,7 @@
 """The steps for one topic, by what it names: definitions, new files, files, or nothing."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -16,10 +16,11 @@ from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_test, s
 from agents.deck.pipeline.work import Operation, Work
 from agents.deck.pipeline.write.testing import test_step
 from agents.deck.places import Place
-from agents.deck.request import read_request
+from agents.deck.request import english, read_request
 from agents.deck.request.sentences import split_clauses
 from agents.frozen import frozen
 from agents.workspace.symbols.spans import comment_start
+from context_loom.words import words_of_name
 
 TERSE = 3
 """So few words beside a name cannot describe a behaviour."""
@@ -75,22 +76,19 @@ class Planner:
             if not (is_terse or topic.removes or topic.speaks_of_tests):
                 return self._steps("rewrite", targets)
         verb, arguments = await self.work.operation(topic.words)
-        naming = (c for c in split_clauses(topic.words) if set(topic.new_names) & identifiers(c))
-        if verb == "edit" and first.name in (clause := next(naming, "")):
-            # Beside a second change, a model overlooks a new name.
-            verb, arguments = await self.work.operation(clause.strip(" ,"))
+        if (
+            verb not in ("rename", "test", "delete")
+            and not elsewhere
+            and (twin := _twin(topic, first))
+        ):
+            verb, arguments = "rename", (first.name, twin)
         if verb in ("move", "rename") and elsewhere and not topic.new_names:
             return self._steps("move", targets, name=elsewhere[0])
         if verb == "rename" and (steps := self._renaming(first, arguments)):
             return steps
-        rewrites, test_file = (
-            self._steps("rewrite", targets),
-            next(filter(is_test, elsewhere), None),
-        )
-        is_new = verb == "document" and (topic.new_files or topic.new_names)
-        if not is_new and (
-            steps := not_rewritten(view, rewrites, Operation(verb, arguments), test_file)
-        ):
+        rewrites = self._steps("rewrite", targets)
+        steps = not_rewritten(view, rewrites, Operation(verb, arguments), elsewhere)
+        if steps and not (verb == "document" and (topic.new_files or topic.new_names)):
             return steps
         if topic.new_files:
             return await self._on_new_files()
@@ -183,10 +181,8 @@ class Planner:
     async def _on_calls(self, file: Place) -> list[Step]:
         """Each call of an outside function is told the clauses that do not single out another."""
         topic, view, wanted = self.topic, self.view, stems(self.topic.words)
-        own, found = (
-            {s.name for s in view.symbols(file.path)},
-            described.calling(view, file, wanted),
-        )
+        own = {symbol.name for symbol in view.symbols(file.path)}
+        found = described.calling(view, file, wanted)
         callee = next((n for n in found.values() if n not in own and stems(n) <= wanted), "")
         calls = [call for call in found if found[call] == callee]
         calls = [c for c in calls if view.around(c.path, view.span(c).stop).name not in self.kept]
@@ -235,10 +231,11 @@ class Planner:
         named = described.named_by(view, words, scope, places)
         # A symptom is told by where it shows, so it takes more to settle its place than an order's.
         is_sure = is_order + bool(named) + (len(places) == 1) >= 2
-        wider = [] if is_sure else described.likely(view, words, scope, lead=100)
-        places = (
-            [named or places[0]] if is_sure else described.with_callees(view, words, places + wider)
-        )
+        if is_sure:
+            places = [named or places[0]]
+        else:
+            places += described.likely(view, words, scope, lead=100)
+            places = described.with_callees(view, words, places)
         place = the_one(topic.words, places, self.chosen, is_sure=is_sure)
         told = topic.instruction if words == topic.words else words
         return self._steps("rewrite", [place], alternatives=(place,), instruction=told)
@@ -279,13 +276,13 @@ class Planner:
 
 
 def not_rewritten(
-    view: CodeView, steps: list[Step], operation: Operation, test_file: str | None = None
+    view: CodeView, steps: list[Step], operation: Operation, files: Sequence[str] = ()
 ) -> list[Step]:
     """What to do in place of these rewrites, if the model reads them as another operation."""
     (verb, arguments), first = operation, steps[0]
     is_object = any(word.endswith(step.place.name) for word in arguments for step in steps)
     if verb == "test" and not is_test(first.place.path):
-        return [test_step(view, step, test_file) for step in steps]
+        return [test_step(view, step, next(filter(is_test, files), None)) for step in steps]
     if verb == "delete" and is_object and not view.speaks_of_inside(first.place, first.instruction):
         return [step.but(kind="delete") for step in steps]
     return [step.but(kind="document") for step in steps if verb == "document"]
@@ -305,6 +302,16 @@ async def reconsider(work: Work, step: Step) -> list[Step]:
     return not_rewritten(view, [step], operation) if is_whole else []
 
 
+def _twin(topic: Topic, place: Place) -> str:
+    """A new name that varies the definition's own. Beside a second change, a model overlooks it."""
+    own = words_of_name(place.name)
+    for name in (name for name in topic.new_names if name != topic.new_definition):
+        is_alike = len(new := words_of_name(name)) == len(own) and set(new) & set(own)
+        if is_alike and not english.introduces(name, topic.words):
+            return name
+    return ""
+
+
 def _fitting(view: CodeView, places: list[Place], words: frozenset[str]) -> list[Place]:
     """Those that share the most of the words."""
     shared = {place: len(words & stems(view.source(place))) for place in places}
@@ -312,10 +319,7 @@ def _fitting(view: CodeView, places: list[Place], words: frozenset[str]) -> list
 
 
 def _is_documented(view: CodeView, place: Place) -> bool:
-    doc = docstrings(place.path, view.source(place).split("\n")).get(place.name)
+    if doc := docstrings(place.path, view.source(place).split("\n")).get(place.name):
+        return bool(doc.stop > doc.start)
     start = view.span(place).start + 1
-    return bool(
-        doc.stop > doc.start
-        if doc
-        else comment_start(place.path, view.text(place.path), start) < start
-    )
+    return bool(comment_start(place.path, view.text(place.path), start) < start)

@@ -11,6 +11,7 @@ from agents.deck.pipeline.view import is_test, stems
 from agents.deck.pipeline.work import Work
 from agents.deck.places import Place
 from agents.deck.request import Reading
+from agents.deck.request.english import REFERRING
 from agents.deck.request.sentences import ENCLOSED
 from agents.workspace.suspects import diagnose
 
@@ -47,10 +48,8 @@ async def _repair(work: Work, topic: Topic) -> Step | None:
     if not is_meant and (topic.is_placed or _described(work, topic)):
         return None
     diagnosis = await diagnose(work.verifier, work.view.loom, topic.instruction, work.context.emit)
-    found = [
-        Place(s.path, s.symbol.qualified, (s.symbol.start, s.symbol.end))
-        for s in diagnosis.suspects
-    ]
+    suspects = ((each.path, each.symbol) for each in diagnosis.suspects)
+    found = [Place(path, s.qualified, (s.start, s.end)) for path, s in suspects]
     if named:
         found = [place for place in found if Place(place.path, place.symbol) in named]
         found = found or (named if diagnosis.check and must_pass else [])
@@ -73,9 +72,7 @@ async def _follow_up(work: Work, topic: Topic, *, is_short: bool) -> None:
     calls = [call for m in work.history if isinstance(m, AssistantMessage) for call in m.calls]
     if not (last := next((c.arguments for c in reversed(calls) if c.name == "coder"), None)):
         return
-    places = [
-        p for entry in last.get("files") or () if work.view.symbol(p := Place.parse(str(entry)))
-    ]
+    places = list(filter(work.view.symbol, map(Place.parse, map(str, last.get("files") or ()))))
     if not topic.is_placed and _described(work, topic) <= set(places):
         topic.symbols = places
     elif topic.symbols and is_short and not (topic.values or topic.new_names):
@@ -100,7 +97,8 @@ def _joined(steps: list[Step]) -> list[Step]:
             continue
         # After a new helper, words that name a function and say nothing else ask it to use that.
         rest = stems(own) - stems(f"{step.place} {' '.join(ENCLOSED.findall(own))}")
-        is_asked = own and own != step.instruction and (len(rest) <= 1 or last.name in own)
+        most = FEW_WORDS if REFERRING.search(own) else 1
+        is_asked = own and own != step.instruction and (len(rest) <= most or last.name in own)
         if (last.kind, step.kind) == ("add", "rewrite") and last.name and is_asked:
             # Told again what the helper does, a model writes that out and does not call it.
             step = step.but(uses=last.name, instruction=own, note=f"Call `{last.name}`.")

@@ -11,6 +11,7 @@ from agents.deck.pipeline.steps import Ambiguous
 from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_test, stems
 from agents.deck.places import Place
 from agents.deck.request import Mention, Part, Reading
+from agents.deck.request.english import FURTHER_ORDER, REFERRING
 from agents.deck.request.sentences import split_clauses
 from agents.patterns import regex
 
@@ -96,8 +97,9 @@ def topics_of(view: CodeView, reading: Reading, chosen: Chosen) -> list[Topic]:
     pieces = [(number, piece) for number, part in wanted for piece in _pieces(view, part)]
     found = [_topic(view, reading, number, part, chosen) for number, part in pieces]
     orders = [topic for topic in found if topic.parts[0].kind == "change"]
+    wishing = {topic.parts[0].sentence for topic in found if topic.new_names}
     for topic in found if all(order.symbols for order in orders) else ():
-        if topic not in orders:
+        if topic not in orders and topic.parts[0].sentence not in wishing:
             # Where each order names its own target, what a remark names is only background.
             topic.symbols, topic.files = [], []
     topics: list[Topic] = []
@@ -106,10 +108,11 @@ def topics_of(view: CodeView, reading: Reading, chosen: Chosen) -> list[Topic]:
         last = topics[-1] if topics else None
         if last and _continues(view, topic, last):
             last.parts += topic.parts
+            last.symbols += [place for place in topic.symbols if place not in last.symbols]
             last.new_names += [name for name in topic.new_names if name not in last.new_names]
             last.files += [file for file in topic.files if file not in last.files]
             last.new_files += topic.new_files
-        elif topic.is_placed or topic.flags or (len(found) > 1 and _sets_a_value(view, topic)):
+        elif topic.is_placed or topic.flags or (len(found) > 1 and _stands_alone(view, topic)):
             is_text = topic.files and not any(map(is_code, topic.paths))
             earlier = Topic(topic.number - 1, waiting)
             is_apart = is_plain_order(topic.parts[0]) or _sets_a_value(view, earlier)
@@ -126,8 +129,11 @@ def topics_of(view: CodeView, reading: Reading, chosen: Chosen) -> list[Topic]:
     for earlier, topic in pairwise(topics):
         is_near = earlier.paths & {place.path for place in topic.symbols}
         is_joined = earlier.parts[-1].sentence == topic.parts[0].sentence
-        is_joined = is_joined and (earlier.is_placed or not topic.symbols)
-        if is_joined or is_near or (topic.files and not topic.symbols):
+        if (
+            (is_joined and earlier.is_placed and topic.is_placed)
+            or is_near
+            or (topic.files and not topic.symbols)
+        ):
             topic.lead_in = f"{earlier.lead_in} {earlier.words}".strip()
     return topics
 
@@ -146,6 +152,13 @@ def is_plain_order(part: Part) -> bool:
 def _sets_a_value(view: CodeView, topic: Topic) -> bool:
     is_order = topic.values and any(part.kind == "change" for part in topic.parts)
     return bool(is_order and settings_named(view, topic.words, ()))
+
+
+def _stands_alone(view: CodeView, topic: Topic) -> bool:
+    """It sets a value, or is an order with nothing to refer back and a definition that fits."""
+    part = topic.parts[0]
+    is_own = is_plain_order(part) and part.likely and not REFERRING.search(part.text)
+    return bool(is_own) or _sets_a_value(view, topic)
 
 
 def _pieces(view: CodeView, part: Part) -> list[Part]:
@@ -168,19 +181,32 @@ def _pieces(view: CodeView, part: Part) -> list[Part]:
 def _continues(view: CodeView, topic: Topic, last: Topic) -> bool:
     """Whether a part only says more about the topic before it."""
     if topic.symbols:
-        return topic.symbols == last.symbols
+        # In a list, nothing but a conjunction stands between two names.
+        ends = any(last.words.rstrip(" ,`()").endswith(place.name) for place in last.symbols)
+        starts = topic.symbols[0].name in identifiers(" ".join(topic.words.split()[:2]))
+        return topic.symbols == last.symbols or (ends and starts and not topic.parts[0].firm)
     if topic.new_files:
         return bool(last.symbols) and not topic.new_names and not last.new_files
     if topic.files:
         part = topic.parts[0]
         # Unless the clause is plainly an order, a document in it may only be cited.
         is_aside = not part.firm and part.sentence == last.parts[-1].sentence and bool(last.symbols)
-        return topic.paths <= last.paths or (is_aside and not any(map(is_code, topic.paths)))
+        is_home = last.new_names and not last.paths and part.sentence == last.parts[-1].sentence
+        return (
+            bool(is_home)
+            or topic.paths <= last.paths
+            or (is_aside and not any(map(is_code, topic.paths)))
+        )
     if topic.new_names:
         return not any(f"{name}(" in topic.words for name in topic.new_names) or bool(last.files)
     used = identifiers("\n".join(view.source(place) for place in last.symbols))
     settings = settings_named(view, topic.words, ()) if topic.values else []
-    return not settings or any(place.name in used for place in settings)
+    if settings:
+        return any(place.name in used for place in settings)
+    known = used | {place.name for place in last.symbols}
+    is_near = any(site.symbol.rpartition(".")[2] in known for site in topic.parts[0].likely)
+    is_further = not last.is_placed or (last.symbols and FURTHER_ORDER.match(topic.words))
+    return is_near or not (is_further and _stands_alone(view, topic))
 
 
 def _topic(view: CodeView, reading: Reading, number: int, part: Part, chosen: Chosen) -> Topic:
@@ -204,6 +230,11 @@ def _topic(view: CodeView, reading: Reading, number: int, part: Part, chosen: Ch
                 # Of tests with one name, the check shows which is meant.
                 places = places[:1] if is_test(places[0].path) else places
                 topic.symbols.append(the_one(mention.text, places, chosen))
+    code = "".join(view.text(path) for path in topic.paths if is_code(path))
+    # A path that the code quotes is a value there.
+    topic.files = [
+        f for f in topic.files if is_code(f.path) or f'"{f.path}"' not in code.replace("'", '"')
+    ]
     tagged = (Place.parse(tag.replace('"', "")) for tag in _TAG.findall(part.material))
     topic.files += [p for p in tagged if not p.symbol and view.workspace.exists(p.path)]
     if not topic.is_placed and re.search(r"\b(?:field|attribute)\b", part.text):

@@ -31,6 +31,7 @@ from context_loom.tokens import estimate_tokens
 TEMPERATURES = (0.0, 0.4, 0.6, 0.8)
 NEW_TOKENS = 300
 """What a reply may add to the span that it was shown."""
+NEW_FILE_TOKENS = 800
 FEEDBACK_TOKENS = 120
 RETRY_TOKENS = 700
 """About a minute on a laptop. Later tries are seldom better, unless a failing test leads them."""
@@ -73,16 +74,10 @@ class Writer:
             try:
                 after = await self.sample(advice)
             except Rejected as rejection:
-                refusal, advice = (
-                    rejection,
-                    "" if isinstance(rejection, Unchanged) else rejection.advice,
-                )
+                refusal, advice = rejection, rejection.advice
                 notice(f"The model's reply was not used. {rejection}")
-                if (
-                    self.samples == 1
-                    and may_be_misread
-                    and (steps := await reconsider(self.work, step))
-                ):
+                is_due = may_be_misread and self.samples == 1
+                if is_due and (steps := await reconsider(self.work, step)):
                     return steps
                 continue
             found = await asyncio.to_thread(doubts, self.job, after)
@@ -105,10 +100,8 @@ class Writer:
         prefill = job.fence + job.opening(attempt, self.copies)
         question = job.question(advice, is_turned=self.copies % 2 == 1)
         evidence = work.context.state.frames[0].task.evidence if work.model_can_lead else ""
-        room = (
-            NEW_TOKENS * (3 if job.step.kind == "create" else 1)
-            + estimate_tokens(job.shown) * 3 // 2
-        )
+        room = NEW_TOKENS if job.text else NEW_FILE_TOKENS
+        room += estimate_tokens(job.shown) * 3 // 2
         request = ModelRequest(
             work.system("write", work.conventions_for(job.path)),
             [UserMessage.of(question, evidence=evidence)],
@@ -135,11 +128,9 @@ class Writer:
             raise
 
     def _excerpts(self) -> Iterator[PackItem]:
-        job = self.job
-        spans = [
-            (place.path, self.work.view.span(place), "for reference") for place in job.background
-        ]
-        for path, rows, reason in [(job.path, job.span, "to change"), *spans]:
+        spans = [(self.job.path, self.job.span, "to change")]
+        spans += [(p.path, self.work.view.span(p), "for reference") for p in self.job.background]
+        for path, rows, reason in spans:
             if rows.stop:
                 yield PackItem(path=path, start=rows.start + 1, end=rows.stop, reason=reason)
 

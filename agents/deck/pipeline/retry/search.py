@@ -77,12 +77,8 @@ async def _without_strays(
     blocks = differences(old, new)
     has_several = sum(max(block.new_end - block.new_start, 1) for block in blocks) > 1
     for start, end, new_start, new_end in blocks[:MOST_STRAYS] if has_several else ():
-        alike = (
-            get_close_matches(old[start], new[new_start:new_end], 1, 0.9)
-            if end == start + 1
-            else []
-        )
-        if alike and indent_of(alike[0]) == indent_of(old[start]):
+        alike = get_close_matches("".join(old[start:end]), new[new_start:new_end], 1, 0.9)
+        if end == start + 1 and alike and indent_of(alike[0]) == indent_of(old[start]):
             fewer = list(new)
             fewer[new.index(alike[0], new_start)] = old[start]
             with suppress(Rejected):

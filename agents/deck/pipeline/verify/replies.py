@@ -8,6 +8,7 @@ from agents.deck.pipeline.outlines import FUNCTIONS, VALUES, outline_of, span
 from agents.deck.pipeline.steps import Rejected, Unchanged
 from agents.deck.pipeline.syntax import bare_code
 from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_python, stems
+from agents.deck.pipeline.write.calls import calls_in
 from agents.deck.pipeline.write.imports import missing_modules, undefined_names
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.request.sentences import ENCLOSED
@@ -36,10 +37,9 @@ def refuse_faults(view: CodeView, job: Job, after: str) -> None:
             _refuse_stub(job, symbol.name, was, lines)
     if (helper := job.step.uses) and after.count(helper) <= job.text.count(helper):
         raise Rejected(f"It does not use `{helper}`.", f"Use `{helper}`.")
-    if made_up := sorted(
-        missing_modules(view, job.path, after) - missing_modules(view, job.path, job.text)
-    ):
-        raise Rejected(f"There is no module `{made_up[0]}`.")
+    was_missing, missing = (missing_modules(view, job.path, text) for text in (job.text, after))
+    if missing - was_missing:
+        raise Rejected(f"There is no module `{min(missing - was_missing)}`.")
     # In a fragment that lacks names already, one more proves nothing.
     is_complete = is_python(job.path) and not undefined_names(job.text)
     if is_complete and (made_up := sorted(undefined_names(after) - job.asked_names)):
@@ -70,12 +70,14 @@ def doubts(job: Job, after: str) -> list[str]:
     if step.kind == "add" and step.name and step.name not in identifiers(come):
         found.append(f"Write `{step.name}`.")
     fields = set(re.findall(r"\bself\.(\w+)", come)) - identifiers(job.text) - job.asked_names
-    unset = [
-        m
-        for m in sorted(fields)
-        if not re.search(rf"\b{m}\b[^\n=(]*(?<![<>!=])=(?!=)|def {m}", come)
-    ]
-    found += [f"There is no `self.{name}`." for name in unset]
+    fields -= {
+        *re.findall(r"self\.(\w+)(?=[^\n=(]*(?<![<>!])=[^=])", come),
+        *re.findall(r"def (\w+)", come),
+    }
+    found += [f"There is no `self.{name}`." for name in sorted(fields)]
+    code = ENCLOSED.sub(lambda text: text[0] * ("{" in text[0]), after)
+    offered = (place.name for place in job.background if f"{place.name}(" in step.instruction)
+    found += [f"Call `{name}`." for name in offered if name and not calls_in(code, name)]
     if step.replaces:
         found += _call_doubts(job, come)
     flags = re.findall(r"(?<!\S)--\w[\w-]+", step.instruction)

@@ -174,9 +174,8 @@ def _wanted(job: Job, fresh: list[Piece], edits: Sequence[Splice]) -> list[Piece
     found = [p for p in named if is_class or p.kind != "variable" or p.name.isupper()]
     is_idle = all(job.lines[where] == lines for where, lines in edits)
     if not found and is_idle and not job.step.name and (is_class or not job.symbol):
-        found = [p for p in fresh if p.kind not in VALUES and (is_class or job.relates_to(p.name))][
-            :1
-        ]
+        blocks = (piece for piece in fresh if piece.kind not in VALUES)
+        found = [piece for piece in blocks if is_class or job.relates_to(piece.name)][:1]
     used = set(identifiers("\n".join(line for _, lines in edits for line in lines)))
     for _ in fresh:
         used.update(*(piece.uses for piece in found))

@@ -64,9 +64,8 @@ class Job:
     @cached_property
     def unseen(self) -> set[str]:
         """The file's other lines."""
-        return {x.strip() for x in self.lines[: self.span.start] + self.lines[self.span.stop :]} - {
-            ""
-        }
+        others = self.lines[: self.span.start] + self.lines[self.span.stop :]
+        return {line.strip() for line in others} - {""}
 
     @cached_property
     def wants_only_a_summary(self) -> bool:

@@ -19,11 +19,8 @@ def merged(job: Job, new: list[str], *, literal: bool) -> list[str]:
     """The passage with the changes that the request accounts for. `literal` lets lines go."""
     old = job.lines[job.span]
     changes = list(_changes(old, new))
-    pairs = {
-        rows.start: in_place_of(job.path, old[rows.start], x)
-        for rows, x in changes
-        if isinstance(x, str)
-    }
+    versions = ((rows.start, line) for rows, line in changes if isinstance(line, str))
+    pairs = {row: in_place_of(job.path, old[row], line) for row, line in versions}
     blocks = [(rows, lines) for rows, lines in changes if isinstance(lines, list)]
     kept = _removals(job, old, blocks) if literal else _edits(job, old, pairs, blocks)
     if not kept and any(lines for _, lines in changes):
@@ -88,9 +85,7 @@ def _addition(old: list[str], rows: slice, lines: list[str], topic: frozenset[st
 
 def _removals(job: Job, old: list[str], blocks: list[Splice]) -> list[Splice]:
     """Of the lines that the reply left out, those that the request is about, or their section."""
-    gone = {
-        row: rows for rows, lines in blocks if not lines for row in range(rows.start, rows.stop)
-    }
+    gone = {n: rows for rows, lines in blocks if not lines for n in range(rows.start, rows.stop)}
     shared = {row: len(stems(job.step.instruction) & stems(old[row])) for row in gone}
     best = [row for row in gone if shared[row] == max(shared.values()) > 0]
     if any(old[row].startswith(("#", "[")) for row in best):

@@ -48,9 +48,8 @@ def _carry_out(view: CodeView, step: Step) -> str:
     if step.kind == "delete":
         return f"Deleted {symbol}. {delete_symbol(workspace, path, symbol)}"
     if step.subject == place.name:
-        return (
-            f"Renamed {symbol} to {step.name}. {rename_symbol(workspace, path, symbol, step.name)}"
-        )
+        note = rename_symbol(workspace, path, symbol, step.name)
+        return f"Renamed {symbol} to {step.name}. {note}"
     lines = view.source(place).split("\n")
     if "{" in lines[0] and re.search(rf"[{{,]\s*{step.subject}\s*[,}}]", "\n".join(lines)):
         raise Unclear(f"`{step.subject}` may also be a key in {symbol}. Rename it by hand.")

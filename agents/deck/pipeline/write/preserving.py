@@ -2,7 +2,14 @@
 
 import re
 
-from agents.deck.pipeline.syntax import call_shape, docstrings, renamed, split_comments, squeezed
+from agents.deck.pipeline.syntax import (
+    CodeLine,
+    call_shape,
+    docstrings,
+    renamed,
+    split_comments,
+    squeezed,
+)
 from agents.deck.pipeline.view import identifiers, stems
 from agents.deck.pipeline.write.jobs import SHORT_DOCSTRING, Job
 from agents.patterns import regex
@@ -68,14 +75,9 @@ def _with_old_wording(job: Job, old: list[str], line: str) -> str:
 def _with_old_spelling(path: str, old: list[str], new: list[str]) -> list[str]:
     """Only changes of code are taken. Comments and blank lines come along inside them."""
     before, after, result = split_comments(path, old), split_comments(path, new), list(old)
-    rows, new_rows = (
-        [n for n, x in enumerate(s) if x.in_string or x.code.strip()] for s in (before, after)
-    )
-    ours, theirs = (
-        [side[n].code.rstrip() if side[n].in_string else squeezed(side[n].code) for n in numbers]
-        for side, numbers in ((before, rows), (after, new_rows))
-    )
-    for block in reversed(differences(ours, theirs)):
+    ours, theirs = _code_rows(before), _code_rows(after)
+    rows, new_rows = list(ours), list(theirs)
+    for block in reversed(differences(list(ours.values()), list(theirs.values()))):
         gone, come = rows[block.start : block.end], new_rows[block.new_start : block.new_end]
         written = range(come[0], come[-1] + 1) if come else range(0)
         if not gone:
@@ -93,3 +95,8 @@ def _with_old_spelling(path: str, old: list[str], new: list[str]) -> list[str]:
             comments = [old[n] for n in between if before[n].comment]
             result[gone[0] : gone[-1] + 1] = [*comments, *(new[n] for n in written)]
     return result
+
+
+def _code_rows(lines: list[CodeLine]) -> dict[int, str]:
+    rows = ((row, line) for row, line in enumerate(lines) if line.in_string or line.code.strip())
+    return {row: x.code.rstrip() if x.in_string else squeezed(x.code) for row, x in rows}

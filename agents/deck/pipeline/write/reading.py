@@ -42,10 +42,10 @@ def new_text(view: CodeView, job: Job, reply: str, prefill: str, *, literal: boo
     if job.step.kind == "test":
         after = appended(view, job, code)
     elif not job.text.strip():
-        lines, is_named = code.rstrip().split("\n"), any(p.name in job.asked_names for p in pieces)
-        after = (
-            code.strip() and "\n".join(without_examples(job, lines) if is_named else lines) + "\n"
-        )
+        lines = code.rstrip().split("\n")
+        if any(piece.name in job.asked_names for piece in pieces):
+            lines = without_examples(job, lines)
+        after = code.strip() and "\n".join(lines) + "\n"
     elif job.step.subject or job.step.replaces:
         after = spliced(job.lines, (job.span, _call_changed(job, code)))
     elif is_passage or not is_code(job.path) or (is_line and job.step.kind == "rewrite"):
@@ -127,12 +127,9 @@ def _holds_all(job: Job, code: str, next_line: str) -> bool:
     pieces, outer = pieces_of(job.path, code), outermost(job.symbols)
     due = {job.step.name if job.step.kind in ("add", "test") else job.step.place.name}
     if not job.unseen and job.step.kind not in ("add", "test"):
-        ends_plainly = outer and not "".join(job.lines[outer[-1].end :]).strip()
-        due = (
-            {s.name for s in outer if s.kind not in VALUES or s is outer[-1]}
-            if ends_plainly
-            else {""}
-        )
+        if not outer or "".join(job.lines[outer[-1].end :]).strip():
+            return False
+        due = {s.name for s in outer if s.kind not in VALUES or s is outer[-1]}
     needed = job.asked_names.union(*(piece.uses for piece in pieces))
     following = re.match(r"((?:\w+ )*)(\w+)\s*[(=:]", next_line)
     is_needed = following and following[2] in needed and (following[1] or following[2].isupper())
