@@ -140,7 +140,7 @@ def _listing(lines: Sequence[SourceLine], question: str) -> str:
         key[1]: line
         for line in lines
         if (key := KEY.match(line.text)) and key[1] not in identifiers(question)
-        if key[1].isupper() or not is_code(line.path)
+        if (key[1].isupper() and "(" not in line.text) or not is_code(line.path)
     }
     noted, moved = {}, set()
     for line in lines:

@@ -32,6 +32,7 @@ class Step(Record):
     """The function whose call is to give way to another statement."""
     parameters: tuple[str, ...] | None = None
     """Where only a call's arguments change: the parameters that it was written for."""
+    new_parameters: tuple[str, ...] = ()
     subject: Text = ""
     """What is called in the lines that change, is tested, or is renamed inside the place."""
 

@@ -107,7 +107,7 @@ class Work:
         """A small model writes `rename(a, b)` far more reliably than it picks a label."""
         if not (call := re.match(r"\W*(\w+)\((.*)", await self.ask_line("operation", words, 24))):
             return Operation("edit")
-        arguments = (re.sub(r"\(.*", "", word).strip(" `'\")") for word in call[2].split(","))
+        arguments = (re.sub(r"[()].*", "", word).strip(" `'\"") for word in call[2].split(","))
         return Operation(call[1].lower(), tuple(arguments))
 
     async def in_english(self, words: str) -> str:

@@ -108,6 +108,10 @@ CALLERS = _cue(
 )
 REFERRING = _cue(r"\b(?:it|its|them|this|there|(?:the|that) helper|callers?)\b")
 FURTHER_ORDER = _cue(r"(?:also|additionally|separately)\b")
+REQUIRING = _cue(
+    r"call|pass|requi|manda|compuls|oblig|pflicht|must|everywhere|(?:no|out a) default"
+)
+NEW_FIELD = _cue(r"\ban? (?:\w+ ){0,2}(?:field|attribute)\b")
 WISH = _cue(r"\b(?:should|must|needs)\b")
 # These end where a mention starts.
 PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")

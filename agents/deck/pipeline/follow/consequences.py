@@ -48,11 +48,15 @@ def _call_steps(
         if was.is_async != now.is_async:
             change = "now async" if now.is_async else "no longer async, so call it directly"
             note = f"`{name}` is {change}."
-        elif len(calls := calls_in(view.source(place), name)) == 1:
-            if len(old) < len(calls[0].arguments) == len(new):
+        elif len(calls := calls_in(view.source(place), name)) == 1 and calls[0].is_plain:
+            count = len(calls[0].arguments)
+            is_served = now.required <= was.required and set(calls[0].bound_to(old)) <= set(new)
+            if is_served or len(old) < count == len(new):
                 continue
             parameters = old
-        yield step.then("rewrite", place, note=note, subject=name, parameters=parameters)
+        yield step.then(
+            "rewrite", place, note=note, subject=name, parameters=parameters, new_parameters=new
+        )
 
 
 def _calls(view: CodeView, callee: Place) -> Iterator[Place]:

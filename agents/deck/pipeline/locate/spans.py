@@ -22,7 +22,7 @@ LONG_FUNCTION = 120
 SHORT = 12
 """Lines of a definition or a text that is shown whole."""
 PARAGRAPH = 8
-MOST_BACKGROUND = 3
+MOST_BACKGROUND = 4
 
 
 def job_for(view: CodeView, step: Step, window: int) -> Job:
@@ -71,12 +71,15 @@ def _span(view: CodeView, step: Step) -> slice:
 def _passage(view: CodeView, path: str, words: str) -> slice:
     """The paragraph or section of a text that fits best. Where none does, the text's end."""
     lines = view.text(path).rstrip("\n").split("\n")
+    # A fence that is shown would be taken for the end of the reply's own.
+    lines = ["" if line.lstrip().startswith("```") else line for line in lines]
     best = _best_line(lines, stems(words) - stems(PurePosixPath(path).name))
     if section := next((s for s in view.symbols(path) if s.start == best), None):
         return slice(best - 1, min(section.end, best + 2 * SHORT))
-    if not best and len(lines) <= SHORT:
+    if not best and len(lines) <= SHORT and "```" not in view.text(path):
         return slice(0, len(lines))
-    row, gaps = best or len(lines), [n for n, line in enumerate(lines) if not line.strip()]
+    row = best or max((n for n, line in enumerate(lines, 1) if line.strip()), default=1)
+    gaps = [n for n, line in enumerate(lines) if not line.strip()]
     start = max((n + 1 for n in gaps if n < row), default=0)
     end = min((n for n in gaps if n >= row), default=len(lines))
     reach = 2 if end - start > PARAGRAPH else PARAGRAPH
@@ -100,8 +103,9 @@ def _background(view: CodeView, job: Job) -> Iterator[tuple[Place, str]]:
     """What the words name beside the shown lines, and the record whose field they speak of."""
     step, shown = job.step, identifiers(job.shown)
     own = {s.name for s in job.symbols if job.shows(s) or (job.symbol and holds(s, job.symbol))}
+    called = re.findall(r"(\w+)\(", step.instruction)
     for name in re.findall(r"[A-Za-z_$][\w$]*", f"{step.subject} {step.uses} {step.instruction}"):
-        is_code_like = "_" in name or not name.islower() or f"{name}(" in step.instruction
+        is_code_like = "_" in name or not name.islower() or name in called
         is_due = name in (step.subject, step.uses, step.place.name)
         is_wanted = name not in own and (is_due or (is_code_like and name not in shown))
         places = view.definitions(name) if is_wanted else []
@@ -113,7 +117,13 @@ def _background(view: CodeView, job: Job) -> Iterator[tuple[Place, str]]:
     for literal in repeated_literals(job.path, job.text) if is_constant else ():
         row = job.text.count("\n", 0, job.text.index(literal))
         yield Place(job.path, lines=(row + 1, row + 1)), job.lines[row].strip()
-    if step.kind != "rewrite" or step.subject or view.kind(step.place) in CONTAINERS:
+    if step.kind == "test":
+        shown = identifiers("\n".join(map(view.source, view.definitions(step.subject)[:1])))
+        values = (view.definitions(name)[:1] for name in sorted(shown) if name.isupper())
+        yield from (
+            (place, view.source(place).split("\n")[0]) for found in values for place in found
+        )
+    elif step.kind != "rewrite" or step.subject or view.kind(step.place) in CONTAINERS:
         return
     missing = stems(step.instruction) - stems(job.shown)
     for name in sorted(
@@ -123,5 +133,5 @@ def _background(view: CodeView, job: Job) -> Iterator[tuple[Place, str]]:
             source = view.source(place)
             is_record = view.kind(place) in CONTAINERS and source.count("\n") < SHORT
             fields = stems(" ".join(re.findall(r"(\w+)(?::| =)", source)))
-            if is_record and (step.alternatives or missing & fields):
+            if is_record and (step.alternatives or step.kind == "test" or missing & fields):
                 yield place, source

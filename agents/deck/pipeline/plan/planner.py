@@ -76,15 +76,11 @@ class Planner:
             if not (is_terse or topic.removes or topic.speaks_of_tests):
                 return self._steps("rewrite", targets)
         verb, arguments = await self.work.operation(topic.words)
-        if (
-            verb not in ("rename", "test", "delete")
-            and not elsewhere
-            and (twin := _twin(topic, first))
-        ):
-            verb, arguments = "rename", (first.name, twin)
         if verb in ("move", "rename") and elsewhere and not topic.new_names:
             return self._steps("move", targets, name=elsewhere[0])
-        if verb == "rename" and (steps := self._renaming(first, arguments)):
+        twin = "" if elsewhere or verb in ("test", "delete") else _twin(topic, first)
+        names = (first.name, twin) if twin else arguments if verb == "rename" else ()
+        if steps := self._renaming(first, names):
             return steps
         rewrites = self._steps("rewrite", targets)
         steps = not_rewritten(view, rewrites, Operation(verb, arguments), elsewhere)

@@ -26,6 +26,7 @@ from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.reading import is_complete, new_text
 from agents.deck.pipeline.write.replies import code_in
 from agents.deck.pipeline.write.testing import ASSERTION
+from agents.deck.request.english import REQUIRING
 from context_loom.tokens import estimate_tokens
 
 TEMPERATURES = (0.0, 0.4, 0.6, 0.8)
@@ -142,7 +143,7 @@ class Writer:
         if is_code(job.path):
             after = with_asked_error(self.work.view, job, with_constants_used(job, after))
         # Models give a new parameter a default by habit, which spares them the callers.
-        if found := without_new_default(job, after):
+        if REQUIRING.search(step.instruction) and (found := without_new_default(job, after)):
             need = await self.work.ask_line("parameter", f"{step.instruction} ({found[0]})", 4)
             after = found[1] if need.startswith("required") else after
         await asyncio.to_thread(refuse_faults, self.work.view, job, after)

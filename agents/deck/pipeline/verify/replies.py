@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 
 from agents.deck.obligations.dropped import dropped_code
-from agents.deck.pipeline.outlines import FUNCTIONS, VALUES, outline_of, span
+from agents.deck.pipeline.outlines import CONTAINERS, FUNCTIONS, VALUES, outline_of, span
 from agents.deck.pipeline.steps import Rejected, Unchanged
 from agents.deck.pipeline.syntax import bare_code
 from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_python, stems
 from agents.deck.pipeline.write.calls import calls_in
+from agents.deck.pipeline.write.habits import gained_parameter
 from agents.deck.pipeline.write.imports import missing_modules, undefined_names
 from agents.deck.pipeline.write.jobs import Job
+from agents.deck.request.english import NEW_FIELD
 from agents.deck.request.sentences import ENCLOSED
 from agents.patterns import regex
 from agents.workspace.vetting import find_problem
@@ -78,6 +80,13 @@ def doubts(job: Job, after: str) -> list[str]:
     code = ENCLOSED.sub(lambda text: text[0] * ("{" in text[0]), after)
     offered = (place.name for place in job.background if f"{place.name}(" in step.instruction)
     found += [f"Call `{name}`." for name in offered if name and not calls_in(code, name)]
+    is_class = job.symbol and job.symbol.kind in CONTAINERS
+    has_grown = after.count("\n") > job.text.count("\n")
+    if is_class and not has_grown and (field := NEW_FIELD.search(step.instruction)):
+        found.append(f"Add {field[0]}.")
+    gained = gained_parameter(job, after)
+    if gained and gained[0] in gained[1].parameters[:-1][:1] and not job.relates_to("first"):
+        found.append(f"Put `{gained[0]}` last.")
     if step.replaces:
         found += _call_doubts(job, come)
     flags = re.findall(r"(?<!\S)--\w[\w-]+", step.instruction)

@@ -1,14 +1,16 @@
-"""One call that changes. The model sees it alone, with nested calls named away."""
+"""One call that changes. The model sees it alone, and only what is new is taken from it."""
 
 import re
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 from agents.deck.pipeline.steps import Rejected, Step
-from agents.deck.pipeline.view import identifiers
+from agents.deck.pipeline.view import identifiers, is_python
 from agents.patterns import regex
 
 _TOKEN = regex(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[][(){},]""")
+_LEVELS = "debug|info|warning|error|critical"
 _DEFINITION = regex(r"\s*(?:\w+ )*(?:def|function|func|fn) ")
 
 
@@ -18,12 +20,17 @@ class Call(NamedTuple):
     name: str
     arguments: tuple[str, ...]
 
-    def masked(self, parameters: tuple[str, ...]) -> tuple[str, dict[str, str]]:
-        """The call, and the arguments that stand in it under their parameters' names."""
-        pairs = zip(parameters, self.arguments, strict=False)
-        hidden = {p: a for p, a in pairs if "(" in a and not re.match(r"\w+\s*=|\*", a)}
-        names = {argument: parameter for parameter, argument in hidden.items()}
-        return f"{self.name}({', '.join(names.get(a, a) for a in self.arguments)})", hidden
+    @property
+    def is_plain(self) -> bool:
+        return not any(argument.startswith(("*", "...")) for argument in self.arguments)
+
+    def bound_to(self, parameters: Sequence[str]) -> dict[str, tuple[bool, str]]:
+        """For each parameter that is passed: whether by name, and the value."""
+        bound = {}
+        for parameter, argument in zip(chain(parameters, repeat("")), self.arguments, strict=False):
+            named = re.fullmatch(r"(\w+)\s*=(?![=>])\s*(.*)", argument, re.DOTALL)
+            bound[named[1] if named else parameter] = bool(named), named[2] if named else argument
+        return bound
 
 
 def calls_in(text: str, name: str) -> list[Call]:
@@ -42,22 +49,27 @@ def calls_in(text: str, name: str) -> list[Call]:
     return found
 
 
-def with_call(statement: str, reply: str, name: str, parameters: tuple[str, ...]) -> str:
-    """The statement with the reply's arguments in its call."""
-    old, written = calls_in(statement, name)[0], calls_in(reply, name)
-    if not written:
-        raise Rejected("It did not hold the call.", "Reply with that one call, changed.")
-    hidden, arguments = old.masked(parameters)[1], []
-    for argument in written[0].arguments:
-        value = re.sub(r"^\w+\s*=(?![=>])\s*", "", argument)
-        key, value = argument.removesuffix(value), hidden.get(value, value)
+def with_call(step: Step, statement: str, reply: str) -> str:
+    """The statement with its call fitted to the new parameters. Its own arguments stay."""
+    old, was, now = calls_in(statement, step.subject)[0], step.parameters or (), step.new_parameters
+    renames = {a: b for a, b in zip(was, now, strict=False) if a not in now and b not in was}
+    ours = {renames.get(name, name): value for name, value in old.bound_to(was).items()}
+    theirs = next((call.bound_to(now) for call in calls_in(reply, step.subject)), {})
+    passed = {name: value for name, value in theirs.items() if name not in was} | ours
+    arguments, needs_name = [], False
+    for number, name in enumerate(now):
+        if name not in passed:
+            needs_name = True
+            continue
+        is_named, value = passed[name]
+        is_early = any(not ours[later][0] for later in now[number:] if later in ours)
+        needs_name = is_python(step.place.path) and (needs_name or (is_named and not is_early))
         # A generator needs brackets of its own once it is not the only argument.
         is_bare = re.search(r" for \w", re.sub(r"[(\[{].*[)\]}]", "", value))
-        arguments.append(key + (f"({value})" if is_bare else value))
-    has_lost = any(part not in "".join(arguments) for part in hidden.values())
-    if has_lost and len(arguments) >= len(old.arguments):
-        raise Rejected("It lost an argument.", "Keep the arguments that it has.")
-    return f"{statement[: old.start]}{name}({', '.join(arguments)}){statement[old.end :]}"
+        arguments.append(f"{name}=" * needs_name + (f"({value})" if is_bare else value))
+    if len(now) > len(was) and len(arguments) <= len(old.arguments):
+        raise Rejected("It did not hold the call.", "Reply with that one call, changed.")
+    return f"{statement[: old.start]}{old.name}({', '.join(arguments)}){statement[old.end :]}"
 
 
 def is_open(code: str) -> bool:
@@ -83,6 +95,8 @@ def new_statement(step: Step, old: str, reply: str) -> str:
     best = max(found, key=lambda new: (new.strip() != old.strip() and fits[new] > 0, fits[new]))
     name = best.partition("(")[0].strip()
     if step.replaces == "print" != name and (calls := calls_in(best, name)):
+        levels = set(re.findall(rf"\b({_LEVELS})", step.instruction.lower()))
+        name = re.sub(rf"(?<=\.)(?:{_LEVELS})$", min(levels), name) if len(levels) == 1 else name
         best = f"{name}({', '.join(_one_message(calls[0].arguments))})"
     return best.removesuffix(";") + ";" if old.rstrip().endswith(";") else best
 

@@ -9,7 +9,6 @@ from agents.deck.pipeline.outlines import outline_of
 from agents.deck.pipeline.steps import Step
 from agents.deck.pipeline.syntax import dedented, docstrings
 from agents.deck.pipeline.view import identifiers, is_code, is_python, stems
-from agents.deck.pipeline.write.calls import calls_in
 from agents.deck.places import Place
 from agents.frozen import frozen
 from agents.patterns import regex
@@ -87,7 +86,7 @@ class Job:
         if not is_code(self.path):
             return "\n".join(lines)
         if self.step.parameters is not None:
-            return calls_in("\n".join(lines), self.step.subject)[0].masked(self.step.parameters)[0]
+            return f"{self.step.subject}({', '.join(self.step.parameters)})"
         for doc in reversed(docstrings(self.path, lines).values()) if self.is_brief else ():
             if doc.stop - doc.start > SHORT_DOCSTRING:
                 summary = next(filter(None, (line.strip(" \t\"'") for line in lines[doc])), "")

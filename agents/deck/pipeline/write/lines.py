@@ -55,8 +55,8 @@ def _edits(job: Job, old: list[str], pairs: dict[int, str], blocks: list[Splice]
     if rows and KEY.match(pairs[rows[0]]):
         return edits
     endings = {pairs[n].removeprefix(old[n]) for n in rows}
-    if len(rows) > 1 and len(endings) == 1 and "--" in endings.pop():
-        # Asked to mention an option, a model adds it to every example. One more example does it.
+    if len(endings) == 1 and re.match(r" +--\w", endings.pop()):
+        # Asked to mention an option, a model adds it to the examples. One more example does it.
         return [(slice(rows[-1] + 1, rows[-1] + 1), [pairs[rows[0]]])]
     known = {line.strip() for line in job.lines} - {""}
     # The opening verb says nothing of the text, and a model's talk repeats it.

@@ -74,7 +74,7 @@ def _patched(view: CodeView, job: Job, pairs: list[tuple[str, str]]) -> str:
 def _call_changed(job: Job, code: str) -> list[str]:
     step, old = job.step, job.lines[job.span]
     if step.parameters is not None:
-        return [with_call("\n".join(old), code, step.subject, step.parameters)]
+        return [with_call(step, "\n".join(old), code)]
     new = new_statement(step, "\n".join(old), code).split("\n")
     return reindent(new, old, job.text) if new[1:] else [in_place_of(job.path, old[0], new[0])]
 

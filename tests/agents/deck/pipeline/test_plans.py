@@ -363,3 +363,42 @@ async def test_a_call_that_gives_way_to_something_unasked_is_asked_for_again(ben
     script = (fenced(stray), fenced('logging.info("seeds")'))
     await bench.run("Use logging for the prints in talk.py", *script)
     assert 'logging.info("seeds")' in bench["talk.py"]
+
+
+async def test_a_call_takes_only_its_new_argument_from_the_model(bench):
+    first = fenced("def area(scale, w, h):\n    return w * h * scale")
+    await bench.run(SCALE, first, first, fenced("area(100, 200, scale=1)"))
+    assert bench["plots/garden.py"] == GARDEN.replace("area(w, h)", "area(1, w, h)")
+
+
+async def test_a_dropped_parameter_leaves_the_calls_that_pass_it(bench):
+    code = "def seed_fee(n, rush=False):\n    return n + rush\n"
+    bench.write({"fees.py": f"{code}\n\nseed_fee(1)\nseed_fee(2, rush=True)\n"})
+    script = (fenced("def seed_fee(n):\n    return n"), fenced("seed_fee(n)"))
+    await bench.run("seed_fee no longer needs its rush parameter", *script)
+    assert bench["fees.py"].endswith("seed_fee(1)\nseed_fee(2)\n")
+
+
+async def test_names_in_a_list_share_the_rest_of_the_request(bench):
+    await bench.run("Move widest and old_acres to plots/misc.py", reads="move(widest, misc.py)")
+    assert bench["plots/misc.py"].count("def ") == 2
+
+
+async def test_a_few_words_after_every_function_except_one(bench):
+    def document(request):
+        return f'{request.prefill}Text."""\n```'
+
+    request = f"Document each function in {PATH}, but skip old_acres"
+    end = await bench.run(request, always=document, reads="document(all)")
+    assert (end.status, bench[PATH].count('"""Text."""')) == ("completed", 1)
+
+
+async def test_a_described_order_stands_apart_from_a_setting_before_it(bench):
+    request = "Set the most beds to 20 and make the length of a fence leave out the gate"
+    end = await bench.run(request, fenced("MOST_BEDS = 20"), NO_GATE)
+    assert end.changed == (PATH, "plots/limits.py")
+
+
+async def test_a_new_name_that_varies_the_old_one_is_a_rename(bench):
+    await bench.run("Call old_acres imperial_acres from now on")
+    assert bench[PATH] == GEOMETRY.replace("old_acres", "imperial_acres")

@@ -75,3 +75,11 @@ async def test_a_setting_may_take_the_value_of_its_twin(bench):
     bench.write({"a.toml": "[web]\nport = 80\n\n[mail]\nport = 25\n"})
     await bench.run("Set the mail port in a.toml to 80", fenced("[mail]\nport = 80", "toml"))
     assert bench["a.toml"].count("port = 80") == 2
+
+
+async def test_examples_in_a_block_are_shown_without_its_fences(bench):
+    bench.write({"USE.md": "# Use\n\n```\nplots list\nplots draw\n```\n"})
+    reply = fenced("plots list --wide\nplots draw --wide", "markdown")
+    await bench.run("Mention in USE.md that list takes --wide", reply)
+    assert bench.prompts[0].count("```") == 2
+    assert "plots list --wide\n" in bench["USE.md"]
