@@ -42,20 +42,16 @@ class Answers:
     def _pack(
         self, request: str, budget: int, recent: Sequence[str], progress: Progress | None
     ) -> Pack:
-        # Git runs in its own processes, so it can work while the files are being checked.
-        activity = self._activity.start(self._files.watched_snapshot())
-
         def answer(corpus: Corpus, snapshot: Snapshot) -> Pack:
             tags, notes = TagReader(self._root, snapshot.paths, self._secrets).read(request)
             notes += [UNFINISHED] if self.index.only is not None else []
             query = parse_query(without_tags(request, tags))
-            status, commits = activity()
+            status = self._activity.changes(snapshot)
             changes = [change for change in status if not self._secrets.matches(change.path)]
             hints = Hints(
                 tagged=[tag.path for tag in tags],
                 last_turn=recent,
                 uncommitted=[change.path for change in changes],
-                commits=commits,
             )
             packer = Packer(self._root, corpus, query, rank(corpus, query, hints), budget)
             return packer.pack(tags, notes, snapshot, changes)
@@ -63,7 +59,7 @@ class Answers:
         return self.index.ask(answer, progress)
 
     def candidates(self, request: str, within: Sequence[str] = ()) -> list[Candidate]:
-        """The likely files by the request's words alone, with their evidence."""
+        """The likely files by the request and the history alone, with their evidence."""
         return self.index.ask(lambda corpus, _: rank(corpus, parse_query(request), Hints(), within))
 
     def targets(self, request: str, within: Sequence[str]) -> list[tuple[Definition, float]]:

@@ -6,7 +6,7 @@ and a process for each commit's files. Elsewhere, see `agents.workspace.reposito
 
 import os
 import subprocess
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,6 +47,14 @@ class Change(NamedTuple):
 
     code: str
     path: str
+
+
+class CommitSummary(NamedTuple):
+    """A commit's hash, the first line of its message, and the files that it changed."""
+
+    name: str
+    subject: str
+    paths: list[str]
 
 
 def run_git(
@@ -131,19 +139,32 @@ def branch(root: Path) -> str | None:
     return _answer(root, "branch", "--show-current").strip() or None
 
 
-def history(root: Path, limit: int) -> list[tuple[str, list[str]]]:
-    """The subject and the files under `root` of each of the last commits, newest first."""
-    flags = ("-z", "--format=%x01%s", "--name-only", "--relative", "--no-renames", "--no-merges")
+def newest_commits(root: Path, limit: int) -> list[str]:
+    """The hashes of the last commits that have one parent, newest first."""
     # A first commit, or the oldest of a shallow clone, is slow to list and singles out no file.
-    records = _answer(root, "log", f"-{limit}", "--min-parents=1", *flags).split("\x01")[1:]
-    fields = (record.split("\0") for record in records)
-    return [(subject, [path.lstrip("\n") for path in paths if path]) for subject, *paths in fields]
+    parents = "--min-parents=1", "--max-parents=1"
+    return _answer(root, "rev-list", f"-{limit}", *parents, "HEAD", "--").split()
 
 
-def _answer(root: Path, *args: str) -> str:
+def summaries(root: Path, hashes: Sequence[str]) -> list[CommitSummary]:
+    """Each of these commits, with its files under `root`."""
+    if not hashes:
+        return []
+    flags = ("-z", "--format=%x00%x01%H %s", "--name-only", "--relative", "--no-renames")
+    output = _answer(root, "log", "--no-walk", "--stdin", *flags, stdin="\n".join(hashes).encode())
+    found, wanted = [], set(hashes)
+    for record in output.split("\0\x01")[1:]:
+        heading, *paths = record.split("\0")
+        name, _, subject = heading.partition(" ")
+        if name in wanted:  # A file's name, too, can begin with the separator.
+            found.append(CommitSummary(name, subject, [p.lstrip("\n") for p in paths if p]))
+    return found
+
+
+def _answer(root: Path, *args: str, stdin: bytes = b"") -> str:
     """Git's output, or nothing where it cannot answer: a project need not have a repository."""
     try:
-        return run_git(root, *args) if repository_root(root) else ""
+        return run_git(root, *args, stdin=stdin) if repository_root(root) else ""
     except GitError:
         return ""
 

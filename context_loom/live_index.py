@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from context_loom.errors import LoomError
 from context_loom.index import database
+from context_loom.index.history import refresh_history
 from context_loom.index.refresh import refresh
 from context_loom.index.store import Store
 from context_loom.project_files import ProjectFiles, Snapshot
@@ -115,6 +116,8 @@ class LiveIndex:
         else:
             self._store = Store(database.connect(self._file))
             snapshot = self._first_snapshot(self._store)
+        if self.only is None:
+            refresh_history(self._store.db, self._root)
         is_current = self._corpus and self._corpus.listing is self._store.files()
         if self.only is not None:
             stamps = {path: stamp for path, stamp in snapshot.stamps.items() if path in self.only}

@@ -98,10 +98,6 @@ class ProjectFiles:
         stamps = dict.fromkeys(paths, UNSETTLED)
         return Snapshot(saved.paths, saved.stamps | stamps) if stamps else saved
 
-    def watched_snapshot(self) -> Snapshot | None:
-        """The snapshot, if it can be had without looking at every file."""
-        return self.snapshot() if self._watcher.is_watching else None
-
     def watch(self) -> None:
         """Call this once further questions are likely: setting the watches costs two scans."""
         with self._lock:

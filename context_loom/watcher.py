@@ -27,10 +27,6 @@ class Watcher:
         self._stamps: dict[str, int] = {}
         self._changed: set[str] | None = None
 
-    @property
-    def is_watching(self) -> bool:
-        return self._inotify is not None
-
     def start(self) -> None:
         """Watch each folder from the time that a stamp in it is next asked for."""
         if self._possible and not self._inotify:

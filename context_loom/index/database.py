@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 # Raise this with any change to the schema, or to listings, roles, words or outlines.
-VERSION = 7
+VERSION = 8
 # SQLite keeps no checksums, so damage inside a page surfaces as a value that makes no sense.
 DAMAGE = (sqlite3.DatabaseError, LookupError, TypeError, ValueError, zlib.error)
 
@@ -30,6 +30,11 @@ _SCHEMA = (
     )""",
     """CREATE TABLE postings (
         term TEXT, file INTEGER, marks TEXT, PRIMARY KEY (term, file)
+    ) WITHOUT ROWID""",
+    "CREATE TABLE head (id INTEGER PRIMARY KEY, stamp INTEGER)",
+    "CREATE TABLE commits (id INTEGER PRIMARY KEY, age INTEGER, size INTEGER, words TEXT)",
+    """CREATE TABLE changed (
+        path TEXT, commit_id INTEGER, PRIMARY KEY (path, commit_id)
     ) WITHOUT ROWID""",
 )
 

@@ -90,6 +90,18 @@ class Store:
         files, marks = self.db.execute(query, (_NO_MARK, term)).fetchone()
         return dict(zip(json.loads(files), marks.split(_NO_MARK), strict=True)) if marks else {}
 
+    def files_with(self, term: str) -> int:
+        """The number of files that have a term."""
+        query = "SELECT count(*) FROM postings WHERE term = ?"
+        return int(self.db.execute(query, (term,)).fetchone()[0])
+
+    def occurrences(self, terms: Sequence[str], files: Iterable[int]) -> dict[int, int]:
+        """How often any of the terms is in each of the files that have one."""
+        query = """SELECT file, sum(length(marks)) FROM postings
+            WHERE term IN (SELECT value FROM json_each(?))
+            AND file IN (SELECT value FROM json_each(?)) GROUP BY file"""
+        return dict(self.db.execute(query, (json.dumps(terms), json.dumps(list(files)))))
+
     def chunk_lengths(self, file: File) -> Sequence[int]:
         """The number of words in each of a file's chunks."""
         query = "SELECT lengths FROM details WHERE file = ?"

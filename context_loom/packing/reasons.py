@@ -14,13 +14,14 @@ _FOR_FILES = {
     "best_phrase": "has a quoted phrase",
     "path": "path matches",
     "best_name": "symbol names match",
-    "words": "words match",
+    "prose_words": "words match",
     "imported": "imported by a match",
     "called": "called by a match",
     "tested": "linked by a test",
     "last_turn": "used in the last turn",
     "uncommitted": "has uncommitted changes",
-    "history": "in a related or recent commit",
+    "history": "in a related commit",
+    "recent": "in a recent commit",
 }
 # In order of precedence, each with the value from which it deserves a mention.
 _FOR_PASSAGES = (

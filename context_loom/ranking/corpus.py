@@ -4,7 +4,7 @@ import math
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import cache, lru_cache
 from typing import TypeVar
 
@@ -35,6 +35,7 @@ class Corpus:
         self.at_top = [file for file in self.files.values() if "/" not in file.path]
         self.postings = cache(store.postings)
         self.rarity = cache(self._rarity)
+        self.path_rarity = cache(self._path_rarity)
         self.files_at = lru_cache(maxsize=4096)(self._files_at)
         self.imports_of = lru_cache(maxsize=4096)(self._imports_of)
         self._length = sum([file.length for file in self.files.values()])
@@ -58,17 +59,28 @@ class Corpus:
 
     def _rarity(self, term: str) -> float:
         """BM25's weight for a term: 1 if one file has it, and just above 0 if all do."""
-        files = max(len(self.postings(term)), 1)
+        return self._rarity_at(len(self.postings(term)))
+
+    def _path_rarity(self, word: str) -> float:
+        """The same for a word of a path, without fetching the many files that may have it."""
+        return self._rarity_at(self.store.files_with(Field.PATH + word))
+
+    def _rarity_at(self, files: int) -> float:
+        files = max(files, 1)
         total = max(len(self.files), files) + 1
         return math.log(total / (files + 0.5)) / math.log(total / 1.5)
 
-    def bm25(self, terms: Mapping[str, float], field: Field = Field.TEXT) -> Scores:
+    def bm25(
+        self, terms: Mapping[str, float], field: Field = Field.TEXT, among: Set[int] | None = None
+    ) -> Scores:
         """Each file's score for weighted terms. Only the text's length lowers a score."""
         scores: Scores = defaultdict(float)
         damping = self._damping if field is Field.TEXT else self._label_damping
         for term, share in terms.items():
             if postings := self.postings(field + term):
                 weight = share * self.rarity(field + term)
+                if among is not None:
+                    postings = {id_: postings[id_] for id_ in among if id_ in postings}
                 for file, count in zip(postings, map(len, postings.values()), strict=True):
                     scores[file] += weight * count / (count + damping[file])
         return scores

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from context_loom.activity import CommitSummary
 from context_loom.index.document import Field, module_path
 from context_loom.index.store import File
 from context_loom.ranking.corpus import Corpus, Scores, normalised
@@ -24,7 +23,7 @@ _ASKED_FOR_BY = {
 _SHORTEST_NAME_PART = 4
 _IN_TITLE = 2.0
 # A long report shares more words and phrases with tests and documents than a short order does.
-_IN_REPORT = 1.5
+_IN_REPORT = 2.0
 # People say "in the readme" or "to requirements" for the files at a project's top.
 _DESTINATION = re.compile(r"\b(?:in|into|to|from|update) (?:the )?(\w+)", re.IGNORECASE)
 
@@ -35,7 +34,6 @@ class Hints(NamedTuple):
     tagged: Sequence[str] = ()
     last_turn: Sequence[str] = ()
     uncommitted: Sequence[str] = ()
-    commits: Sequence[CommitSummary] = ()
 
 
 def finding_signals(corpus: Corpus, query: Query, hints: Hints) -> dict[str, Scores]:
@@ -71,7 +69,7 @@ def role_signals(corpus: Corpus, query: Query, named: Scores) -> dict[str, Score
     for role, words in _ASKED_FOR_BY.items():
         files = corpus.with_role[role] - exempt
         asked_for = any(word in asking for word in words)
-        signals[role.value] = dict.fromkeys(files, 0.2 if asked_for else strength)
+        signals[role.value] = dict.fromkeys(files, strength * (0.2 if asked_for else 1))
     return signals
 
 
@@ -84,11 +82,12 @@ def refining_signals(
         "likelihood": corpus.likelihood(query.terms, candidates),
         "file_name": {id_: _name_share(corpus, query, module) for id_, module in modules.items()},
         "whole_file_name": {id_: _in_title(query, module) for id_, module in modules.items()},
+        "prose_words": normalised(corpus.bm25(query.prose_terms, among=modules.keys())),
+        "quoted_words": normalised(corpus.bm25(query.quoted_terms, among=modules.keys())),
         "folder": {id_: _in_folder(corpus, query, module) for id_, module in modules.items()},
         "area": {id_: _in_area(query, module) for id_, module in modules.items()},
         "uncommitted": _flags(corpus, hints.uncommitted),
-        "history": _history(corpus, query, hints),
-    }
+    } | _shape(corpus, corpus.with_role[FileRole.CODE].intersection(candidates))
 
 
 def paths_within(paths: Iterable[str], places: Sequence[str]) -> list[str]:
@@ -172,7 +171,7 @@ def _in_title(query: Query, module: str) -> bool:
 def _in_folder(corpus: Corpus, query: Query, module: str) -> float:
     """The title's words in a file's folders tell namesakes such as `mysql/client` apart."""
     words = dict.fromkeys(words_of_name(posixpath.dirname(module)))
-    return sum(corpus.rarity(Field.PATH + word) for word in words if _title_has(word, query))
+    return sum(corpus.path_rarity(word) for word in words if _title_has(word, query))
 
 
 def _in_area(query: Query, module: str) -> float:
@@ -187,14 +186,18 @@ def _title_has(word: str, query: Query) -> bool:
     return word in query.title_starts or not query.title_terms.keys().isdisjoint(starts)
 
 
-def _history(corpus: Corpus, query: Query, hints: Hints) -> Scores:
-    """Files of recent commits, above all of those whose subject resembles the request."""
-    scores: Scores = defaultdict(float)
-    for age, (words, paths) in enumerate(hints.commits):
-        likeness = sum(corpus.rarity(term) for term in query.title_terms if term in words)
-        for id_ in _flags(corpus, paths):
-            scores[id_] += (likeness + 1 / (age + 2)) / len(paths)
-    return {id_: min(score, 1) for id_, score in scores.items()}
+def _shape(corpus: Corpus, code: Collection[int]) -> dict[str, Scores]:
+    """Faults live in logic more than in declarations or in comments. A typical file gets 0."""
+
+    def per_hundred_words(words: str) -> Scores:
+        counts = corpus.store.occurrences(split_words(words), code)
+        return {id_: 100 * counts.get(id_, 0) / corpus.files[id_].length for id_ in code}
+
+    branches, sentences = per_hundred_words("if elif else"), per_hundred_words("the of to")
+    return {
+        "branches": {id_: math.log1p(rate) - 1 for id_, rate in branches.items()},
+        "commentary": {id_: min(rate / 5, 2) - 0.5 for id_, rate in sentences.items()},
+    }
 
 
 def _flags(corpus: Corpus, paths: Sequence[str]) -> Scores:

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain, pairwise
+from typing import TypeVar
 
 from context_loom.index.document import Field
 from context_loom.index.store import Passage
@@ -14,6 +15,7 @@ from context_loom.ranking.query import FILLER, Query, TraceFrame, phrases
 from context_loom.words import neighbours, split_words, words_of_name
 
 Signals = dict[str, float]
+_Key = TypeVar("_Key")
 # A file's id and a chunk's number, as `id * _CHUNKS + number`: quicker to look up than a pair.
 _Place = int
 _CHUNKS = 1 << 16
@@ -39,8 +41,9 @@ def passage_signals(corpus: Corpus, query: Query, candidates: Scores) -> dict[Pa
     for frame in query.frames:
         for file in files_called(corpus, frame.path):
             frames[file.path].append(frame)
-    quoted = {p: query.phrases.intersection(phrases(p.words)) for p in found}
-    spread = Counter(phrase for shared in quoted.values() for phrase in shared)
+    quoted = _rare_echoes({p: query.phrases.intersection(phrases(p.words)) for p in found})
+    spoken = query.prose_phrases
+    echoed = _rare_echoes({p: spoken.intersection(pairwise(p.words)) for p in found if spoken})
     best_of_symbol: dict[tuple[str, int], float] = defaultdict(float)
     for passage, signals in found.items():
         key = passage.path, (passage.symbol or passage).start
@@ -50,7 +53,8 @@ def passage_signals(corpus: Corpus, query: Query, candidates: Scores) -> dict[Pa
         signals["title_share"] = _share_of(title, passage)
         signals["symbol_words"] = best_of_symbol[passage.path, (passage.symbol or passage).start]
         signals["local_words"] **= 0.5
-        signals["phrase"] = math.log1p(math.fsum(1 / spread[p] for p in quoted[passage])) / 2
+        signals["phrase"] = quoted[passage]
+        signals["prose_phrase"] = 2 * echoed.get(passage, 0)
         signals["frame"] = _frame_depth(passage, frames[passage.path])
         signals |= _shape(passage)
         if passage.symbol:
@@ -61,14 +65,20 @@ def passage_signals(corpus: Corpus, query: Query, candidates: Scores) -> dict[Pa
 
 def title_phrase_scores(query: Query, passages: Mapping[int, Iterable[Passage]]) -> Scores:
     """Files in which the title's words stand side by side too; the fewer such files, the better."""
-    echoed = {
-        id_: query.title_phrases.intersection(chain(*(pairwise(p.words) for p in own)))
-        for id_, own in passages.items()
-    }
+    return _rare_echoes(
+        {
+            id_: query.title_phrases.intersection(chain(*(pairwise(p.words) for p in own)))
+            for id_, own in passages.items()
+        }
+    )
+
+
+def _rare_echoes(echoed: Mapping[_Key, Set[tuple[str, ...]]]) -> dict[_Key, float]:
+    """Score each holder of phrases, a phrase's worth being divided among all that hold it."""
     spread = Counter(chain(*echoed.values()))
     return {
-        id_: math.log1p(math.fsum(1 / spread[phrase] for phrase in own)) / 2
-        for id_, own in echoed.items()
+        key: math.log1p(math.fsum([1 / spread[phrase] for phrase in own])) / 2
+        for key, own in echoed.items()
     }
 
 
@@ -171,6 +181,7 @@ def _naming(corpus: Corpus, query: Query, symbol: Symbol) -> Signals:
         "title_symbol": query.title_names.get(name, 0),
         "rare_name": quoted / math.sqrt(max(namesakes, 1)),
         "owner": _coverage(words_of_name(owner), query.terms),
+        "owner_in_title": _coverage(words_of_name(owner), query.title_terms),
         "title_owner": query.title_names.get(owner, 0),
         "member": quoted * query.names.get(owner, 0),
         "qualified": bool(owner and quoted) and any(f"{owner}.{name}" in p for p in query.places),

@@ -38,6 +38,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LABEL = re.compile(r"^\W*(?:fix|feat|bug|chore)(?![./-]?\w)[]:\s]*", re.IGNORECASE)
 _AREA = re.compile(r"\W?\w*\(([^()]+)\)!?:|([\w/ ,.-]{1,30}):")
 _SHORTEST_REPORT = 200
+_CODE_STARTS = ("\t", "    ", ">>>", "from ", "import ", "Traceback ")
 _NAME = re.compile(r"[^\W\d]\w*")
 _CODE_LIKE = re.compile(r"_|.[A-Z]|\d")
 _PLACE = re.compile(r"(?<![\w-])(?:[\w-]+(?:(?:[./]|::)\.?[\w-]+)+|(?<=`)\w+-[\w-]+(?=`))")
@@ -62,6 +63,10 @@ class Query(NamedTuple):
     area: frozenset[str]
     """The words of a label before the title, as in `parser: ...` or `fix(parser): ...`."""
     terms: dict[str, float]
+    prose_terms: dict[str, float]
+    """Those of the sentences alone: a sample or a log names much that is beside the point."""
+    quoted_terms: dict[str, float]
+    """The words of the identifiers that stand in sentences."""
     title_terms: dict[str, float]
     title_starts: frozenset[str]
     """Each way in which a term of the title begins, from three letters to all of it."""
@@ -75,6 +80,8 @@ class Query(NamedTuple):
     phrases: frozenset[tuple[str, ...]]
     title_phrases: frozenset[tuple[str, str]]
     """Each two words of the title that only filler parts, in either order."""
+    prose_phrases: frozenset[tuple[str, str]]
+    """The same for the sentences below the title, in their order."""
 
 
 def parse_query(text: str) -> Query:
@@ -87,14 +94,19 @@ def parse_query(text: str) -> Query:
     title = text.partition("\n")[0][:300]
     area = _AREA.match(title)
     title_terms, title_names = _terms(title), _names(title)
-    said = [word for word in split_words(title) if word not in FILLER]
-    terms = _terms(text)
-    terms |= {term: terms.get(term, 1) + 1 for term in title_terms}
+    said = _telling_words(title)
+    sentences = "\n".join(filter(_is_sentence, text.removeprefix(title).split("\n")))
+    prose = f"{title}\n{sentences}"
+    terms, prose_terms = _terms(text), _terms(prose)
+    for own in (terms, prose_terms):
+        own |= {term: own.get(term, 1) + 1 for term in title_terms}
     return Query(
         title=title,
         is_report=len(text) > len(title) + _SHORTEST_REPORT,
         area=frozenset(split_words(area[1] or area[2]) if area else ()),
         terms=terms,
+        prose_terms=prose_terms,
+        quoted_terms=_terms(" ".join(n for n, weight in _names(prose).items() if weight == 1)),
         title_terms=title_terms,
         title_starts=frozenset(t[:n] for t in title_terms for n in range(3, len(t) + 1)),
         pairs={pair: 1.0 for pair in neighbours(text[:1500]) if pair not in terms},
@@ -104,6 +116,7 @@ def parse_query(text: str) -> Query:
         frames=tuple(_frames(text))[:MAX_TERMS],
         phrases=frozenset(phrases(split_words(text))),
         title_phrases=frozenset([*pairwise(said), *pairwise(reversed(said))]),
+        prose_phrases=frozenset(pairwise(_telling_words(sentences))),
     )
 
 
@@ -112,9 +125,18 @@ def phrases(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
     return zip(words, words[1:], words[2:], words[3:], strict=False)
 
 
+def _is_sentence(line: str) -> bool:
+    words = line.split()
+    plain = sum([word.isalpha() or not word.isascii() for word in words])
+    return plain >= max(2, len(words) / 2) and not line.startswith(_CODE_STARTS)
+
+
+def _telling_words(text: str) -> list[str]:
+    return [word for word in split_words(text) if word not in FILLER]
+
+
 def _terms(text: str) -> dict[str, float]:
-    words = split_words(text)
-    counts = Counter([word for word in words if word not in FILLER] or words)
+    counts = Counter(_telling_words(text) or split_words(text))
     counts.update(compounds(text))
     return {term: 1 + math.log(count) for term, count in counts.most_common(MAX_TERMS)}
 

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import repeat
-from operator import itemgetter, mul
+from operator import mul
 from typing import NamedTuple
 
 from context_loom.index.store import File, Passage
@@ -18,6 +18,8 @@ from context_loom.ranking.files import (
     refining_signals,
     role_signals,
 )
+from context_loom.ranking.folders import folder_signals
+from context_loom.ranking.history import history_signals
 from context_loom.ranking.links import link_signals
 from context_loom.ranking.passages import Signals, passage_signals, title_phrase_scores
 from context_loom.ranking.query import Query
@@ -26,7 +28,7 @@ from context_loom.results import Definition
 _CANDIDATES = 40
 _FILE_WEIGHTS = weights.FILE | weights.FILE_BY_JUDGEMENT
 # A file gets the highest value that any of its passages has for each of these.
-_ALSO_FOR_FILES = ("phrase", "member", "name", "title_share", "branches")
+_ALSO_FOR_FILES = ("phrase", "member", "name", "title_share", "prose_phrase")
 _PASSAGE_SCALE = 4
 # A further passage of a likely file is a better bet than the best one of an unlikely file.
 _TRUST_IN_FILES, _TRUST_IN_PASSAGES = 1.3, 0.8
@@ -57,6 +59,8 @@ def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ())
     leading = {id_: score for id_, score in early.items() if score >= least}
     first = dict(_best_first(corpus, leading)[:_CANDIDATES])
     signals |= refining_signals(corpus, query, hints, first)
+    signals |= folder_signals(corpus, query, first, signals)
+    signals |= history_signals(corpus, query, first)
     passages: dict[int, dict[Passage, Signals]] = defaultdict(dict)
     for passage, evidence in passage_signals(corpus, query, first).items():
         passages[corpus.listing[passage.path].id][passage] = evidence
@@ -135,7 +139,6 @@ def _from_passages(passages: Mapping[int, Mapping[Passage, Signals]]) -> dict[st
         scores = sorted((s["score"] / _PASSAGE_SCALE for s in own.values()), reverse=True)
         signals_of["best_passage"][id_] = scores[0]
         signals_of["second_passage"][id_] = scores[:2][-1]
-        signals_of["commentary"][id_] = max(own.values(), key=itemgetter("score"))["commentary"]
         for name in _ALSO_FOR_FILES:
             signals_of[f"best_{name}"][id_] = max(
                 [signals.get(name, 0) for signals in own.values()]

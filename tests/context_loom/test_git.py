@@ -1,7 +1,7 @@
 import pytest
 from support.projects import commit, git, write
 
-from context_loom.git import Change, GitError, branch, history, run_git, status
+from context_loom.git import Change, GitError, branch, newest_commits, run_git, status, summaries
 
 
 def test_status_and_history_are_relative_to_the_project(root):
@@ -11,14 +11,16 @@ def test_status_and_history_are_relative_to_the_project(root):
     assert status(root / "app") == [Change(" M", "é b.py"), Change("??", "new/c.py")]
     assert status(root / "app", ["new/c.py", "first.py", "gone.py"]) == status(root / "app")
     assert status(root / "app", []) == [Change(" M", "é b.py")]
-    assert history(root / "app", 5) == [("Add both", ["é b.py"])]
+    assert [commit[1:] for commit in summaries(root / "app", newest_commits(root, 5))] == [
+        ("Add both", ["é b.py"])
+    ]
     assert branch(root / "app") == "main"
 
 
 def test_a_folder_without_a_working_repository_has_no_news(root):
-    assert (status(root), branch(root), history(root, 5)) == ([], None, [])
+    assert (status(root), branch(root), newest_commits(root, 5)) == ([], None, [])
     write(root, {".git": "nonsense"})
-    assert (status(root), branch(root), history(root, 5)) == ([], None, [])
+    assert (status(root), branch(root), newest_commits(root, 5)) == ([], None, [])
 
 
 def test_nothing_that_the_repository_configures_is_run(root):

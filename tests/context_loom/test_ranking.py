@@ -1,5 +1,5 @@
 import pytest
-from support.projects import commit, write
+from support.projects import commit, git, write
 
 TWINS = dict.fromkeys(("a/one.py", "b/two.py"), "def send(mail):\n    return deliver(mail)\n")
 
@@ -178,8 +178,8 @@ def test_the_titles_words_count_for_more_side_by_side(loom_of):
 
 
 def test_one_folder_does_not_fill_the_top_with_equals(loom_of):
-    loom = loom_of(dict.fromkeys(("a/x.py", "a/y.py", "b/z.py"), "send(mail)\n"))
-    assert [file.path for file in loom.pack("send").files] == ["a/x.py", "b/z.py", "a/y.py"]
+    loom = loom_of(dict.fromkeys(("a/w.py", "a/x.py", "b/y.py", "b/z.py"), "send(mail)\n"))
+    assert [file.path for file in loom.pack("send").files][:3] == ["a/w.py", "b/y.py", "a/x.py"]
 
 
 @pytest.mark.parametrize("label", ["smtp:", "fix(smtp):", "refactor(smtp)!:"])
@@ -208,3 +208,38 @@ def test_a_report_leads_to_the_logic_and_not_to_a_namesake(loom_of):
     loom = loom_of({"a.py": f"def retry(letter): ...\n\n\n{logic}"})
     report = "retry is skipped\n" + "A bounced letter stays in the outbox for good. " * 6
     assert loom.rank_symbols(report)[0][0].symbol.name == "_drain"
+
+
+def test_an_old_commit_on_the_same_subject_leads_to_its_file(loom_of, root, monkeypatch):
+    loom = loom_of(TWINS)
+    commit(root)
+    for number, subject in enumerate(("Retry bounced mail", "Tidy", "Rename", "Reformat")):
+        path = "a/one.py" if number else "b/two.py"
+        commit(write(root, {path: TWINS[path] + "\n" * (number + 1)}), subject)
+    first = loom.pack("bounced mail is dropped").files[0]
+    assert (first.path, "related commit" in first.reason) == ("b/two.py", True)
+    monkeypatch.setattr("context_loom.index.history.MAX_COMMITS", 4)
+    commit(write(root, {"c.txt": "more\n"}), "Add a note")
+    assert best(loom, "bounced mail is dropped") == "a/one.py"
+
+
+def test_the_history_follows_a_reset(loom_of, root):
+    loom = loom_of(TWINS)
+    commit(root)
+    commit(write(root, {"b/two.py": TWINS["b/two.py"] + "\n"}), "Retry bounced mail")
+    assert best(loom, "bounced mail") == "b/two.py"
+    git(root, "reset", "--hard", "HEAD~")
+    assert best(loom, "bounced mail") == "a/one.py"
+
+
+def test_a_matching_document_leads_to_the_folder_of_its_name(loom_of):
+    code = dict.fromkeys(("billing/run.py", "courier/run.py"), "def start(order): ...\n")
+    loom = loom_of({**code, "docs/courier.md": "A parcel is tracked from the depot.\n"})
+    ranked = [file.path for file in loom.pack("order: a parcel is not tracked").files]
+    assert ranked.index("courier/run.py") < ranked.index("billing/run.py")
+
+
+def test_a_reports_sentences_count_for_more_than_its_sample(loom_of):
+    loom = loom_of({"a.py": "run(apple)\n", "b.py": "run(pear)\n"})
+    assert best(loom, "It breaks\n    make(apple)\nIt happens with a pear only.") == "b.py"
+    assert best(loom, "It breaks\n    make(pear)\nIt happens with an apple only.") == "a.py"
