@@ -35,11 +35,14 @@ class Engine:
 
     async def start(self, emit: Listener) -> None:
         self._program = await faster_program(self._path, emit)
+        await self.start_afresh()
+
+    async def start_afresh(self) -> None:
         is_small = self._path.stat().st_size < _SMALL_MODEL_BYTES and "-of-" not in self._path.name
         await self.make_room(FIRST_ROOM if is_small else self.window)
 
     async def make_room(self, tokens: int) -> None:
-        """Start afresh, with room for at least this many tokens or else the whole window."""
+        """Start again, with room for at least this many tokens or else the whole window."""
         room = FIRST_ROOM
         while room < tokens:
             room *= _GROWTH

@@ -21,7 +21,9 @@ _HEADER_BYTES = 1 << 20
 # An edit mostly repeats the code in its prompt. So when the last 4 tokens stand there too, guess
 # the 7 that follow them, and verify all in one batch. On a CPU a wrong guess costs real time.
 _DRAFT = (4, 7)
-_PRESET = Preset(remedy="It has stopped, perhaps for lack of memory. Try a smaller --window.")
+_PRESET = Preset(
+    remedy="It has stopped, perhaps for lack of memory. Ask again, or try a smaller --window."
+)
 _INSTALL_OPENMP = "It needs OpenMP: install your system's libgomp1 (Debian) or libgomp package."
 _USUAL_REMEDIES = (
     "If the file is damaged, delete it and download it again."

@@ -8,7 +8,7 @@ import textwrap
 import pytest
 from support.talking import connected, hear
 
-from agents.core.errors import ContextOverflow
+from agents.core.errors import ContextOverflow, ProviderError
 from agents.core.events import Notice
 from agents.core.messages import AssistantMessage, UserMessage
 from agents.core.model import ModelRequest
@@ -63,6 +63,50 @@ async def test_a_long_request_is_answered_beside_a_short_one_and_only_the_window
             await hear(provider, long(2_100))
     assert "Paris" in short.text
     assert grown.message.usage.prompt > FIRST_ROOM
+
+
+@pytest.fixture
+def servers(monkeypatch):
+    started, spawn = [], asyncio.create_subprocess_exec
+
+    async def noting(*arguments, **options):
+        started.append(await spawn(*arguments, **options))
+        return started[-1]
+
+    monkeypatch.setattr(asyncio, "create_subprocess_exec", noting)
+    return started
+
+
+async def test_a_server_that_died_fails_one_request_and_is_started_for_the_next(model, servers):
+    async with model() as provider:
+        servers[-1].kill()
+        await servers[-1].wait()
+        with pytest.raises(ProviderError, match="It has stopped"):
+            await hear(provider, question())
+        assert "Paris" in (await hear(provider, question())).text
+
+
+async def test_after_a_cancelled_restart_a_short_request_gets_little_room(
+    model, servers, monkeypatch
+):
+    rooms, make_room = [], Engine.make_room
+
+    async def noting(engine, tokens):
+        await make_room(engine, tokens)
+        rooms.append(engine.room)
+
+    monkeypatch.setattr(Engine, "make_room", noting)
+    async with model() as provider:
+        before = len(servers)
+        growing = asyncio.create_task(hear(provider, question(max_tokens=2_000)))
+        while len(servers) == before:
+            await asyncio.sleep(0)
+        growing.cancel()
+        await asyncio.wait([growing])
+        assert "Paris" in (await hear(provider, question())).text
+    assert rooms == [FIRST_ROOM, FIRST_ROOM]
+    for server in servers:
+        await server.wait()
 
 
 async def test_a_later_process_does_not_read_the_opening_again(model, saved):
