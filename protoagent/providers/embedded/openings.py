@@ -1,6 +1,7 @@
 """Keep on disk what the model has made of a prompt's fixed opening, so that it is read only once.
 
-An opening is the system prompt, the tools and the examples. It holds no request and no code.
+An opening is the system prompt, the tools and the examples. It holds no request, and of the
+project only the conventions and the catalogue that are part of the system prompt.
 """
 
 import asyncio
@@ -89,7 +90,11 @@ class SavedOpenings:
     async def _save(self, name: str) -> None:
         unfinished = self.folder / secrets.token_hex(8)
         try:
-            await self._post("slots/0?action=save", {"filename": unfinished.name})
+            said = await self._post("slots/0?action=save", {"filename": unfinished.name})
+            size = unfinished.stat().st_size
+            # A full disk can lose the last bytes unreported. One too large would evict all others.
+            if size < said.get("n_written", 0) or size > MOST_BYTES:
+                return
             unfinished.replace(
                 self.folder / (name + await asyncio.to_thread(_checksum, unfinished))
             )

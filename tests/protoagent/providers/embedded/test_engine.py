@@ -148,6 +148,21 @@ async def test_a_damaged_opening_is_read_afresh_and_the_oldest_make_way(model, s
     assert not file.exists()
 
 
+async def test_an_opening_that_a_full_disk_cut_short_is_not_kept(model, saved, monkeypatch):
+    post = openings.SavedOpenings._post
+
+    async def losing_the_end(self, route, body):
+        reply = await post(self, route, body)
+        if route.endswith("save"):
+            os.truncate(self.folder / body["filename"], reply["n_written"] - 100)
+        return reply
+
+    monkeypatch.setattr(openings.SavedOpenings, "_post", losing_the_end)
+    async with model() as provider:
+        assert "Paris" in (await hear(provider, question())).text
+    assert saved() == []
+
+
 # It takes llama-server's options, and answers every request at once.
 PROGRAM = """
     import os, sys, time
