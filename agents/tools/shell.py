@@ -80,6 +80,7 @@ class CommandTools:
         self, arguments: Shell, context: ToolContext, ruling: Ruling
     ) -> ToolOutcome | NeedsApproval:
         state, allowed = context.state, ruling is Ruling.ALLOW
+        self.verifier.watch.last_trial = None
         # Only the sandbox has the staged change. With none, what is allowed runs for real.
         if ruling is Ruling.DENY or (allowed and not state.staged) or arguments.background:
             return NeedsApproval()
@@ -94,6 +95,7 @@ class CommandTools:
             if output and result.finished.code == 0 and (allowed or self.wants_output(state)):
                 need = need or f"writes {some(output)}"
             if need:
+                self.verifier.watch.last_trial = command, result
                 seen = (
                     f"In the sandbox, where nothing is kept, it {need}:\n{result.finished.report}"
                 )
@@ -123,7 +125,6 @@ class CommandTools:
         context.emit(CommandStarted(command=command, place="sandbox"))
         job = SandboxJob(command, staged, seconds=self._seconds(arguments))
         result = await verifier.sandbox.run(job, shown_by(context.emit))
-        verifier.watch.last_trial = command, result
         root = verifier.root.resolve()
         start = root / paths.resolve(root, verifier.secrets, arguments.workdir)
         return result, need_of(command, result, start, verifier.environment)

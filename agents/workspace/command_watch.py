@@ -42,7 +42,7 @@ class CommandWatch:
     ) -> None:
         self._files, self._journal, self._sandbox = files, journal, sandbox
         self.last_trial: tuple[str, SandboxResult] | None = None
-        """The latest command in the sandbox. If it now runs for real, this is its replay."""
+        """The sandboxed run that has just led to a request to run for real. It is its replay."""
         self._jobs: list[_FollowedJob] = []
         self._last_look: FilesBefore | None = None
         self._polling: asyncio.Task[None] | None = None

@@ -39,6 +39,16 @@ async def test_a_command_that_changes_the_project_asks_runs_once_and_can_be_undo
     }
 
 
+async def test_an_earlier_run_in_the_sandbox_does_not_disown_what_a_command_now_does(project):
+    tidy = "grep -q 'a + b' calc.py && echo '# tidy' >> calc.py; true"
+    script = call("shell", command=tidy), FIX_ADD, call("shell", command=tidy, outside=True)
+    report, _, _ = await run(project, *script, *["Done."] * 3, request="Fix add", lead="solo")
+    assert project.read().endswith("# tidy\n")
+    assert report.receipt.changed_by_commands == ["calc.py"]
+    Journal(project.undo, project.root).undo()
+    assert project.read() == CALC
+
+
 async def test_an_effect_that_was_thrown_away_is_never_done(project):
     script = call("verifier", command="rm calc.py"), "Removed.", "Removed."
     report, _, [result] = await run(project, *script, request="Run `rm calc.py`", answer=False)
