@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agents.core.errors import StorageError
+from agents.core.outcome import FileChange
 from agents.core.records import now_ms
 from agents.core.state import RunContext, RunState
 from agents.workspace.authorship import authors_of, is_repeated, replay
@@ -29,7 +30,7 @@ class _FollowedJob:
     ids: RunContext
     started_ms: int
     created: set[str] = field(default_factory=set)
-    """The files that it made. What is added to them, as to a log, is its own too."""
+    """The files that it made. What is appended to them, as to a log, is its own too."""
     fruitless_replays: int = 0
 
 
@@ -159,7 +160,7 @@ class CommandWatch:
 
     async def _written_by(self, each: _FollowedJob, changed: CommandChanges) -> set[str]:
         changes, trial = changed.undoable.changes, None
-        own = each.created & {change.path for change in changes}
+        own = {c.path for c in changes if c.path in each.created and _only_appends(c)}
         is_worth_it = len(own) < len(changes) and each.fruitless_replays < MOST_FRUITLESS_REPLAYS
         if is_worth_it and (sandbox := await self._sandbox()):
             age = (now_ms() - each.started_ms) / 1_000
@@ -169,6 +170,10 @@ class CommandWatch:
         each.fruitless_replays += bool(trial and not repeated)
         each.created |= {change.path for change in repeated if change.before is None}
         return own | {change.path for change in repeated}
+
+
+def _only_appends(change: FileChange) -> bool:
+    return change.after is not None and change.after.startswith(change.before or b"")
 
 
 async def _outlast_cancels(work: asyncio.Future[Any]) -> asyncio.CancelledError | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from contextlib import suppress
 from functools import partial
 
 import pytest
@@ -11,7 +12,7 @@ from agents.core.outcome import FileChange
 from agents.core.state import RunContext, RunState
 from agents.workspace.changes import ChangeSet
 from agents.workspace.checks import Verifier
-from agents.workspace.journal import Journal
+from agents.workspace.journal import Journal, UndoError
 
 
 class Bench:
@@ -90,6 +91,22 @@ async def test_a_jobs_later_writes_are_undone_with_its_run_and_no_one_elses(benc
     assert [change.path for change in bench.journal.undo().changes.changes] == ["edited"]
     assert bench.journal.undo().spared == ("mine",)
     assert bench.files() == {"its": "old\n", "mine": "saved\n"}
+
+
+@needs_sandbox
+async def test_undo_does_not_delete_the_users_edit_of_a_file_that_a_running_job_made(bench):
+    await bench.start("echo made > config.tmp; mv config.tmp config; sleep 600")
+    while not (config := bench.root / "config").exists():
+        await asyncio.sleep(0.02)
+    await bench.verifier.watch.catch_up()
+    bench.verifier.rehearses = False
+    config.write_text("edited\n")
+    await bench.verifier.watch.catch_up()
+    with suppress(UndoError):
+        bench.journal.undo()
+    assert bench.files()["config"] == "edited\n"
+    bench.journal.undo(everything=True)
+    assert not config.exists()
 
 
 async def test_the_users_many_saves_beside_a_server_are_one_entry_and_never_undone(bench):
