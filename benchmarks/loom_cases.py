@@ -1,6 +1,6 @@
 """Build cases for `loom_signals.py` from the history of a git repository.
 
-    python benchmarks/loom_cases.py REPOSITORY NAME --suffix .go [--count 60] > NAME.jsonl
+    python benchmarks/loom_cases.py REPOSITORY NAME --suffix .go [--shortest N] > NAME.jsonl
     python benchmarks/loom_cases.py REPOSITORY NAME --suffix .py --issues ISSUES.jsonl > NAME.jsonl
 
 The first form takes the newest commits whose subject speaks of a fix, with their messages as the
@@ -8,7 +8,8 @@ requests. The second takes the requests from JSON lines with `project`, `query` 
 ends in the number of the pull request that closed the issue, as in SWE-bench.
 
 A case is a JSON line with `id`, `project`, `repository`, `commit` (the last one with the bug),
-`query`, `gold_files` (the one to three source files that the fix changed) and `gold_lines`.
+`query`, `issue` (false for a commit's message), `gold_files` (the one to three source files that
+the fix changed) and `gold_lines`.
 """
 
 import argparse
@@ -104,6 +105,7 @@ def main() -> None:
     parser.add_argument("name")
     parser.add_argument("--suffix", required=True)
     parser.add_argument("--count", type=int, default=60)
+    parser.add_argument("--shortest", type=int, default=0, help="characters of a request")
     parser.add_argument("--issues", type=Path)
     args = parser.parse_args()
     repository, name = args.repository.resolve(), args.name
@@ -119,11 +121,12 @@ def main() -> None:
             "repository": str(repository),
             "commit": fix.before,
             "query": fix.query,
+            "issue": bool(args.issues),
             "gold_files": list(gold),
             "gold_lines": gold,
         }
         for fix in fixes
-        if (gold := changed_lines(repository, fix, args.suffix))
+        if len(fix.query) >= args.shortest and (gold := changed_lines(repository, fix, args.suffix))
     )
     for case in islice(cases, args.count):
         print(json.dumps(case))

@@ -1,12 +1,13 @@
 """Report Context Loom's accuracy from the output of `loom_signals.py`, and refit its weights.
 
-    python benchmarks/loom_fit.py SIGNALS.jsonl... [--fit PROJECT...]
+    python benchmarks/loom_fit.py SIGNALS.jsonl... [--fit]
 
-With `--fit`, the weights are fitted on those projects, and the others are ranked by the result.
+With `--fit`, each project is also ranked by file weights that were fitted on all the others.
 """
 
 import argparse
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -17,39 +18,53 @@ from numpy.typing import NDArray
 
 from context_loom.ranking import weights
 from context_loom.ranking.ranker import weigh
+from context_loom.roles import FileRole, role_of
 
 Row = dict[str, Any]
 Vector = NDArray[np.float64]
 
-# A few hundred cases cannot settle twenty weights, so each is drawn towards its present value.
-RIDGE = 25.0
+# File weights are drawn towards 0, so that a project that is left out has had no say in them.
+# The passages' signals overlap too much for that, and are drawn towards their present weights.
+FILE_RIDGE, PASSAGE_RIDGE = 1.2, 15.0
+# Not fitted: they mostly repeat other signals, but break ties sensibly in a small project.
+TIE_BREAKERS = ("words", "word_pairs", "whole_file_name")
+# A commit's message was written with the fix in hand, so it is less like a request than an issue.
+COMMIT_WORTH = 0.35
 NEWTON_STEPS = 8
 
 
 def fit(
-    choices: Sequence[Sequence[Row]], start: Mapping[str, float], fixed: Mapping[str, float]
+    choices: Sequence[tuple[float, Sequence[Row]]],
+    start: Mapping[str, float],
+    fixed: Mapping[str, float],
+    ridge: float,
 ) -> dict[str, float]:
-    """The weights under which a softmax over each choice's options best picks a right one."""
+    """The weights under which a softmax over each choice's options best picks a right one.
+
+    A choice comes with how much it counts.
+    """
     prior = np.array(list(start.values()))
     prepared = [
         (
+            worth,
             np.array([[option["signals"].get(name, 0) for name in start] for option in options]),
             np.array([weigh(option["signals"], fixed) for option in options]),
             np.array([option["right"] for option in options]),
         )
-        for options in choices
+        for worth, options in choices
         if any(option["right"] for option in options)
     ]
     fitted: Vector = prior.copy()
     for _ in range(NEWTON_STEPS):
-        slope, curve = RIDGE * (fitted - prior), RIDGE * np.eye(len(prior))
-        for rows, offsets, right in prepared:
+        slope, curve = ridge * (fitted - prior), ridge * np.eye(len(prior))
+        for worth, rows, offsets, right in prepared:
             belief = np.exp(rows @ fitted + offsets)
             belief /= belief.sum()
             mean = belief @ rows
-            slope += mean - (belief * right) @ rows / belief[right].sum()
-            curve += (rows.T * belief) @ rows - np.outer(mean, mean)
-        fitted -= np.linalg.solve(curve, slope)
+            slope += worth * (mean - (belief * right) @ rows / belief[right].sum())
+            curve += worth * ((rows.T * belief) @ rows - np.outer(mean, mean))
+        step = np.linalg.solve(curve, slope)
+        fitted -= step / max(1, np.abs(step).max())
     return dict(zip(start, fitted.round(2).tolist(), strict=True))
 
 
@@ -74,25 +89,46 @@ def report(rows: Sequence[Row], key: Callable[[Row], str]) -> None:
 
 def kind(row: Row) -> str:
     language = "Python" if row["language"] == "python" else "Other languages"
-    return f"{language}, {'checkouts' if row['checkout'] else 'releases'}"
+    return f"{language}, {'issues' if row['issue'] else 'commit messages'}"
 
 
-def refit(rows: Sequence[Row], projects: Sequence[str]) -> None:
-    used = [row["candidates"] for row in rows if row["project"] in projects]
-    files = fit(used, weights.FILE, weights.FILE_BY_JUDGEMENT)
-    passages = [[p for c in found if c["right"] for p in c["passages"]] for found in used]
-    print("FILE =", json.dumps(files))
-    print("PASSAGE =", json.dumps(fit(passages, weights.PASSAGE, {})))
-    others = sorted((row for row in rows if row["project"] not in projects), key=kind)
-    for name, group in groupby(others, key=kind):
-        places = [place(row["candidates"], files | weights.FILE_BY_JUDGEMENT) for row in group]
-        print(f"| {name}, not fitted on | {hits(places)} |")
+def worth_of(row: Row) -> float:
+    return 1 if row["issue"] else COMMIT_WORTH
+
+
+def file_weights(rows: Sequence[Row]) -> dict[str, float]:
+    """Only source files are fitted on: no case's answer is a test, but a user's may be."""
+    fixed = {name: weights.FILE[name] for name in TIE_BREAKERS}
+    start = {name: 0.0 for name in weights.FILE if name not in fixed}
+    choices = [
+        (worth_of(row), [c for c in row["candidates"] if role_of(c["path"]) is FileRole.CODE])
+        for row in rows
+    ]
+    return fixed | fit(choices, start, fixed | weights.FILE_BY_JUDGEMENT, FILE_RIDGE)
+
+
+def refit(rows: Sequence[Row]) -> None:
+    passages = [
+        (worth_of(row), [p for c in row["candidates"] if c["right"] for p in c["passages"]])
+        for row in rows
+    ]
+    print("FILE =", json.dumps(file_weights(rows)))
+    print("PASSAGE =", json.dumps(fit(passages, weights.PASSAGE, {}, PASSAGE_RIDGE)))
+    places = defaultdict(list)
+    for project in {row["project"] for row in rows}:
+        others = [row for row in rows if row["project"] != project]
+        table = file_weights(others) | weights.FILE_BY_JUDGEMENT
+        for row in rows:
+            if row["project"] == project:
+                places[kind(row)].append(place(row["candidates"], table))
+    for name in sorted(places):
+        print(f"| {name}, each project left out of the fit | {hits(places[name])} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("signals", type=Path, nargs="+")
-    parser.add_argument("--fit", nargs="+", metavar="PROJECT")
+    parser.add_argument("--fit", action="store_true")
     args = parser.parse_args()
     lines = (line for file in args.signals for line in file.read_text("utf-8").splitlines())
     rows = list(map(json.loads, lines))
@@ -100,7 +136,7 @@ def main() -> None:
     report(rows, lambda row: row["project"])
     report(rows, kind)
     if args.fit:
-        refit(rows, args.fit)
+        refit(rows)
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ def measured(case: Case, loom: Loom) -> dict[str, Any]:
         "id": case["id"],
         "project": case["project"],
         "language": language_of(case["gold_files"][0]),
-        "checkout": "commit" in case,
+        "issue": case.get("issue", True),
         "file": files.index(True) + 1 if any(files) else 0,
         "function": (functions.index(True) + 1 if any(functions) else 0) if has_function else None,
         "line": any(shown),

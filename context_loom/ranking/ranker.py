@@ -11,6 +11,7 @@ from typing import NamedTuple
 from context_loom.index.store import File, Passage
 from context_loom.ranking import weights
 from context_loom.ranking.corpus import Corpus, Scores, shares
+from context_loom.ranking.documents import documented
 from context_loom.ranking.files import (
     Hints,
     finding_signals,
@@ -18,7 +19,6 @@ from context_loom.ranking.files import (
     refining_signals,
     role_signals,
 )
-from context_loom.ranking.folders import folder_signals
 from context_loom.ranking.history import history_signals
 from context_loom.ranking.links import link_signals
 from context_loom.ranking.passages import Signals, passage_signals, title_phrase_scores
@@ -59,7 +59,7 @@ def rank(corpus: Corpus, query: Query, hints: Hints, within: Sequence[str] = ())
     leading = {id_: score for id_, score in early.items() if score >= least}
     first = dict(_best_first(corpus, leading)[:_CANDIDATES])
     signals |= refining_signals(corpus, query, hints, first)
-    signals |= folder_signals(corpus, query, first, signals)
+    signals["documented"] = documented(corpus, first, signals)
     signals |= history_signals(corpus, query, first)
     passages: dict[int, dict[Passage, Signals]] = defaultdict(dict)
     for passage, evidence in passage_signals(corpus, query, first).items():
