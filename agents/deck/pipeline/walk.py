@@ -57,9 +57,7 @@ class Walk:
     async def _step(self, step: Step, depth: int, *, is_last: bool) -> None:
         view = self.work.view
         self.work.context.emit(Progress(phase="writing", detail=str(step.place)))
-        added = [s.place for s in self.done if s.kind == "add" and view.symbol(s.place)]
-        # A definition that a new one is built on was named as a source, and stays.
-        if step.optional and any(step.place.name in identifiers(view.source(p)) for p in added):
+        if step.optional and step.uses and self._is_served(step):
             return
         if step.kind in MECHANICAL:
             self._note(step, step.place, await asyncio.to_thread(carry_out, view, step))
@@ -75,6 +73,12 @@ class Walk:
                     self._ahead[user] = each.note
                 else:
                     await self._step(each, depth + 1, is_last=is_last and ends)
+
+    def _is_served(self, step: Step) -> bool:
+        """The place uses the new definition already, or was only named as what that builds on."""
+        view = self.work.view
+        new = "\n".join(map(view.source, view.definitions(step.uses)))
+        return step.place.name in identifiers(new) or step.uses in view.source(step.place)
 
     def _anchored(self, steps: Sequence[Step]) -> Iterator[tuple[Step, bool]]:
         """Each step at the lines where earlier ones have moved it, and whether it is the last."""

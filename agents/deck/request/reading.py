@@ -178,6 +178,12 @@ def _part(words: str, sentence: int, finder: MentionFinder) -> Part:
 
 def _in_context(part: Part, parts: list[Part]) -> Part:
     """Beside an order or a question, a statement is background. A wish is then in doubt."""
+    if part.kind == "answer" and not part.firm:
+        # The mark that ends "could you move a and b to c.py?" makes no question of its last clause.
+        opening = next(other for other in parts if other.sentence == part.sentence)
+        creates = any(not mention.exists and mention.kind == "file" for mention in part.mentions)
+        if english.POLITE.match(opening.text) and (opening.kind == "change" or creates):
+            return part.model_copy(update={"kind": "change"})
     if part.kind != "change":
         return part
     if part.firm:

@@ -123,6 +123,10 @@ def _background(view: CodeView, job: Job) -> Iterator[tuple[Place, str]]:
         yield from (
             (place, view.source(place).split("\n")[0]) for found in values for place in found
         )
+    elif step.kind == "add" and not shown:
+        shown = identifiers(
+            " ".join(re.findall(rf"{re.escape(step.name)}\((.*?)\)", step.instruction))
+        )
     elif step.kind != "rewrite" or step.subject or view.kind(step.place) in CONTAINERS:
         return
     missing = stems(step.instruction) - stems(job.shown)
@@ -133,5 +137,5 @@ def _background(view: CodeView, job: Job) -> Iterator[tuple[Place, str]]:
             source = view.source(place)
             is_record = view.kind(place) in CONTAINERS and source.count("\n") < SHORT
             fields = stems(" ".join(re.findall(r"(\w+)(?::| =)", source)))
-            if is_record and (step.alternatives or step.kind == "test" or missing & fields):
+            if is_record and (step.alternatives or step.kind != "rewrite" or missing & fields):
                 yield place, source

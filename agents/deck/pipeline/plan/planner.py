@@ -144,7 +144,7 @@ class Planner:
         if not topic.new_definition or is_single(self.view, first.path):
             return []
         new = self._steps("add", [home], name=topic.new_definition)
-        return [*new, *self._steps("rewrite", targets, optional=True)]
+        return [*new, *self._steps("rewrite", targets, optional=True, uses=topic.new_definition)]
 
     async def _on_new_files(self) -> list[Step]:
         topic = self.topic

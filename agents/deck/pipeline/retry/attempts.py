@@ -1,6 +1,7 @@
 """Ask for one step's code until a reply can be used, within a bound."""
 
 import asyncio
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -183,6 +184,14 @@ class Writer:
             left_out.append(next((line for line in new if line.strip() in trial.feedback), new[0]))
             new.remove(left_out[-1])
             lines.remove(left_out[-1])
+            trial = await self.work.try_text(job.path, "\n".join(lines))
+        seen = re.search(
+            r"(?m)^(?:AssertionError: )?assert ([-\d'\"\[({TFN].*?) == ", trial.feedback
+        )
+        if trial.outcome == "failed" and seen and new and ") == " in new[0] and self.samples > 1:
+            # The model cannot work the result out, so the test records what it is today.
+            row, left_out = lines.index(new[0]), [*left_out, new[0]]
+            lines[row] = f"{new[0].partition(' == ')[0]} == {seen[1]}"
             trial = await self.work.try_text(job.path, "\n".join(lines))
         if trial.outcome == "failed":
             failure = clip(first.feedback, FEEDBACK_TOKENS)

@@ -89,6 +89,9 @@ def doubts(job: Job, after: str) -> list[str]:
         found.append(f"Put `{gained[0]}` last.")
     if step.replaces:
         found += _call_doubts(job, come)
+    quoted = [text[1:-1] for text in ENCLOSED.findall(step.instruction) if text[0] != "`"]
+    if len(quoted) == 2 and any(text in job.shown for text in quoted):
+        found += [f'Write "{text}" just so.' for text in quoted if text not in job.shown + come]
     flags = re.findall(r"(?<!\S)--\w[\w-]+", step.instruction)
     found += [f"Mention `{flag}`." for flag in flags if flag not in after]
     is_setting = job.symbol.kind in VALUES if job.symbol else not is_code(job.path)

@@ -12,18 +12,23 @@ from agents.workspace.symbols.spans import comment_start
 
 
 def with_constants_used(job: Job, after: str) -> str:
-    """A new constant takes the place of the literal that the file had several times."""
+    """A new constant takes the place of its literal: in the named function, or if repeated."""
     asked = job.asked_names - {symbol.name for symbol in job.symbols}
-    for symbol in outline_of(job.path, after).symbols:
-        is_given = re.search(rf"{re.escape(symbol.name)}\s*=", job.step.instruction)
-        if symbol.kind not in VALUES or symbol.name not in asked or is_given:
+    symbols = outline_of(job.path, after).symbols
+    target = next((s for s in symbols if s.qualified == job.step.place.symbol), None)
+    for symbol in (s for s in symbols if s.kind in VALUES and s.name in asked):
+        if re.search(rf"{re.escape(symbol.name)}\s*=", job.step.instruction):
             continue
         value = after.split("\n")[symbol.start - 1].partition("=")[2].strip(" ;").replace("'", '"')
-        same = [x for x in repeated_literals(job.path, job.text) if x.replace("'", '"') == value]
+        same, rows = {value, value.replace('"', "'")}, range(symbol.end, after.count("\n") + 1)
+        if target and value.strip('"') in job.step.instruction:
+            rows = range(max(target.start, symbol.end), target.end)
+        elif same.isdisjoint(repeated_literals(job.path, job.text)):
+            continue
         data = after.encode()
         for node in reversed(list(nodes(job.path, after.split("\n")))):
             is_whole = node.is_named and not (node.parent and text_of(node.parent) in same)
-            if is_whole and text_of(node) in same and node.start_point[0] >= symbol.end:
+            if is_whole and text_of(node) in same and node.start_point[0] in rows:
                 data = data[: node.start_byte] + symbol.name.encode() + data[node.end_byte :]
         after = data.decode()
     return after

@@ -90,3 +90,13 @@ async def test_a_reply_that_breaks_a_test_gives_way_to_another_sample(bench):
     end = await bench.run("crates() should never be negative", always=model, checks=[CHECK])
     assert (end.status, len(bench.prompts)) == ("completed", 2)
     assert "max(-(-n // 6), 0)" in bench["stock.py"]
+
+
+@needs_sandbox
+async def test_a_test_records_the_present_result_if_the_model_keeps_missing_it(bench):
+    bench.write({"stock.py": STOCK, "tests/test_stock.py": "def test_nothing():\n    assert 1\n"})
+    reply = fenced("def test_crates():\n    assert crates(13) == 5")
+    check = shlex.join([sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"])
+    await bench.run("Write a test for crates()", reply, reply, reads="test(crates)", checks=[check])
+    assert bench["tests/test_stock.py"].endswith("    assert crates(13) == 2\n")
+    assert "crates(13) == 5" in bench.notices

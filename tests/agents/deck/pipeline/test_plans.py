@@ -402,3 +402,15 @@ async def test_a_described_order_stands_apart_from_a_setting_before_it(bench):
 async def test_a_new_name_that_varies_the_old_one_is_a_rename(bench):
     await bench.run("Call old_acres imperial_acres from now on")
     assert bench[PATH] == GEOMETRY.replace("old_acres", "imperial_acres")
+
+
+async def test_a_named_number_becomes_a_constant_with_no_rewrite(bench):
+    end = await bench.run("Name the 4047 in old_acres ACRE_SIZE", fenced("ACRE_SIZE = 4047"))
+    assert (end.status, len(bench.prompts)) == ("completed", 1)
+    assert bench[PATH].endswith("return metres / ACRE_SIZE\n")
+
+
+async def test_a_polite_request_with_a_question_mark_is_an_order(bench):
+    request = "could you pull widest and old_acres out into plots/misc.py?"
+    await bench.run(request, reads="move(widest, misc.py)")
+    assert bench["plots/misc.py"].count("def ") == 2
