@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from agents.core.context import ToolContext
 from agents.core.errors import ToolError
-from agents.core.outcome import FileStat
+from agents.core.outcome import FileChange, FileStat
 from agents.core.tools import Arguments
 from agents.tools.edit_arguments import (
     DeleteFile,
@@ -20,14 +20,19 @@ from agents.tools.seen import check_nothing_is_lost, was_refused
 from agents.workspace.changes import ChangeSet
 from agents.workspace.files import DoubtError, Workspace
 from agents.workspace.sandbox import Sandbox
+from context_loom import Loom
+from context_loom.sources import decode
+
+LARGEST_READ_FOR_IMPORTS = 100_000
+"""Bytes. Finding undefined names in more would hold the edit up."""
 
 Change = Callable[[Workspace], str | None]
 """Changes a draft, and may return a note for the model."""
 
 
 class Editing:
-    def __init__(self, workspace: Workspace, sandbox: Sandbox | None) -> None:
-        self._workspace, self._sandbox = workspace, sandbox
+    def __init__(self, workspace: Workspace, loom: Loom, sandbox: Sandbox | None) -> None:
+        self._workspace, self._loom, self._sandbox = workspace, loom, sandbox
 
     async def edit_file(self, call: EditFile, context: ToolContext) -> str:
         def edit(draft: Workspace) -> None:
@@ -83,6 +88,17 @@ class Editing:
             call, context, lambda draft: delete_symbol(draft, call.path, call.symbol)
         )
 
+    def _missing_imports(self, draft: Workspace, change: FileChange) -> str:
+        """Told now, the model is spared the round in which the contract sends the change back."""
+        path = change.path
+        if not path.endswith(".py") or not 0 < len(change.after or b"") < LARGEST_READ_FOR_IMPORTS:
+            return ""
+        from agents.workspace.imports import ProjectImports
+
+        before, after = (decode(data or b"") for data in (change.before, change.after))
+        needed = ProjectImports(draft, self._loom).needed(path, before, after)
+        return f"{path} still needs `{'`, `'.join(needed)}`." if needed else ""
+
     def _check_nothing_is_lost(self, context: ToolContext, draft: Workspace, path: str) -> None:
         if self._workspace.exists(path):
             check_nothing_is_lost(self._workspace, context.frame, path, draft.read(path))
@@ -112,10 +128,11 @@ class Editing:
 
         def work() -> str:
             note = change(draft)
-            touched = (c for c in draft.staged.values() if workspace.staged.get(c.path) is not c)
+            touched = [c for c in draft.staged.values() if workspace.staged.get(c.path) is not c]
             files = ", ".join(map(_described, ChangeSet.of(touched).stats))
             summary = f"Staged: {files}." if files else "That takes back your earlier change."
-            return f"{summary} {note}" if note else summary
+            hints = (self._missing_imports(draft, each) for each in touched)
+            return " ".join(filter(None, [summary, note, *hints]))
 
         summary = await asyncio.to_thread(work)
         workspace.restage(draft.staged)

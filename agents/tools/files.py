@@ -16,7 +16,7 @@ from context_loom import Loom, LoomError
 def workspace_tools(
     workspace: Workspace, loom: Loom, sandbox: Sandbox | None = None
 ) -> dict[str, Tool[Any]]:
-    read, write = reading.ReadingTools(workspace, loom), editing.Editing(workspace, sandbox)
+    read, write = reading.ReadingTools(workspace, loom), editing.Editing(workspace, loom, sandbox)
     find = finding.Finding(workspace)
     tools = [
         _tool(finding.ListFiles, find.list_files, Capability.READ),

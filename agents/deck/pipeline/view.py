@@ -11,6 +11,9 @@ from agents.deck.request.english import SMALL_WORDS
 from agents.frozen import frozen
 from agents.workspace.checks import is_test as is_test
 from agents.workspace.files import Workspace
+from agents.workspace.imports import ProjectImports
+from agents.workspace.imports import identifiers as identifiers
+from agents.workspace.imports import is_python as is_python
 from context_loom import Loom, Symbol
 from context_loom.parsing import language_of
 from context_loom.parsing.languages import GRAMMARS
@@ -21,6 +24,10 @@ from context_loom.words import split_words
 class CodeView:
     workspace: Workspace
     loom: Loom
+
+    @property
+    def imports(self) -> ProjectImports:
+        return ProjectImports(self.workspace, self.loom)
 
     def draft(self) -> "CodeView":
         return replace(self, workspace=self.workspace.draft(accept_doubts=True))
@@ -106,14 +113,6 @@ class CodeView:
 
 def is_code(path: str) -> bool:
     return language_of(path) in GRAMMARS
-
-
-def is_python(path: str) -> bool:
-    return language_of(path) == "python"
-
-
-def identifiers(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"[A-Za-z_$][\w$]*", text, re.ASCII))
 
 
 def stems(text: str) -> frozenset[str]:

@@ -111,8 +111,10 @@ FURTHER_ORDER = _cue(r"(?:also|additionally|separately)\b")
 REQUIRING = _cue(
     r"call|pass|requi|manda|compuls|oblig|pflicht|must|everywhere|(?:no|out a) default"
 )
-NEW_FIELD = _cue(r"\ban? (?:\w+ ){0,2}(?:field|attribute)\b")
-POLITE = _cue(r"(?:can|could|would|will) you\b(?! (?:\w+ ){0,2}(?:me|what|why|how|where|if)\b)")
+NEW_FIELD = _cue(
+    r"\ban? (?:\w+ )?(?!new |extra |second |optional |required |bool|int|str)(\w+) (?:field|attribute)"
+    r"(?= ?[^\w\s`'\"]| (?:to|that|which|with|on|in)\b|$)"
+)
 WISH = _cue(r"\b(?:should|must|needs)\b")
 # These end where a mention starts.
 PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")

@@ -178,12 +178,11 @@ def _part(words: str, sentence: int, finder: MentionFinder) -> Part:
 
 def _in_context(part: Part, parts: list[Part]) -> Part:
     """Beside an order or a question, a statement is background. A wish is then in doubt."""
-    if part.kind == "answer" and not part.firm:
-        # The mark that ends "could you move a and b to c.py?" makes no question of its last clause.
-        opening = next(other for other in parts if other.sentence == part.sentence)
-        creates = any(not mention.exists and mention.kind == "file" for mention in part.mentions)
-        if english.POLITE.match(opening.text) and (opening.kind == "change" or creates):
-            return part.model_copy(update={"kind": "change"})
+    sentence = [other for other in parts if other.sentence == part.sentence]
+    creates = any(m.kind == "file" and not m.exists for other in sentence for m in other.mentions)
+    if not part.firm and creates and english.POLITE.match(sentence[0].text):
+        # "Could you put it in a new c.py?" is no question.
+        return part.model_copy(update={"kind": "change", "firm": part is sentence[0]})
     if part.kind != "change":
         return part
     if part.firm:

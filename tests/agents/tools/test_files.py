@@ -7,7 +7,7 @@ from support.loop import tool_context
 from support.workspace import lay_out, staged_text
 
 from agents.core.errors import ToolError
-from agents.testing import ScriptedProvider
+from agents.testing import ScriptedProvider, call
 from agents.tools.files import workspace_tools
 from agents.tools.seen import mark_seen
 from agents.workspace.search import search
@@ -215,3 +215,10 @@ async def test_a_notebook_is_read_with_the_start_of_its_outputs(use, workspace):
     text = await use("read_file", path="n.ipynb")
     assert "2: 1 / 0\n[Saved output of cell 1: 'Error: x']" in text
     assert await use("search", pattern="/", path="n.ipynb") == "n.ipynb:2: 1 / 0"
+
+
+async def test_an_edit_is_told_the_imports_that_it_still_needs(project, solo):
+    project.write("units.py", "INCH = 2.54\n")
+    code = "def cm(n):\n    return math.ceil(n * INCH)\n"
+    results = await solo(call("write_file", path="lengths.py", content=code))
+    assert "lengths.py still needs `from units import INCH`, `import math`." in str(results[0])

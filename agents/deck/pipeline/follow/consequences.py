@@ -10,10 +10,10 @@ from agents.deck.pipeline.syntax import CallShape, call_shape, split_comments, s
 from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_python, is_test
 from agents.deck.pipeline.work import Work
 from agents.deck.pipeline.write.calls import calls_in, is_open
-from agents.deck.pipeline.write.imports import undefined_names
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.mechanical import MECHANICAL
 from agents.deck.places import Place
+from agents.workspace.imports import undefined_names
 from agents.workspace.symbols.receivers import SELVES
 
 MOST_CALLS = 40

@@ -10,11 +10,11 @@ from agents.deck.pipeline.syntax import bare_code
 from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_python, stems
 from agents.deck.pipeline.write.calls import calls_in
 from agents.deck.pipeline.write.habits import gained_parameter
-from agents.deck.pipeline.write.imports import missing_modules, undefined_names
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.request.english import NEW_FIELD
 from agents.deck.request.sentences import ENCLOSED
 from agents.patterns import regex
+from agents.workspace.imports import undefined_names
 from agents.workspace.vetting import find_problem
 
 LONG_GAP = 10
@@ -39,7 +39,9 @@ def refuse_faults(view: CodeView, job: Job, after: str) -> None:
             _refuse_stub(job, symbol.name, was, lines)
     if (helper := job.step.uses) and after.count(helper) <= job.text.count(helper):
         raise Rejected(f"It does not use `{helper}`.", f"Use `{helper}`.")
-    was_missing, missing = (missing_modules(view, job.path, text) for text in (job.text, after))
+    was_missing, missing = (
+        view.imports.missing_modules(job.path, text) for text in (job.text, after)
+    )
     if missing - was_missing:
         raise Rejected(f"There is no module `{min(missing - was_missing)}`.")
     # In a fragment that lacks names already, one more proves nothing.
@@ -81,8 +83,7 @@ def doubts(job: Job, after: str) -> list[str]:
     offered = (place.name for place in job.background if f"{place.name}(" in step.instruction)
     found += [f"Call `{name}`." for name in offered if name and not calls_in(code, name)]
     is_class = job.symbol and job.symbol.kind in CONTAINERS
-    has_grown = after.count("\n") > job.text.count("\n")
-    if is_class and not has_grown and (field := NEW_FIELD.search(step.instruction)):
+    if is_class and (field := NEW_FIELD.search(step.instruction)) and field[1] not in after:
         found.append(f"Add {field[0]}.")
     gained = gained_parameter(job, after)
     if gained and gained[0] in gained[1].parameters[:-1][:1] and not job.relates_to("first"):

@@ -8,15 +8,14 @@ from agents.deck.pipeline.outlines import outermost
 from agents.deck.pipeline.steps import Step, Unclear
 from agents.deck.pipeline.syntax import renamed
 from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_python
-from agents.deck.pipeline.write.imports import (
+from agents.deck.pipeline.write.jobs import spliced
+from agents.deck.places import Place
+from agents.workspace.imports import (
     bound_by,
-    import_statement,
     imports_of,
     with_imports,
     without_idle_imports,
 )
-from agents.deck.pipeline.write.jobs import spliced
-from agents.deck.places import Place
 from agents.workspace.symbols import delete_symbol, rename_symbol
 from agents.workspace.symbols.delete import without_listings
 from agents.workspace.symbols.dialects import GO, PYTHON, SCRIPT, dialect_of
@@ -82,7 +81,7 @@ def _move_definition(view: CodeView, place: Place, to: str) -> None:
     left = [s.name for s in outermost(view.symbols(path)) if s.name in used]
     if left and name in identifiers(rest) and not in_package:
         raise Unclear(f"{name} and `{left[0]}` need each other's files. Move both, or neither.")
-    needed += filter(None, (import_statement(view, to, path, other) for other in left))
+    needed += filter(None, (view.imports.statement(to, path, other) for other in left))
     if dialect is SCRIPT and uses_require:
         code += f"\n\nmodule.exports.{name} = {name};"
     elif dialect is SCRIPT and not re.search(r"(?m)^export ", code):
@@ -101,7 +100,7 @@ def _move_file(view: CodeView, path: str, to: str) -> None:
     for user in filter(is_code, view.files_mentioning(stem)) if is_code(path) else ():
         after = text = view.text(user)
         if may_follow and is_python(user):
-            old, new = (import_statement(view, user, home, "").split()[1] for home in (path, to))
+            old, new = (view.imports.statement(user, home, "").split()[1] for home in (path, to))
             after = re.sub(
                 rf"(?m)^(\s*from )(?:{re.escape(old)}|\.{stem})(?= import)", rf"\g<1>{new}", text
             )
@@ -117,7 +116,7 @@ def _move_file(view: CodeView, path: str, to: str) -> None:
 
 
 def _import(view: CodeView, user: str, home: str, name: str) -> None:
-    if user != home and (statement := import_statement(view, user, home, name)):
+    if user != home and (statement := view.imports.statement(user, home, name)):
         view.workspace.write(user, with_imports(user, view.text(user), [statement]))
 
 

@@ -9,12 +9,12 @@ from agents.deck.pipeline.syntax import docstrings, reindent
 from agents.deck.pipeline.view import CodeView, is_code, is_python
 from agents.deck.pipeline.write.calls import calls_in, new_statement, with_call
 from agents.deck.pipeline.write.grafting import grafted, pieces_of, without_examples
-from agents.deck.pipeline.write.imports import with_needed_imports, without_idle_imports
 from agents.deck.pipeline.write.jobs import Job, spliced
 from agents.deck.pipeline.write.lines import in_place_of, merged
 from agents.deck.pipeline.write.replies import code_in, replacements
 from agents.deck.pipeline.write.testing import ASSERTION, appended
 from agents.patterns import regex
+from agents.workspace.imports import with_imports, without_idle_imports
 from agents.workspace.indentation import indent_of
 from agents.workspace.symbols.spans import comment_start
 from context_loom.parsing import syntax_errors
@@ -57,7 +57,7 @@ def new_text(view: CodeView, job: Job, reply: str, prefill: str, *, literal: boo
         after = grafted(job, code, literal=literal)
     if not is_code(job.path) or after == job.text:
         return after
-    after = with_needed_imports(view, job.path, job.text, after, code)
+    after = with_imports(job.path, after, view.imports.needed(job.path, job.text, after, code))
     return without_idle_imports(job.path, job.text, after)
 
 

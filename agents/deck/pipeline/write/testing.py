@@ -7,10 +7,10 @@ from agents.deck.pipeline.outlines import outline_of
 from agents.deck.pipeline.steps import Rejected, Step
 from agents.deck.pipeline.view import CodeView, identifiers, is_python, is_test
 from agents.deck.pipeline.write.grafting import without_examples
-from agents.deck.pipeline.write.imports import import_statement, with_imports
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.places import Place
 from agents.patterns import regex
+from agents.workspace.imports import with_imports
 from context_loom.parsing import language_of
 
 ASSERTION = regex(r"\s+(?:assert\b|expect\(|self\.assert)")
@@ -57,6 +57,6 @@ def appended(view: CodeView, job: Job, code: str) -> str:
     after = f"{job.text.rstrip()}{gap}{test}\n".lstrip("\n")
     homes = [place for place in view.definitions(subject) if place.symbol == subject]
     if homes and subject not in identifiers(job.text):
-        statement = import_statement(view, job.path, homes[0].path, subject)
+        statement = view.imports.statement(job.path, homes[0].path, subject)
         after = with_imports(job.path, after, [statement] if statement else [])
     return after

@@ -414,3 +414,14 @@ async def test_a_polite_request_with_a_question_mark_is_an_order(bench):
     request = "could you pull widest and old_acres out into plots/misc.py?"
     await bench.run(request, reads="move(widest, misc.py)")
     assert bench["plots/misc.py"].count("def ") == 2
+
+
+async def test_a_field_that_the_reply_lacks_is_begun_for_the_model(bench):
+    def reply(request):
+        is_begun = request.prefill.endswith("depth:")
+        return f"{request.prefill} int\n```" if is_begun else fenced(seed.replace("str", "int"))
+
+    seed = "class Seed:\n    name: str\n"
+    bench.write({"seeds.py": seed})
+    await bench.run("Give Seed a depth field", always=reply)
+    assert bench["seeds.py"] == seed + "    depth: int\n"
