@@ -112,8 +112,8 @@ REQUIRING = _cue(
     r"call|pass|requi|manda|compuls|oblig|pflicht|must|everywhere|(?:no|out a) default"
 )
 NEW_FIELD = _cue(
-    r"\ban? (?:\w+ )?(?!new |extra |second |optional |required |bool|int|str)(\w+) (?:field|attribute)"
-    r"(?= ?[^\w\s`'\"]| (?:to|that|which|with|on|in)\b|$)"
+    r"\ban? (?:\w+ )?(?!new |extra |second |optional |required |bool|int|str)(\w+)"
+    r" (?:field|attribute)(?= ?[^\w\s`'\"]| (?:to|that|which|with|on|in)\b|$)"
 )
 WISH = _cue(r"\b(?:should|must|needs)\b")
 # These end where a mention starts.
