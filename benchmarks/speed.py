@@ -109,6 +109,7 @@ class Launch:
     seconds: float
     to_first_request: float
     after_last_request: float
+    cpu_seconds: float
     megabytes: float
     requests: list[Body]
 
@@ -162,7 +163,8 @@ class Bench:
                 sys.exit(f"{command} failed:\n{printed[-1000:]}{errors.read()[-2000:]}")
         megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
         first, last = min(arrivals, default=end), max(arrivals, default=end)
-        return Launch(printed, end - start, first - start, end - last, megabytes, requests)
+        times = end - start, first - start, end - last, usage.ru_utime + usage.ru_stime
+        return Launch(printed, *times, megabytes, requests)
 
     def run(self, task: Task, *options: str) -> Launch:
         command = [PROTOAGENT, "run", task.request, *self.model, "--approve", "edits", "--json"]
@@ -231,6 +233,7 @@ def launch_rows(bench: Bench, repeats: int) -> Iterator[list[str]]:
     for name, style, measure in (
         ("Launch to first request", "{:.2f} s", lambda run, _: run.to_first_request),
         ("Last reply to exit", "{:.2f} s", lambda run, _: run.after_last_request),
+        ("CPU time, launch to exit", "{:.2f} s", lambda run, _: run.cpu_seconds),
         ("Peak memory", "{:.0f} MB", lambda run, _: run.megabytes),
         ("`--version`", "{:.2f} s", lambda _, version: version.seconds),
         ("Lead's prompt and schemas", "{:,.0f} chars", lambda run, _: fixed_size(run.requests[0])),
@@ -246,10 +249,10 @@ def launch_rows(bench: Bench, repeats: int) -> Iterator[list[str]]:
 
 
 def floor_rows(bench: Bench, repeats: int) -> Iterator[list[str]]:
-    yield ["What any launch needs", "Adds", "So far"]
+    yield ["CPU time of any launch", "Adds", "So far"]
     programs = [f"{lines}; os._exit(0)" for lines in accumulate(FLOOR.values(), "{}; {}".format)]
     commands = [[sys.executable, "-P", "-c", program, bench.server.url] for program in programs]
-    rounds = [[bench.launch(command).seconds for command in commands] for _ in range(repeats)]
+    rounds = [[bench.launch(command).cpu_seconds for command in commands] for _ in range(repeats)]
     totals = [median(times) for times in zip(*rounds, strict=True)]
     for name, (before, total) in zip(FLOOR, pairwise([0, *totals]), strict=True):
         yield [name, f"{total - before:.2f} s", f"{total:.2f} s"]
