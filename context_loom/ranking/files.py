@@ -87,7 +87,8 @@ def refining_signals(
         "folder": {id_: _in_folder(corpus, query, module) for id_, module in modules.items()},
         "area": {id_: _in_area(query, module) for id_, module in modules.items()},
         "uncommitted": _flags(corpus, hints.uncommitted),
-    } | _shape(corpus, corpus.with_role[FileRole.CODE].intersection(candidates))
+        **_shape(corpus, corpus.with_role[FileRole.CODE].intersection(candidates)),
+    }
 
 
 def paths_within(paths: Iterable[str], places: Sequence[str]) -> list[str]:
