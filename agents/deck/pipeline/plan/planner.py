@@ -1,7 +1,7 @@
 """The steps for one topic, by what it names: definitions, new files, files, or nothing."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -9,6 +9,7 @@ from agents.deck.obligations.edits import is_prose
 from agents.deck.pipeline.locate import described
 from agents.deck.pipeline.locate.spans import SMALL_FILE, is_single
 from agents.deck.pipeline.outlines import FUNCTIONS
+from agents.deck.pipeline.plan.operations import fitting, not_rewritten, twin_name
 from agents.deck.pipeline.plan.topics import Chosen, Topic, is_plain_order, the_one
 from agents.deck.pipeline.steps import Step, StepKind, Unclear
 from agents.deck.pipeline.syntax import docstrings, repeated_literals
@@ -16,11 +17,10 @@ from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_test, s
 from agents.deck.pipeline.work import Operation, Work
 from agents.deck.pipeline.write.testing import test_step
 from agents.deck.places import Place
-from agents.deck.request import english, read_request
+from agents.deck.request import read_request
 from agents.deck.request.sentences import split_clauses
 from agents.frozen import frozen
 from agents.workspace.symbols.spans import comment_start
-from context_loom.words import words_of_name
 
 TERSE = 3
 """So few words beside a name cannot describe a behaviour."""
@@ -78,7 +78,7 @@ class Planner:
         verb, arguments = await self.work.operation(topic.words)
         if verb in ("move", "rename") and elsewhere and not topic.new_names:
             return self._steps("move", targets, name=elsewhere[0])
-        twin = "" if elsewhere or verb in ("test", "delete") else _twin(topic, first)
+        twin = "" if elsewhere or verb in ("test", "delete") else twin_name(topic, first)
         names = (first.name, twin) if twin else arguments if verb == "rename" else ()
         if steps := self._renaming(first, names):
             return steps
@@ -183,11 +183,11 @@ class Planner:
         calls = [call for call in found if found[call] == callee]
         calls = [c for c in calls if view.around(c.path, view.span(c).stop).name not in self.kept]
         if calls and (await self.work.operation(topic.words)).verb == "delete":
-            return self._steps("delete", _fitting(view, calls, topic.other_words))
+            return self._steps("delete", fitting(view, calls, topic.other_words))
         opening, *clauses = [clause for part in topic.parts for clause in split_clauses(part.text)]
         steps, note = [], f"Rewrite this one `{callee}` line."
         for call in calls:
-            told = [c for c in clauses if call in _fitting(view, calls, stems(c) - stems(callee))]
+            told = [c for c in clauses if call in fitting(view, calls, stems(c) - stems(callee))]
             words = topic.instruction if told == clauses else " ".join([opening, *told])
             steps += self._steps("rewrite", [call], instruction=words, note=note, replaces=callee)
         return steps
@@ -269,49 +269,6 @@ class Planner:
         """Called before a guess, which a model that can lead is better at."""
         if self.work.model_can_lead:
             raise Unclear(f"It is not certain {what}.")
-
-
-def not_rewritten(
-    view: CodeView, steps: list[Step], operation: Operation, files: Sequence[str] = ()
-) -> list[Step]:
-    """What to do in place of these rewrites, if the model reads them as another operation."""
-    (verb, arguments), first = operation, steps[0]
-    is_object = any(word.endswith(step.place.name) for word in arguments for step in steps)
-    if verb == "test" and not is_test(first.place.path):
-        return [test_step(view, step, next(filter(is_test, files), None)) for step in steps]
-    if verb == "delete" and is_object and not view.speaks_of_inside(first.place, first.instruction):
-        return [step.but(kind="delete") for step in steps]
-    return [step.but(kind="document") for step in steps if verb == "document"]
-
-
-async def reconsider(work: Work, step: Step) -> list[Step]:
-    """Other steps for a rewrite that the model does not manage. It may have been misread."""
-    view, place, words = work.view, step.place, stems(step.instruction) - stems(str(step.place))
-    if not (place.symbol or described.calling(view, place, words)):
-        return []
-    operation = await work.operation(step.instruction)
-    said = stems(" ".join(operation.arguments))
-    is_whole = place.symbol and stems(place.name) <= said
-    words = words if is_whole else words & said
-    if operation.verb == "delete" and (calls := described.calling(view, place, words)):
-        return [step.then("delete", call) for call in _fitting(view, list(calls), words)]
-    return not_rewritten(view, [step], operation) if is_whole else []
-
-
-def _twin(topic: Topic, place: Place) -> str:
-    """A new name that varies the definition's own. Beside a second change, a model overlooks it."""
-    own = words_of_name(place.name)
-    for name in (name for name in topic.new_names if name != topic.new_definition):
-        is_alike = len(new := words_of_name(name)) == len(own) and set(new) & set(own)
-        if is_alike and not english.introduces(name, topic.words):
-            return name
-    return ""
-
-
-def _fitting(view: CodeView, places: list[Place], words: frozenset[str]) -> list[Place]:
-    """Those that share the most of the words."""
-    shared = {place: len(words & stems(view.source(place))) for place in places}
-    return [place for place in places if shared[place] == max(shared.values())]
 
 
 def _is_documented(view: CodeView, place: Place) -> bool:

@@ -12,7 +12,7 @@ from agents.core.messages import UserMessage
 from agents.core.model import ModelRequest
 from agents.core.state import StatePart
 from agents.deck.pipeline.follow.consequences import consequences
-from agents.deck.pipeline.plan.planner import reconsider
+from agents.deck.pipeline.plan.operations import reconsider
 from agents.deck.pipeline.steps import Rejected, Step, Unchanged
 from agents.deck.pipeline.syntax import bare_code
 from agents.deck.pipeline.verify.replies import doubts, refuse_faults
