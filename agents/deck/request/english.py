@@ -115,7 +115,10 @@ NEW_FIELD = _cue(
     r"\ban? (?:\w+ )?(?!new |extra |second |optional |required |bool|int|str)(\w+)"
     r" (?:field|attribute)(?= ?[^\w\s`'\"]| (?:to|that|which|with|on|in)\b|$)"
 )
-POLITE = _cue(r"(?:can|could|would|will) you\b(?! (?:\w+ ){0,2}(?:me|what|why|how|where|if)\b)")
+POLITE = _cue(
+    r"(?:can|could|would|will|shall) (?:you|we) "
+    r"(?!(?:\w+ ){0,2}(?:me|what|why|how|where|if|whether)\b)"
+)
 WISH = _cue(r"\b(?:should|must|needs)\b")
 # These end where a mention starts.
 PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")

@@ -122,11 +122,20 @@ def _clauses(sentence: str, finder: MentionFinder) -> list[str]:
             alone = (ordered and bool(earlier or named)) or (
                 own and long and bool(named or earlier)
             )
+            # "Version 2.0, and f should round" sets a value before it names anything.
+            is_further = (
+                own and kind == "change" and piece.startswith("and ") and last.endswith(", ")
+            )
+            alone = alone or (is_further and _gives_only_values(_mentions(last, finder)))
         if alone:
             clauses.append(piece)
         else:
             clauses[-1] += piece
     return [clause.strip() for clause in clauses]
+
+
+def _gives_only_values(mentions: tuple[Mention, ...]) -> bool:
+    return {mention.kind for mention in mentions} == {"value"}
 
 
 def _speaks_of_other_code(piece: str, before: str, finder: MentionFinder) -> bool:
@@ -179,9 +188,12 @@ def _part(words: str, sentence: int, finder: MentionFinder) -> Part:
 def _in_context(part: Part, parts: list[Part]) -> Part:
     """Beside an order or a question, a statement is background. A wish is then in doubt."""
     sentence = [other for other in parts if other.sentence == part.sentence]
-    creates = any(m.kind == "file" and not m.exists for other in sentence for m in other.mentions)
-    if not part.firm and creates and english.POLITE.match(sentence[0].text):
-        # "Could you put it in a new c.py?" is no question.
+    mentions = [mention for other in sentence for mention in other.mentions]
+    polite = english.POLITE.match(sentence[0].text)
+    is_order = polite and mentions and english.opens_with_order(sentence[0].text[polite.end() :])
+    creates = polite and any(m.kind == "file" and not m.exists for m in mentions)
+    if not part.firm and (is_order or creates):
+        # "Can we put it in a new c.py?" is no question.
         return part.model_copy(update={"kind": "change", "firm": part is sentence[0]})
     if part.kind != "change":
         return part
@@ -191,4 +203,6 @@ def _in_context(part: Part, parts: list[Part]) -> Part:
         return part.model_copy(update={"firm": not doubtful})
     asked = any(other.firm and other.kind != "context" for other in parts)
     background = english.is_statement(part.text) or part.text.endswith(":") or part.text[:1] == "#"
+    is_listed = part is not sentence[-1] and _gives_only_values(part.mentions)
+    background = background and not (is_listed and sentence[-1].text.startswith("and "))
     return part.model_copy(update={"kind": "context"}) if asked and background else part

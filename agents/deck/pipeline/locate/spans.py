@@ -74,6 +74,11 @@ def _passage(view: CodeView, path: str, words: str) -> slice:
     # A fence that is shown would be taken for the end of the reply's own.
     lines = ["" if line.lstrip().startswith("```") else line for line in lines]
     best = _best_line(lines, stems(words) - stems(PurePosixPath(path).name))
+    if re.search(r"(?<!\S)--\w", words):
+        # A new option goes beside the others, if they are listed.
+        listed = (n for n, line in enumerate(lines, 1) if re.match(r"[\s*`-]*--\w", line))
+        is_known = any(flag in view.text(path) for flag in re.findall(r"--\w[\w-]+", words))
+        best = best if is_known else max(listed, default=best)
     if section := next((s for s in view.symbols(path) if s.start == best), None):
         return slice(best - 1, min(section.end, best + 2 * SHORT))
     if not best and len(lines) <= SHORT and "```" not in view.text(path):

@@ -106,6 +106,8 @@ def topics_of(view: CodeView, reading: Reading, chosen: Chosen) -> list[Topic]:
     waiting: list[Part] = []
     for topic in found:
         last = topics[-1] if topics else None
+        if last and last.symbols and _only_uses(view, topic):
+            topic.symbols = last.symbols
         if last and _continues(view, topic, last):
             last.parts += topic.parts
             last.symbols += [place for place in topic.symbols if place not in last.symbols]
@@ -152,6 +154,13 @@ def is_plain_order(part: Part) -> bool:
 def _sets_a_value(view: CodeView, topic: Topic) -> bool:
     is_order = topic.values and any(part.kind == "change" for part in topic.parts)
     return bool(is_order and settings_named(view, topic.words, ()))
+
+
+def _only_uses(view: CodeView, topic: Topic) -> bool:
+    """A constant that gets no value or name is what the code before it is to use."""
+    are_values = {view.kind(place) for place in topic.symbols} <= set(VALUES)
+    is_changed = topic.values or topic.new_names or topic.new_files or topic.removes
+    return bool(topic.symbols and are_values and not is_changed and REFERRING.search(topic.words))
 
 
 def _stands_alone(view: CodeView, topic: Topic) -> bool:

@@ -66,6 +66,13 @@ def with_call(step: Step, statement: str, reply: str) -> str:
         needs_name = is_python(step.place.path) and (needs_name or (is_named and not is_early))
         # A generator needs brackets of its own once it is not the only argument.
         is_bare = re.search(r" for \w", re.sub(r"[(\[{].*[)\]}]", "", value))
+        if (
+            is_python(step.place.path)
+            and name not in ours
+            and statement.count('"', 0, old.start) % 2
+        ):
+            # Before Python 3.12, an f-string cannot hold its own kind of quotes.
+            value = value.replace('"', "'")
         arguments.append(f"{name}=" * needs_name + (f"({value})" if is_bare else value))
     if len(now) > len(was) and len(arguments) <= len(old.arguments):
         raise Rejected("It did not hold the call.", "Reply with that one call, changed.")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import field
 from functools import cached_property
 
+from agents.deck.obligations.edits import is_prose
 from agents.deck.pipeline.outlines import outline_of
 from agents.deck.pipeline.steps import Step
 from agents.deck.pipeline.syntax import dedented, docstrings
@@ -66,6 +67,13 @@ class Job:
         """The file's other lines."""
         others = self.lines[: self.span.start] + self.lines[self.span.stop :]
         return {line.strip() for line in others} - {""}
+
+    @cached_property
+    def new_option(self) -> str:
+        """The option that a document is to mention, unless it speaks of one that is there."""
+        flags = re.findall(r"(?<![\w-])--\w[\w-]+", self.step.instruction)
+        is_new = self.text and is_prose(self.path) and not any(f in self.text for f in flags)
+        return flags[0] if is_new and len(set(flags)) == 1 else ""
 
     @cached_property
     def wants_only_a_summary(self) -> bool:

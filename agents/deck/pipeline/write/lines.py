@@ -18,6 +18,8 @@ MOST_PAIRS = 2_500
 def merged(job: Job, new: list[str], *, literal: bool) -> list[str]:
     """The passage with the changes that the request accounts for. `literal` lets lines go."""
     old = job.lines[job.span]
+    if job.new_option:
+        return _with_option(job, old, new)
     changes = list(_changes(old, new))
     versions = ((rows.start, line) for rows, line in changes if isinstance(line, str))
     pairs = {row: in_place_of(job.path, old[row], line) for row, line in versions}
@@ -27,6 +29,19 @@ def merged(job: Job, new: list[str], *, literal: bool) -> list[str]:
         raise Rejected("It did not fit the lines.", "Reply with the same lines, changed as asked.")
     passage = spliced(old, *kept)
     return passage.split("\n") if passage else []
+
+
+def _with_option(job: Job, old: list[str], new: list[str]) -> list[str]:
+    """One line is taken. Around it a model repeats the option, and invents others."""
+    if not (line := next((line for line in new if job.new_option in line), "")):
+        raise Rejected(f"It does not mention `{job.new_option}`.", f"Mention `{job.new_option}`.")
+    row = max(range(len(old)), key=lambda row: _likeness(old[row], line))
+    is_alike, margin = _likeness(old[row], line) >= ALIKE, indent_of(old[row])
+    if is_alike and old[row].endswith(".") and stems(old[row]) <= stems(line):
+        return [*old[:row], margin + line.strip(), *old[row + 1 :]]
+    if bullet := re.match(r"\s*[-*] ", old[-1]):
+        return [*old, bullet[0] + re.sub(r"^\s*[-*] +", "", line)]
+    return [*old, margin + line.strip()] if is_alike else [*old, "", line]
 
 
 def _changes(old: list[str], new: list[str]) -> Iterator[tuple[slice, str | list[str]]]:
@@ -54,10 +69,6 @@ def _edits(job: Job, old: list[str], pairs: dict[int, str], blocks: list[Splice]
     edits = [(slice(n, n + 1), [pairs[n]]) for n in rows]
     if rows and KEY.match(pairs[rows[0]]):
         return edits
-    endings = {pairs[n].removeprefix(old[n]) for n in rows}
-    if len(endings) == 1 and re.match(r" +--\w", endings.pop()):
-        # Asked to mention an option, a model adds it to the examples. One more example does it.
-        return [(slice(rows[-1] + 1, rows[-1] + 1), [pairs[rows[0]]])]
     known = {line.strip() for line in job.lines} - {""}
     # The opening verb says nothing of the text, and a model's talk repeats it.
     topic = stems(job.step.instruction.partition(" ")[2])

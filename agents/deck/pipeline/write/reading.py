@@ -104,6 +104,8 @@ def is_complete(job: Job, reply: str, prefill: str) -> bool:
         return False
     code, is_fenced = code_in(reply[: reply.rfind("\n")], job.path, prefill)
     step, lines = job.step, code.split("\n")
+    if job.new_option and job.new_option in code:
+        return True
     if not is_code(job.path):
         # In a document, a fence after a colon or a gap may open a block of its own.
         return is_fenced and not ("```" in job.shown + code or re.search(r"[:\n]\n```\n", reply))

@@ -425,3 +425,30 @@ async def test_a_field_that_the_reply_lacks_is_begun_for_the_model(bench):
     bench.write({"seeds.py": seed})
     await bench.run("Give Seed a depth field", always=reply)
     assert bench["seeds.py"] == seed + "    depth: int\n"
+
+
+async def test_can_we_is_an_order_where_its_verb_is_one(bench):
+    request = "Can we move old_acres over to plots/misc.py? Keep everything working."
+    end = await bench.run(request, reads="move(old_acres, misc.py) question")
+    assert (end.status, "plots/misc.py" in end.changed) == ("completed", True)
+
+
+@pytest.mark.parametrize("status", ["completed", "incomplete"])
+async def test_a_bare_value_before_another_order_is_a_part_of_its_own(bench, status):
+    bench.write({"app.toml": '[app]\nversion = "1.0"\n'})
+    script = [fenced('version = "2.0"', "toml")] if status == "completed" else ["No."] * 4
+    request = "release prep: version 2.0, and old_acres should round"
+    end = await bench.run(request, *script, ACRES)
+    assert (end.status, "round(" in bench[PATH]) == (status, True)
+
+
+async def test_a_constant_that_is_to_be_used_is_not_rewritten(bench):
+    reply = fenced("def old_acres(metres):\n    return metres / limits.MOST_BEDS")
+    end = await bench.run("old_acres hardcodes 4047, have it use MOST_BEDS instead", reply)
+    assert (end.status, end.changed, len(bench.prompts)) == ("completed", (PATH,), 1)
+
+
+async def test_a_new_argument_inside_an_f_string_takes_the_other_quotes(bench):
+    bench.write({"plots/garden.py": 'from plots.geometry import area\n\nf"{area(1, 2)}"\n'})
+    await bench.run(SCALE, WITH_SCALE, fenced('area(w, h, "m")'))
+    assert """f"{area(1, 2, 'm')}\"""" in bench["plots/garden.py"]

@@ -83,3 +83,11 @@ async def test_examples_in_a_block_are_shown_without_its_fences(bench):
     await bench.run("Mention in USE.md that list takes --wide", reply)
     assert bench.prompts[0].count("```") == 2
     assert "plots list --wide\n" in bench["USE.md"]
+
+
+async def test_a_new_option_gets_one_line_beside_the_others(bench):
+    before = "# Use\n\nPlans for wide beds.\n\n- `--rows N`: how many\n"
+    bench.write({"USE.md": before})
+    reply = fenced("# Tool\n\n* Plans beds\n* `--wide`: wider beds\n* `--tall`: taller", "markdown")
+    await bench.run("List --wide for beds in USE.md", reply)
+    assert bench["USE.md"] == before + "- `--wide`: wider beds\n"
