@@ -1,7 +1,6 @@
 """Ask for one step's code until a reply can be used, within a bound."""
 
 import asyncio
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,6 +27,7 @@ from agents.deck.pipeline.write.reading import is_complete, new_text
 from agents.deck.pipeline.write.replies import code_in
 from agents.deck.pipeline.write.testing import ASSERTION
 from agents.deck.request.english import REQUIRING
+from agents.patterns import regex
 from context_loom.tokens import estimate_tokens
 
 TEMPERATURES = (0.0, 0.4, 0.6, 0.8)
@@ -37,6 +37,7 @@ NEW_FILE_TOKENS = 800
 FEEDBACK_TOKENS = 120
 RETRY_TOKENS = 700
 """About a minute on a laptop. Later tries are seldom better, unless a failing test leads them."""
+_SEEN_VALUE = regex(r"(?m)^(?:AssertionError: )?assert ([-\d'\"\[({TFN].*?) == ")
 
 
 class Effort(StatePart):
@@ -185,9 +186,7 @@ class Writer:
             new.remove(left_out[-1])
             lines.remove(left_out[-1])
             trial = await self.work.try_text(job.path, "\n".join(lines))
-        seen = re.search(
-            r"(?m)^(?:AssertionError: )?assert ([-\d'\"\[({TFN].*?) == ", trial.feedback
-        )
+        seen = _SEEN_VALUE.search(trial.feedback)
         if trial.outcome == "failed" and seen and new and ") == " in new[0] and self.samples > 1:
             # The model cannot work the result out, so the test records what it is today.
             row, left_out = lines.index(new[0]), [*left_out, new[0]]

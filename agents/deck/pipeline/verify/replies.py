@@ -74,10 +74,8 @@ def doubts(job: Job, after: str) -> list[str]:
     if step.kind == "add" and step.name and step.name not in identifiers(come):
         found.append(f"Write `{step.name}`.")
     fields = set(re.findall(r"\bself\.(\w+)", come)) - identifiers(job.text) - job.asked_names
-    fields -= {
-        *re.findall(r"self\.(\w+)(?=[^\n=(]*(?<![<>!])=[^=])", come),
-        *re.findall(r"def (\w+)", come),
-    }
+    fields -= set(re.findall(r"self\.(\w+)(?=[^\n=(]*(?<![<>!])=[^=])", come))
+    fields -= set(re.findall(r"def (\w+)", come))
     found += [f"There is no `self.{name}`." for name in sorted(fields)]
     code = ENCLOSED.sub(lambda text: text[0] * ("{" in text[0]), after)
     offered = (place.name for place in job.background if f"{place.name}(" in step.instruction)
@@ -106,9 +104,8 @@ def doubts(job: Job, after: str) -> list[str]:
 def _call_doubts(job: Job, new: str) -> Iterator[str]:
     """A call gives way to one that the request speaks of, and keeps its message."""
     callee = "".join(re.findall(r"(?m)^\s*([\w.:]+)!?\(", new)[:1])
-    if not {word[:3] for word in stems(callee)} & {
-        word[:3] for word in stems(job.step.instruction)
-    }:
+    ours, asked = ({word[:3] for word in stems(text)} for text in (callee, job.step.instruction))
+    if not ours & asked:
         yield f"Do not call `{callee}`."
     message = stems(" ".join(ENCLOSED.findall(job.shown)))
     if callee != job.step.replaces and message - stems(new) - stems(job.step.instruction):

@@ -452,3 +452,9 @@ async def test_a_new_argument_inside_an_f_string_takes_the_other_quotes(bench):
     bench.write({"plots/garden.py": 'from plots.geometry import area\n\nf"{area(1, 2)}"\n'})
     await bench.run(SCALE, WITH_SCALE, fenced('area(w, h, "m")'))
     assert """f"{area(1, 2, 'm')}\"""" in bench["plots/garden.py"]
+
+
+async def test_a_described_setting_can_follow_a_function_in_a_sentence(bench):
+    request = "old_acres should round, and the gate width goes up to 2"
+    end = await bench.run(request, ACRES, fenced("GATE_WIDTH = 2"))
+    assert end.changed == (PATH, "plots/limits.py")
