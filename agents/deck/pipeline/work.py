@@ -20,6 +20,7 @@ from agents.frozen import frozen
 from agents.workspace.checks import Check, Trial, Verifier
 
 REQUEST_TOKENS = 120
+_VERBS = (("doc", "document"), *((v, v) for v in ("test", "rename", "move", "delete", "add")))
 
 
 class Operation(NamedTuple):
@@ -108,7 +109,10 @@ class Work:
         if not (call := re.match(r"\W*(\w+)\((.*)", await self.ask_line("operation", words, 24))):
             return Operation("edit")
         arguments = (re.sub(r"[()].*", "", word).strip(" `'\"") for word in call[2].split(","))
-        return Operation(call[1].lower(), tuple(arguments))
+        # A model may coin a verb from ours, as in `add_docstrings`. Its last word says the most.
+        coined = [] if call[1] in words else call[1].lower().split("_")[::-1]
+        known = (verb for word in coined for start, verb in _VERBS if word.startswith(start))
+        return Operation(next(known, call[1].lower()), tuple(arguments))
 
     async def in_english(self, words: str) -> str:
         """Code is mostly named in English, and small models follow it best."""

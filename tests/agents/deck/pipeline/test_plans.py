@@ -458,3 +458,11 @@ async def test_a_described_setting_can_follow_a_function_in_a_sentence(bench):
     request = "old_acres should round, and the gate width goes up to 2"
     end = await bench.run(request, ACRES, fenced("GATE_WIDTH = 2"))
     assert end.changed == (PATH, "plots/limits.py")
+
+
+@pytest.mark.parametrize("reads", ["add_docstrings(geometry)", "write_docs(all)"])
+async def test_a_verb_that_the_model_coins_is_read_as_the_one_that_it_holds(bench, reads):
+    bench.write({"sums.py": "def double(n):\n    return 2 * n\n"})
+    reply = fenced('def double(n):\n    """Twice as much."""\n    return n + n')
+    await bench.run("Each function in sums.py needs a docstring", always=reply, reads=reads)
+    assert bench["sums.py"] == 'def double(n):\n    """Twice as much."""\n    return 2 * n\n'
