@@ -462,7 +462,9 @@ async def test_a_described_setting_can_follow_a_function_in_a_sentence(bench):
 
 @pytest.mark.parametrize("reads", ["add_docstrings(geometry)", "write_docs(all)"])
 async def test_a_verb_that_the_model_coins_is_read_as_the_one_that_it_holds(bench, reads):
-    bench.write({"sums.py": "def double(n):\n    return 2 * n\n"})
+    documented = '\n\ndef half(n):\n    """Half as much."""\n    return n / 2\n'
+    bench.write({"sums.py": "def double(n):\n    return 2 * n\n" + documented})
     reply = fenced('def double(n):\n    """Twice as much."""\n    return n + n')
     await bench.run("Each function in sums.py needs a docstring", always=reply, reads=reads)
-    assert bench["sums.py"] == 'def double(n):\n    """Twice as much."""\n    return 2 * n\n'
+    doubling = 'def double(n):\n    """Twice as much."""\n    return 2 * n\n'
+    assert bench["sums.py"] == doubling + documented
