@@ -151,9 +151,10 @@ class Job:
             if step.kind == "rewrite" and copied >= 2:
                 mark = "#" if is_python(self.path) else "//"
                 return f"{mark} Changed: {' '.join(step.instruction.split())[:300]}\n"
-        # Left to itself, a model starts by copying the definitions that it was given to read.
+        # Left to itself, a model starts by copying the definition or the test that it was shown.
         header = re.match(r"def \w+", self.shown)
-        return header[0] if header and self.background and step.kind == "rewrite" else ""
+        has_other_code = step.kind == "repair" or (self.background and step.kind == "rewrite")
+        return header[0] if header and has_other_code else ""
 
 
 def _begun(lines: list[str], row: int, start: str) -> str:

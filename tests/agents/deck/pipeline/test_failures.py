@@ -44,6 +44,7 @@ async def test_replies_are_tried_until_the_tests_pass(bench, request_):
     assert (end.status, end.changed) == ("completed", ("stock.py",))
     assert bench["stock.py"] == STOCK.replace("n // 6", "-(-n // 6)")
     assert "2 crates" in bench.prompts[0]
+    assert all(asked.prefill.startswith("```python\ndef ") for asked in bench.requests)
 
 
 @needs_sandbox
