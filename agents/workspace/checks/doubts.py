@@ -16,10 +16,11 @@ from agents.workspace.sandbox.masked_use import reached_file
 
 NOT_INSTALLED = "it needs a dependency that is not installed yet"
 _WALLS = regex(
-    r"read-only file system|EROFS|connection ?refused|ECONNREFUSED|network is unreachable"
-    r"|ENETUNREACH|name resolution|EAI_AGAIN|ENOTFOUND|could(?:n't| not) (?:resolve|connect)"
-    r"|dial (?:tcp|unix)|operation not permitted|ConnectError|ConnectionError|fetch failed",
-    re.I,
+    # The codes stand alone: ModuleNotFoundError holds the letters of one.
+    r"\b(?:EROFS|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND)\b"
+    r"|(?i:read-only file system|connection ?refused|network is unreachable|name resolution"
+    r"|could(?:n't| not) (?:resolve|connect)|dial (?:tcp|unix)|operation not permitted"
+    r"|fetch failed)|Connect(?:ion)?Error"
 )
 _MISSING_PACKAGE = regex(
     r"No module named|Cannot find (?:module|package)|Failed to resolve import|no matching package"

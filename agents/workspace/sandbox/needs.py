@@ -22,7 +22,7 @@ _LONGEST_PATH = 1_000
 _READ_ONLY = regex(r": Read-only file system(?: \(os error 30\))?$|EROFS: [\w -]+, ", re.M)
 """As programs word it, and not as a file that is only being printed would."""
 _WALLS = {
-    "writes to what the sandbox keeps read-only": r"read-only file system|EROFS"
+    "writes to what the sandbox keeps read-only": r"read-only file system|\bEROFS\b"
     r"|operation not permitted",
     # Package managers are set to work offline, so they leave no trace in the counters.
     "needs the network": r"ENOTCACHED|No matching distribution|GOPROXY=off|--offline|offline mode"

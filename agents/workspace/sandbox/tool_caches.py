@@ -9,7 +9,7 @@ from agents.patterns import regex
 
 _USUAL = (".cache", ".vite", ".vite-temp", ".tmp")
 _CACHE_NAME = regex(r"\.[\w.-]*(?:cache|te?mp|vite)[\w.-]*|_*caches?_*|te?mp", re.I)
-_REFUSED_WRITE = regex(r"read-only file system|EROFS|mkdir", re.I)
+_REFUSED_WRITE = regex(r"read-only file system|\bEROFS\b|mkdir", re.I)
 _PATH = regex(r"""[^\s'"`‘’:,()]*/[^\s'"`‘’:,()]+""")
 _LAST_CHARACTERS = 20_000
 

@@ -279,3 +279,11 @@ async def test_a_strong_model_starts_with_the_failure_and_its_suspects(project):
     shown = "\n".join(message.text for message in model.requests[0].messages)
     assert "1 != 3" in shown
     assert "calc.py:1-2 add" in shown
+
+
+@pytest.mark.parametrize(
+    "body", ["import missing_module", "open('missing.txt')", "raise KeyError('numberOfSeats')"]
+)
+async def test_an_error_whose_name_holds_a_system_code_is_the_changes_fault(project, body):
+    report = await solo(project, edit("return a + 2", body), request="Change double")
+    assert (report.status, project.read()) == (Status.INCOMPLETE, CALC)
