@@ -10,7 +10,7 @@ from agents.core.compaction import clip
 from agents.core.events import PackItem
 from agents.core.messages import UserMessage
 from agents.core.model import ModelRequest
-from agents.deck.pipeline.locate.described import keyed_lines, settings_named, spelt_out
+from agents.deck.pipeline.locate.described import alluded_to, keyed_lines
 from agents.deck.pipeline.outlines import FUNCTIONS, VALUES
 from agents.deck.pipeline.steps import Unclear
 from agents.deck.pipeline.syntax import KEY
@@ -42,7 +42,7 @@ class SourceLine(NamedTuple):
 async def answer(work: Work, question: str, reading: Reading | None = None) -> str:
     view = work.view
     named = await asyncio.to_thread(_named, view, question, reading)
-    if work.earlier_request and not (named or spelt_out(view, question)):
+    if work.earlier_request and not (named or alluded_to(view, question)):
         # A question that names nothing may lean on the request before it.
         question = f"(After: {clip(work.earlier_request, 60)})\n{question}"
         named = await asyncio.to_thread(_named, view, question, None)
@@ -79,7 +79,7 @@ def _named(view: CodeView, question: str, reading: Reading | None) -> list[Place
 
 def _evidence(view: CodeView, question: str, named: Sequence[Place]) -> list[SourceLine]:
     """What is asked about, then the settings that it reads and the code that uses it."""
-    subjects = named or spelt_out(view, question)[:1] + settings_named(view, question, ())[:2]
+    subjects = named or alluded_to(view, question)
     lines = [line for place in subjects for line in _lines(view, place)]
     lines[12:12] = _settings_read(view, lines[:40])
     for place in subjects[:1]:

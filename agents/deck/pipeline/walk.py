@@ -10,9 +10,11 @@ from agents.deck.pipeline.locate.spans import job_for
 from agents.deck.pipeline.retry.attempts import TEMPERATURES, Writer
 from agents.deck.pipeline.retry.search import repair
 from agents.deck.pipeline.steps import Rejected, Step, Unchanged, Unclear
-from agents.deck.pipeline.view import identifiers
+from agents.deck.pipeline.view import CodeView, identifiers
 from agents.deck.pipeline.work import Work
-from agents.deck.pipeline.write.jobs import Job
+from agents.deck.pipeline.write.calls import with_call
+from agents.deck.pipeline.write.extracting import with_uses
+from agents.deck.pipeline.write.jobs import Job, spliced
 from agents.deck.pipeline.write.mechanical import MECHANICAL, carry_out
 from agents.deck.places import Place
 from agents.deck.request import PlannedStep, Site
@@ -57,7 +59,7 @@ class Walk:
     async def _step(self, step: Step, depth: int, *, is_last: bool) -> None:
         view = self.work.view
         self.work.context.emit(Progress(phase="writing", detail=str(step.place)))
-        if step.optional and step.uses and self._is_served(step):
+        if step.optional and step.uses and step.place.symbol and self._is_served(step):
             return
         if step.kind in MECHANICAL:
             self._note(step, step.place, await asyncio.to_thread(carry_out, view, step))
@@ -101,7 +103,8 @@ class Walk:
         # Pressed for long, a model will change something even where nothing is to do.
         tries = 1 if step.optional and not is_prepared else tries
         job = await asyncio.to_thread(job_for, view, step, window)
-        result = await Writer(self.work, job, self.is_revision).best(tries, is_last=is_last)
+        writer = Writer(self.work, job, self.is_revision)
+        result = _without_a_model(view, job) or await writer.best(tries, is_last=is_last)
         if isinstance(result, list):
             return result
         view.write(job.path, result)
@@ -128,3 +131,12 @@ class Walk:
     def _note(self, step: Step, place: Place, account: str) -> None:
         self.done.append(step.but(place=place))
         self.account.append(account)
+
+
+def _without_a_model(view: CodeView, job: Job) -> str:
+    """The file's new text, where the syntax tree alone can tell it."""
+    step = job.step
+    if step.parameters is not None and set(step.new_parameters) <= set(step.parameters):
+        return spliced(job.lines, (job.span, [with_call(step, "\n".join(job.lines[job.span]), "")]))
+    after = with_uses(view, step, job.text) if step.uses and step.optional else job.text
+    return after if after != job.text else ""

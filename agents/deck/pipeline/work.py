@@ -14,7 +14,8 @@ from agents.core.events import PackItem
 from agents.core.messages import AssistantMessage, Message, ToolResultMessage, UserMessage
 from agents.core.model import ModelRequest
 from agents.core.state import StatePart
-from agents.deck.pipeline.view import CodeView
+from agents.deck.pipeline.view import CodeView, stems
+from agents.deck.request.english import DOCUMENTING, is_foreign
 from agents.deck.templates import built_in
 from agents.frozen import frozen
 from agents.workspace.checks import Check, Trial, Verifier
@@ -108,11 +109,16 @@ class Work:
         """A small model writes `rename(a, b)` far more reliably than it picks a label."""
         if not (call := re.match(r"\W*(\w+)\((.*)", await self.ask_line("operation", words, 24))):
             return Operation("edit")
-        arguments = (re.sub(r"[()].*", "", word).strip(" `'\"") for word in call[2].split(","))
+        arguments = [re.sub(r"[()].*", "", word).strip(" `'\"") for word in call[2].split(",")]
         # A model may coin a verb from ours, as in `add_docstrings`. Its last word says the most.
         coined = [] if call[1] in words else call[1].lower().split("_")[::-1]
         known = (verb for word in coined for start, verb in _VERBS if word.startswith(start))
-        return Operation(next(known, call[1].lower()), tuple(arguments))
+        # One that repeats an example, or makes its object up, has not understood.
+        is_related = not stems(words).isdisjoint(stems(call[2])) or arguments[0] in words
+        verb = next(known, call[1].lower())
+        if verb == "document" and not is_foreign(words):
+            is_related = bool(DOCUMENTING.search(words))
+        return Operation(verb if is_related else "edit", tuple(arguments))
 
     async def in_english(self, words: str) -> str:
         """Code is mostly named in English, and small models follow it best."""

@@ -107,14 +107,6 @@ CALLERS = _cue(
     r"^(?!.*\b(?:if|where|as|not|without)\b).*(?:update|adjust|change|fix) .*call(?:er|s it| site)"
 )
 REFERRING = _cue(r"\b(?:it|its|them|this|there|(?:the|that) helper|callers?)\b")
-FURTHER_ORDER = _cue(r"(?:also|additionally|separately)\b")
-REQUIRING = _cue(
-    r"call|pass|requi|manda|compuls|oblig|pflicht|must|everywhere|(?:no|out a) default"
-)
-NEW_FIELD = _cue(
-    r"\ban? (?:\w+ )?(?!new |extra |second |optional |required |bool|int|str)(\w+)"
-    r" (?:field|attribute)(?= ?[^\w\s`'\"]| (?:to|that|which|with|on|in)\b|$)"
-)
 POLITE = _cue(
     r"(?:can|could|would|will|shall) (?:you|we) "
     r"(?!(?:\w+ ){0,2}(?:me|what|why|how|where|if|whether)\b)"
@@ -147,14 +139,6 @@ def stands_as_name(word: str, words: str) -> bool:
     made = rf"\b(?:make|let|have) {name} (?!\w*(?:[^s]s|ing|ion)\b)"
     return bool(
         re.search(rf"{subject}|{made}|(?:^|{governed}){name}(?:{closed})", words, re.IGNORECASE)
-    )
-
-
-def introduces(name: str, words: str) -> bool:
-    """As a thing of its own: "a max_size", "max_size parameter"."""
-    kinds = r"param|arg|option|field|variable|key|column|helper|function|method"
-    return bool(
-        re.search(rf"\b(?:an?|the|with|new|(?:{kinds})\w*) \W?{name}|{name}\W? (?:{kinds})", words)
     )
 
 
@@ -196,7 +180,7 @@ def orders_after_question(words: str) -> bool:
 
 def removed_words(words: str) -> list[str]:
     """The object of an order to take something out: "drop the sleep", "swap the prints for…"."""
-    ends = r"(?= (?:in|from|for|with|by|and|that|so|to)\b|[.,;]|$)"
+    ends = r"(?= (?:in|of|from|for|with|by|and|that|so|to)\b|[.,;]|$)"
     order = rf"(?:remove|delete|drop|replace|swap) (?:all )?the ((?:\w+ ){{0,2}}?\w+){ends}"
     match = re.match(order, _bare(words))
     return match[1].split() if match else []

@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 
 from agents.core.compaction import clip
+from agents.deck.pipeline.locate.described import calling
 from agents.deck.pipeline.outlines import FUNCTIONS, span
 from agents.deck.pipeline.steps import Step
-from agents.deck.pipeline.syntax import CallShape, call_shape, split_comments, statement_around
+from agents.deck.pipeline.syntax import CallShape, call_shape, repeated_literals, squeezed
 from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_python, is_test
 from agents.deck.pipeline.work import Work
-from agents.deck.pipeline.write.calls import calls_in, is_open
+from agents.deck.pipeline.write.calls import calls_in
+from agents.deck.pipeline.write.extracting import value_of
 from agents.deck.pipeline.write.jobs import Job
 from agents.deck.pipeline.write.mechanical import MECHANICAL
 from agents.deck.places import Place
 from agents.workspace.imports import undefined_names
+from agents.workspace.symbols.nodes import text_of
 from agents.workspace.symbols.receivers import SELVES
 
 MOST_CALLS = 40
@@ -26,6 +29,13 @@ def consequences(view: CodeView, job: Job) -> list[Step]:
     missing = undefined_names(after) - undefined_names(job.text) if is_python(job.path) else set()
     names = sorted(missing & job.asked_names)
     steps = [job.step.then("add", home, name=name, note=f"Write only `{name}`.") for name in names]
+    name = job.step.name
+    is_stated = re.search(rf"{re.escape(name)}\s*=", job.step.instruction)
+    if job.step.kind == "add" and name.isupper() and not is_stated:
+        value = squeezed(text_of(value_of(view, name)))
+        is_said = value in job.text.replace("'", '"') and value.strip('"') in job.step.instruction
+        if is_said or value in map(squeezed, repeated_literals(job.path, job.text)):
+            steps.append(job.step.then("rewrite", Place(job.path), uses=name, optional=True))
     for old in (s for s in job.symbols if s.kind in FUNCTIONS and job.shows(s)):
         place, was = Place(job.path, old.qualified), call_shape(job.path, job.lines[span(old)])
         now = view.symbol(place) and call_shape(job.path, view.source(place).split("\n"))
@@ -39,11 +49,12 @@ def _call_steps(
 ) -> Iterator[Step]:
     name = callee.name
     old, new = (tuple(p for p in shape.parameters if p not in SELVES) for shape in (was, now))
+    is_moved = any(a != b and a in new for a, b in zip(old, new, strict=False))
     is_broken = was.is_async != now.is_async or now.required > was.required or len(new) < len(old)
     # Where the name has several definitions, only the language server can tell the calls apart.
-    if not is_broken or len(view.definitions(name)) != 1:
+    if not (is_broken or is_moved) or len(view.definitions(name)) != 1:
         return
-    for place in list(_calls(view, callee))[:MOST_CALLS]:
+    for place in list(calls_of(view, callee))[:MOST_CALLS]:
         note, parameters = f"`{name}` now takes ({', '.join(new)}).", None
         if was.is_async != now.is_async:
             change = "now async" if now.is_async else "no longer async, so call it directly"
@@ -51,7 +62,7 @@ def _call_steps(
         elif len(calls := calls_in(view.source(place), name)) == 1 and calls[0].is_plain:
             count = len(calls[0].arguments)
             is_served = now.required <= was.required and set(calls[0].bound_to(old)) <= set(new)
-            if is_served or len(old) < count == len(new):
+            if (is_served and not is_moved) or len(old) < count == len(new):
                 continue
             parameters = old
         yield step.then(
@@ -59,17 +70,13 @@ def _call_steps(
         )
 
 
-def _calls(view: CodeView, callee: Place) -> Iterator[Place]:
+def calls_of(view: CodeView, callee: Place) -> Iterator[Place]:
     """Each statement that calls it."""
-    own, call = view.span(callee), re.compile(rf"(?<![\w$]){re.escape(callee.name)}\(")
-    paths = filter(is_code, view.files_mentioning(callee.name))
+    own, paths = view.span(callee), filter(is_code, view.files_mentioning(callee.name))
     for path in (path for path in paths if is_python(path) == is_python(callee.path)):
-        text = view.text(path)
-        for row, line in enumerate(split_comments(path, text.split("\n")), 1):
-            is_own = path == callee.path and own.start < row <= own.stop
-            if call.search(line.code) and not is_own and not line.in_string:
-                lines = statement_around(path, text, row) if is_open(line.code) else (row, row)
-                yield Place(path, lines=lines)
+        for call in calling(view, Place(path), lambda n: re.split("[.:]", n)[-1] == callee.name):
+            if not (path == callee.path and own.start < view.span(call).stop <= own.stop):
+                yield call
 
 
 async def revisions(

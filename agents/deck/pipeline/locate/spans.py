@@ -123,11 +123,14 @@ def _background(view: CodeView, job: Job) -> Iterator[tuple[Place, str]]:
         row = job.text.count("\n", 0, job.text.index(literal))
         yield Place(job.path, lines=(row + 1, row + 1)), job.lines[row].strip()
     if step.kind == "test":
-        shown = identifiers("\n".join(map(view.source, view.definitions(step.subject)[:1])))
-        values = (view.definitions(name)[:1] for name in sorted(shown) if name.isupper())
-        yield from (
-            (place, view.source(place).split("\n")[0]) for found in values for place in found
-        )
+        # Only the constants and the helpers that the function reads show which inputs are valid.
+        places = view.definitions(step.subject)[:1]
+        for place in places:
+            used = (view.definitions(name)[:1] for name in sorted(identifiers(view.source(place))))
+            near = [p for found in used for p in found if p.path == place.path or p.name.isupper()]
+            places += [p for p in near if p not in places][: MOST_BACKGROUND - len(places)]
+        shown = identifiers("\n".join(map(view.source, places[:1])))
+        yield from ((p, dedented(view.source(p).split("\n")[:SHORT])) for p in places[1:])
     elif step.kind == "add" and not shown:
         shown = identifiers(
             " ".join(re.findall(rf"{re.escape(step.name)}\((.*?)\)", step.instruction))

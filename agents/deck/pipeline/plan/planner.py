@@ -2,30 +2,33 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from agents.deck.obligations.edits import is_prose
 from agents.deck.pipeline.locate import described
+from agents.deck.pipeline.locate.clauses import Chosen, by_values, the_one
 from agents.deck.pipeline.locate.spans import SMALL_FILE, is_single
-from agents.deck.pipeline.outlines import FUNCTIONS
-from agents.deck.pipeline.plan.operations import fitting, not_rewritten, twin_name
-from agents.deck.pipeline.plan.topics import Chosen, Topic, is_plain_order, the_one
+from agents.deck.pipeline.outlines import FUNCTIONS, VALUES
+from agents.deck.pipeline.plan.operations import fitting, not_rewritten
 from agents.deck.pipeline.steps import Step, StepKind, Unclear
 from agents.deck.pipeline.syntax import docstrings, repeated_literals
+from agents.deck.pipeline.topic import Topic
 from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_test, stems
 from agents.deck.pipeline.work import Operation, Work
 from agents.deck.pipeline.write.testing import test_step
 from agents.deck.places import Place
 from agents.deck.request import read_request
-from agents.deck.request.sentences import split_clauses
+from agents.deck.request.english import EVERY
 from agents.frozen import frozen
+from agents.patterns import regex
 from agents.workspace.symbols.spans import comment_start
 
 TERSE = 3
 """So few words beside a name cannot describe a behaviour."""
 MOST_FUNCTIONS = 40
 MOST_TESTS = 8
+_WRITTEN_CALL = regex(r"[\w.]*\w(?=\()|\w+(?:\.\w+)+")
 
 
 @frozen
@@ -39,33 +42,74 @@ class Planner:
 
     async def plan(self, near: Place | None) -> list[Step]:
         """`near` is a place that the rest of the request is about."""
-        topic = self.topic
-        # An option belongs where the others are declared. What a new one names, it only uses.
-        is_option = any(not (flag.exists and topic.symbols) for flag in topic.flags)
-        if is_option and all(map(is_code, topic.paths)) and not topic.new_files:
-            parsers = described.option_parsers(self.view, topic.scope)
-            if len(parsers := [p for p in parsers if p in topic.symbols] or parsers) == 1:
-                return self._steps("rewrite", parsers)
-        if topic.symbols:
-            return await self._on_symbols()
+        topic, words = self.topic, self.topic.words
+        at = words.find(topic.new_definition)
+        modules = described.modules_in(self.view, words)
+        modules.sort(key=lambda module: abs(words.find(PurePosixPath(module.path).stem) - at))
+        if topic.is_described and topic.places[0].symbol and not topic.values:
+            self._guess("which definition is meant")
+        if await self._excepts():
+            kept = self.kept | {place.name for place in topic.places}
+            whole = replace(topic, clauses=topic.clauses[: self._file_clause + 1], places=[])
+            return await replace(self, topic=whole, kept=kept)._on_functions(topic.files[0])
+        if topic.places:
+            return await self._on_places(await self._targets(), modules)
         if topic.new_files:
             return await self._on_new_files()
+        if name := await self._new_definition():
+            if not (homes := [*topic.files, *modules, *filter(None, [near])]):
+                self._guess(f"where `{name}` belongs")
+            if not (homes := homes or list(described.likely(self.view, topic.words, topic.scope))):
+                raise Unclear(f"Name the file that `{name}` goes into.")
+            return self._steps("add", [Place(homes[0].path)], name=name)
         if topic.files:
             return [step for file in topic.files for step in await self._on_file(file)]
-        if not (name := await self._new_definition()):
-            return await self._on_description()
-        if not near:
-            self._guess(f"where `{name}` belongs")
-        if not (homes := [near] if near else described.likely(self.view, topic.words, topic.scope)):
-            raise Unclear(f"Name the file that `{name}` goes into.")
-        return self._steps("add", [Place(homes[0].path)], name=name)
+        steps = [step for module in modules for step in await self._on_calls(module)]
+        return steps or await self._on_description()
 
-    async def _on_symbols(self) -> list[Step]:
-        topic, view, targets = self.topic, self.view, await self._targets()
-        first, homes = targets[0], {place.path for place in topic.symbols}
+    @property
+    def _file_clause(self) -> int:
+        kinds = ({mention.kind for mention in clause.mentions} for clause in self.topic.clauses)
+        return next((number for number, kind in enumerate(kinds) if "file" in kind), 0)
+
+    async def _excepts(self) -> bool:
+        """After an order for all of a file's functions, one that is named is the exception."""
+        topic = self.topic
+        opening = Topic(0, topic.clauses[: self._file_clause + 1])
+        is_later = not any(place.name in identifiers(opening.words) for place in topic.places)
+        if not (is_later and {place.path for place in topic.places} == set(topic.scope) != set()):
+            return False
+        is_wide = "functions" in opening.words or EVERY.search(opening.words)
+        return bool(is_wide) or (await self._operation()).verb == "document"
+
+    async def _operation(self) -> Operation:
+        """A small model reads a few words better than many, so it gets those that name things."""
+        topic = self.topic
+        named = [*topic.new_names, *(PurePosixPath(p).name for p in topic.new_files + topic.scope)]
+        rows = [n for n, c in enumerate(topic.clauses) if any(name in c.text for name in named)]
+        names = {place.name for place in topic.places}
+        rows += [n for n, c in enumerate(topic.clauses) if rows and names & identifiers(c.text)][:1]
+        clauses = topic.clauses[min(rows, default=0) : max(rows, default=len(topic.clauses)) + 1]
+        words = Topic(topic.number, clauses).words
+        is_left_out = rows and any(names) and not names & identifiers(words)
+        return await self.work.operation(f"{min(names)}: {words}" if is_left_out else words)
+
+    async def _on_places(self, targets: list[Place], modules: list[Place]) -> list[Step]:
+        topic, view, first = self.topic, self.view, targets[0]
+        rewrites, homes = self._steps("rewrite", targets), {place.path for place in topic.places}
         elsewhere = [*topic.new_files, *(f.path for f in topic.files if f.path not in homes)]
+        if not first.symbol or topic.is_remark:
+            return rewrites
         if texts := [file for file in topic.files if not is_code(file.path)]:
-            return await self._with_texts(targets, texts)
+            self._guess("whether the code or the text is to change")
+            verb, arguments = await self._operation()
+            is_written = verb in ("document", "add") or texts[0].path in arguments
+            return self._steps("rewrite", texts) if is_written else rewrites
+        if topic.new_definition and not is_single(view, first.path):
+            home = next(map(Place, elsewhere), modules[0] if modules else first)
+            is_renamed = topic.new_definition.isupper() and view.kind(first) in VALUES
+            renames = not_rewritten(view, rewrites, await self._operation()) if is_renamed else []
+            return renames or self._adding(targets, first if home.path == first.path else home)
         if not (elsewhere or topic.new_names):
             is_short = len(topic.other_words) <= TERSE
             if is_short and "docstring" in topic.words.lower() and not _is_documented(view, first):
@@ -73,85 +117,57 @@ class Planner:
             # The question about the operation takes seconds. It can wait until a rewrite fails.
             is_terse = len(topic.words.split()) - len(topic.mentions) <= TERSE and not topic.values
             is_terse = is_terse and not view.speaks_of_inside(first, topic.words)
-            if not (is_terse or topic.removes or topic.speaks_of_tests):
-                return self._steps("rewrite", targets)
-        verb, arguments = await self.work.operation(topic.words)
-        if verb in ("move", "rename") and elsewhere and not topic.new_names:
-            return self._steps("move", targets, name=elsewhere[0])
-        twin = "" if elsewhere or verb in ("test", "delete") else twin_name(topic, first)
-        names = (first.name, twin) if twin else arguments if verb == "rename" else ()
-        if steps := self._renaming(first, names):
-            return steps
-        rewrites = self._steps("rewrite", targets)
-        steps = not_rewritten(view, rewrites, Operation(verb, arguments), elsewhere)
-        if steps and not (verb == "document" and (topic.new_files or topic.new_names)):
+            is_vague = topic.is_described and view.kind(first) not in VALUES
+            if not (is_terse or is_vague or topic.removes or topic.speaks_of_tests):
+                return rewrites
+        operation = await self._operation()
+        if topic.new_files and not topic.new_names and operation.verb != "test":
+            operation = operation if is_test(topic.new_files[0]) else Operation("move")
+        elsewhere += [m.path for m in modules if operation.verb == "move" and m.path not in homes]
+        steps = not_rewritten(view, rewrites, operation, [] if topic.new_names else elsewhere)
+        if steps and not (operation.verb == "document" and topic.new_names):
             return steps
         if topic.new_files:
-            return await self._on_new_files()
-        return self._adding(targets, Place(elsewhere[0]) if elsewhere else first) or rewrites
+            return self._steps("create", map(Place, topic.new_files))
+        return (
+            self._adding(targets, first)
+            if topic.new_names and self._has_methods(first)
+            else rewrites
+        )
 
     async def _targets(self) -> list[Place]:
         """Names in a list are all meant. Of those in one clause, one changes and the rest serve."""
-        view, named = self.view, list(dict.fromkeys(self.topic.symbols))
+        view, named = self.view, self.topic.places
         named = [place for place in named if not is_test(place.path)] or named
         named = [p for p in named if not any(str(other).startswith(f"{p}.") for other in named)]
-        targets = []
-        for clause in split_clauses(self.topic.words):
+        for clause in (clause.text for clause in self.topic.clauses):
             here = [place for place in named if place.name in identifiers(clause)]
-            here = [place for place in here if view.kind(place) in FUNCTIONS] or here
-            users = [p for p in here if all(other.name in view.source(p) for other in here)]
-            if len(here) > 1:
+            users = [place for place in here if view.kind(place) in FUNCTIONS] or here
+            if len(users) > 1:
                 self._guess("which of the named definitions is to change")
-            if len(here) > 1 and not users:
-                said = "".join((await self.work.operation(clause)).arguments[:1])
-                users = [place for place in here if said.endswith(place.name)]
-            targets += (users or here)[:1]
-        return list(dict.fromkeys(targets)) or named[:1]
+                outer = [p for p in users if all(o.name in view.source(p) for o in users)]
+                said = "" if outer else "".join((await self.work.operation(clause)).arguments[:1])
+                users = outer or [place for place in users if said.endswith(place.name)] or users
+            named = [place for place in named if place not in here or place == users[0]]
+        return named
 
-    async def _with_texts(self, targets: list[Place], texts: list[Place]) -> list[Step]:
-        """A document beside a definition is where it is to be described, or what describes it."""
-        self._guess("whether the code or the text is to change")
-        verb, arguments = await self.work.operation(self.topic.words)
-        is_written = verb in ("document", "add") or any(file.path in arguments for file in texts)
-        steps = [step for file in texts if is_written for step in await self._on_file(file)]
-        if is_written and len(split_clauses(self.topic.words)) == 1:
-            return steps
-        return [*self._steps("rewrite", targets), *steps]
-
-    def _renaming(self, place: Place, arguments: tuple[str, ...]) -> list[Step]:
-        """The request has to bear out the model's reading: both names are the user's."""
-        words, view = self.topic.words, self.view
-        names = {word.rpartition(".")[2] for word in arguments[:2]} & identifiers(words)
-        known = names & identifiers(view.source(place))
-        if len(names) != 2 or len(known) != 1:
-            return []
-        (old,), (new,) = known, names - known
-        if new.isupper() and view.kind(place) in FUNCTIONS:
-            return []
-        steps = self._steps("rename", [place], name=new, subject=old)
-        later = "".join(split_clauses(new + words.partition(new)[2])[1:]).strip(" ,")
-        if len(stems(later)) > 1 and old == place.name:
-            renamed = Place(place.path, f"{place.symbol}".removesuffix(old) + new)
-            steps += self._steps("rewrite", [renamed], instruction=later, optional=True)
-        return steps
+    def _has_methods(self, place: Place) -> bool:
+        return any(str(f).startswith(f"{place}.") for f in self.view.functions(place.path))
 
     def _adding(self, targets: list[Place], home: Place) -> list[Step]:
-        """A new name is a class's member or a definition of its own, unless it is in the target."""
-        topic, first = self.topic, targets[0]
-        has_methods = any(str(f).startswith(f"{first}.") for f in self.view.functions(first.path))
-        if topic.new_names and has_methods:
-            return self._steps("add", [first], name=topic.new_names[0])
-        if not topic.new_definition or is_single(self.view, first.path):
-            return []
-        new = self._steps("add", [home], name=topic.new_definition)
-        return [*new, *self._steps("rewrite", targets, optional=True, uses=topic.new_definition)]
+        """A new name is a member of the named class, or a definition for the targets to use."""
+        name = self.topic.new_definition or self.topic.new_names[0]
+        if self._has_methods(targets[0]) and not name.isupper():
+            return self._steps("add", targets[:1], name=name)
+        users = self._steps("rewrite", targets, optional=True, uses=name)
+        return [*self._steps("add", [home], name=name, subject=targets[0].name), *users]
 
     async def _on_new_files(self) -> list[Step]:
-        topic = self.topic
-        is_pair = len(topic.files) == len(topic.new_files) == 1
-        is_pair = is_pair and not (topic.new_names or topic.symbols)
-        if is_pair and (await self.work.operation(topic.words)).verb in ("move", "rename"):
-            old, new = topic.files[0].path, topic.new_files[0]
+        topic, new = self.topic, self.topic.new_files[0]
+        if not topic.new_names and (await self._operation()).verb in ("move", "rename"):
+            if not topic.files:
+                return await self._on_description()
+            old = topic.files[0].path
             to = new if "/" in new else str(PurePosixPath(old).with_name(new))
             return self._steps("move", [Place(old)], name=to)
         return self._steps("create", map(Place, topic.new_files))
@@ -161,39 +177,44 @@ class Planner:
         if file.lines:
             return self._steps("rewrite", [file])
         if topic.removes or (len(topic.words.split()) <= TERSE + 1 and not is_single(view, path)):
-            verb, arguments = await self.work.operation(topic.words)
+            verb, arguments = await self._operation()
             if verb == "delete" and any(path.endswith(word) for word in arguments if word):
                 return self._steps("delete", [file])
-        if not is_code(path):
-            return self._steps("rewrite", self._by_values([path]) or [file])
         is_script = view.text(path).count("\n") <= 2 * SMALL_FILE and not view.symbols(path)
-        if is_single(view, path) or is_script:
+        if is_code(path) and (is_single(view, path) or is_script):
             return self._steps("rewrite", [file])
-        if name := await self._new_definition():
-            return self._steps("add", [file], name=name)
-        steps = self._steps("rewrite", self._by_values([path]))
-        return steps or await self._on_calls(file) or await self._on_functions(file)
+        steps = self._steps("rewrite", by_values(view, topic, [path], self.chosen))
+        if steps or not is_code(path):
+            return steps or self._steps("rewrite", [file])
+        return await self._on_calls(file) or await self._on_functions(file)
 
     async def _on_calls(self, file: Place) -> list[Step]:
         """Each call of an outside function is told the clauses that do not single out another."""
         topic, view, wanted = self.topic, self.view, stems(self.topic.words)
         own = {symbol.name for symbol in view.symbols(file.path)}
-        found = described.calling(view, file, wanted)
-        callee = next((n for n in found.values() if n not in own and stems(n) <= wanted), "")
-        calls = [call for call in found if found[call] == callee]
-        calls = [c for c in calls if view.around(c.path, view.span(c).stop).name not in self.kept]
-        if calls and (await self.work.operation(topic.words)).verb == "delete":
+        bare = described.only_calling(view, file, wanted)
+        callee = next((n for n in bare.values() if n not in own and stems(n) <= wanted), "")
+        calls = [call for call in bare if bare[call] == callee]
+        if calls and (await self._operation()).verb == "delete":
             return self._steps("delete", fitting(view, calls, topic.other_words))
-        opening, *clauses = [clause for part in topic.parts for clause in split_clauses(part.text)]
+        # A call inside an expression has to be written as code: `.format()` or `os.path`.
+        for written in () if calls else _WRITTEN_CALL.findall(topic.words):
+            callee = written.strip(".")
+            is_it = re.compile(rf"(?<!\w){re.escape(callee)}(?!\w)").search
+            calls = list(described.calling(view, file, is_it))
+            if calls and callee not in own:
+                break
+        calls = [c for c in calls if view.around(c.path, view.span(c).stop).name not in self.kept]
+        opening, *clauses = [clause.text for clause in topic.clauses]
         steps, note = [], f"Rewrite this one `{callee}` line."
-        for call in calls:
+        for call in calls if callee not in own else ():
             told = [c for c in clauses if call in fitting(view, calls, stems(c) - stems(callee))]
             words = topic.instruction if told == clauses else " ".join([opening, *told])
             steps += self._steps("rewrite", [call], instruction=words, note=note, replaces=callee)
         return steps
 
     async def _on_functions(self, file: Place) -> list[Step]:
-        view, path, verb = self.view, file.path, (await self.work.operation(self.topic.words)).verb
+        view, path, verb = self.view, file.path, (await self._operation()).verb
         functions = [place for place in view.functions(path) if place.name not in self.kept]
         if verb == "test" and not is_test(path):
             return [test_step(view, step) for step in self._steps("test", functions[:MOST_TESTS])]
@@ -211,59 +232,57 @@ class Planner:
 
     async def _on_description(self) -> list[Step]:
         topic, view, scope = self.topic, self.view, self.topic.scope
-        if found := self._by_values(scope):
+        if found := by_values(view, topic, scope, self.chosen):
             return self._steps("rewrite", found)
         self._guess("which definition is meant")
-        words, is_order = topic.words, any(map(is_plain_order, topic.parts))
-        places = described.likely(view, words, scope)
-        is_foreign = not is_order and not any(stems(p.name) & stems(words) for p in places)
-        if not places or is_foreign or not words.isascii():
+        words, is_order = topic.words, topic.is_an_order
+        scores = described.likely(view, words, scope)
+        is_understood = is_order or described.first_named(words, scores)
+        if not (scores and words.isascii() and is_understood):
             words = await self.work.in_english(words)
-            places = described.likely(view, words, scope) or places
-            is_order = is_order or any(map(is_plain_order, read_request(words, view.loom).parts))
-        if not places:
+            scores = described.likely(view, words, scope) or scores
+            is_order = is_order or Topic(0, list(read_request(words, view.loom).parts)).is_an_order
+        if not scores:
             way_out = "Name the function, or tag the place as @path::name or @path:10-20."
             raise Unclear(f"Nothing in the project fits the request. {way_out}")
-        named = described.named_by(view, words, scope, places)
+        close = [place for place in scores if described.LEAD * scores[place] > max(scores.values())]
+        spelt = described.spelt_out(view, words, scope)
+        named = spelt + described.first_named(words, list(scores)[:4] if close[1:] else close)
         # A symptom is told by where it shows, so it takes more to settle its place than an order's.
-        is_sure = is_order + bool(named) + (len(places) == 1) >= 2
-        if is_sure:
-            places = [named or places[0]]
-        else:
-            places += described.likely(view, words, scope, lead=100)
-            places = described.with_callees(view, words, places)
-        place = the_one(topic.words, places, self.chosen, is_sure=is_sure)
+        is_sure = is_order + bool(named) + (len(close) == 1) >= 2
+        is_sure = is_sure and bool(spelt or not topic.new_files)
+        candidates = (
+            [*named, *close][:1]
+            if is_sure
+            else described.with_callees(view, words, list(scores)[:4])
+        )
+        place = the_one(topic.words, candidates, self.chosen, is_sure=is_sure)
+        if topic.new_files:
+            return self._steps("move", [place], name=topic.new_files[0])
         told = topic.instruction if words == topic.words else words
         return self._steps("rewrite", [place], alternatives=(place,), instruction=told)
 
     async def _new_definition(self) -> str:
         """A new name that is to be defined, and is not a parameter or a key."""
         topic, view = self.topic, self.view
+        if any(not is_code(file.path) or is_single(view, file.path) for file in topic.files):
+            return ""
         # A constant of one word looks like an acronym, so the file must have a literal to name.
         has_repeats = any(repeated_literals(f.path, view.text(f.path)) for f in topic.files)
         capitals = re.findall(r"\b[A-Z]{3,}\b", topic.words) if has_repeats else []
         capitals = [word for word in capitals if not view.files_mentioning(word)]
         if topic.new_definition or not (topic.new_names or capitals):
             return topic.new_definition
-        verb, arguments = await self.work.operation(topic.words)
+        if capitals and "onstant" in topic.words:
+            return str(capitals[0])
+        verb, arguments = await self._operation()
         names = [*(topic.new_names if verb == "add" else ()), *(capitals if verb != "edit" else ())]
         return str(next((name for name in names if name in arguments), ""))
 
-    def _by_values(self, scope: list[str]) -> list[Place]:
-        """The setting that is given a value, or the places where the first quoted text stands."""
-        topic, view = self.topic, self.view
-        may_be_set = topic.values or any(not (is_code(path) or is_prose(path)) for path in scope)
-        if settings := described.settings_named(view, topic.words, scope) if may_be_set else []:
-            # A setting is changed by a few words and one or two values. More describe a behaviour.
-            rest = topic.other_words - stems(settings[0].symbol or view.source(settings[0]))
-            if scope or (len(topic.values) <= 2 and len(rest) <= 2 * TERSE):
-                return [the_one(topic.words, settings, self.chosen)]
-        quoted = [value for value in topic.values if not re.fullmatch(r"[\d.,e-]+", value)]
-        return described.holding(view, quoted[0], scope) if quoted else []
-
     def _steps(self, kind: StepKind, places: Iterable[Place], **more: Any) -> list[Step]:
-        fields = {"instruction": self.topic.instruction, "part": self.topic.number} | more
-        return [Step(kind=kind, place=place, **fields) for place in places]
+        topic = self.topic
+        own = {"instruction": topic.instruction, "part": topic.number, "optional": topic.is_remark}
+        return [Step(kind=kind, place=place, **own | more) for place in places]
 
     def _guess(self, what: str) -> None:
         """Called before a guess, which a model that can lead is better at."""

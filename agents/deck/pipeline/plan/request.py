@@ -3,19 +3,20 @@
 import asyncio
 
 from agents.core.messages import AssistantMessage
-from agents.deck.pipeline.locate.described import settings_named, spelt_out
+from agents.deck.pipeline.locate.clauses import Chosen
+from agents.deck.pipeline.locate.described import alluded_to
+from agents.deck.pipeline.plan.grouping import FEW_WORDS, topics_of
 from agents.deck.pipeline.plan.planner import Planner
-from agents.deck.pipeline.plan.topics import Chosen, Topic, topics_of
 from agents.deck.pipeline.steps import Step, Unclear
+from agents.deck.pipeline.topic import Topic
 from agents.deck.pipeline.view import is_test, stems
 from agents.deck.pipeline.work import Work
+from agents.deck.pipeline.write.mechanical import MECHANICAL
 from agents.deck.places import Place
 from agents.deck.request import Reading
 from agents.deck.request.english import REFERRING
 from agents.deck.request.sentences import ENCLOSED
 from agents.workspace.suspects import diagnose
-
-FEW_WORDS = 4
 
 
 async def plan(work: Work, reading: Reading, chosen: Chosen) -> list[Step]:
@@ -31,21 +32,28 @@ async def plan(work: Work, reading: Reading, chosen: Chosen) -> list[Step]:
     if len(topics) == 1 and not work.model_can_lead:
         await _follow_up(work, topics[0], is_short=is_short)
     kept = frozenset(mention.text for mention in reading.mentions if mention.role == "keep")
-    near = next((place for topic in topics for place in (*topic.symbols, *topic.files)), None)
-    planners = (Planner(work, work.view, topic, kept, chosen) for topic in topics)
-    return _joined([step for planner in planners for step in await planner.plan(near)])
+    near = next((place for topic in topics for place in (*topic.places, *topic.files)), None)
+    steps: list[Step] = []
+    for topic in topics:
+        # Beside an edit that finds its own users, a remark on one of them asks for nothing.
+        if not (topic.is_remark and not topic.files and steps and steps[-1].kind in MECHANICAL):
+            planned = await Planner(work, work.view, topic, kept, chosen).plan(near)
+            steps = _joined(steps, planned, topic)
+    return steps
 
 
 async def _repair(work: Work, topic: Topic) -> Step | None:
     """The step that mends a failure, if the request is about one and the failure shows where."""
-    named = [place for place in topic.symbols if not is_test(place.path)]
+    named = [p for p in topic.places if not (is_test(p.path) or topic.is_described)]
     must_pass = any(check.strict for check in work.verifier.checks)
-    is_shown = must_pass or any(part.material for part in topic.parts)
+    is_shown = must_pass or any(part.material for part in topic.clauses)
     if topic.new_names or topic.new_files or (topic.values and not is_shown):
         return None
-    is_meant = is_shown or topic.speaks_of_tests or len(named) < len(topic.symbols)
+    is_meant = (
+        is_shown or topic.speaks_of_tests or any(is_test(place.path) for place in topic.places)
+    )
     # An old failure is no reason to pass over what the request names or describes.
-    if not is_meant and (topic.is_placed or _described(work, topic)):
+    if not is_meant and (topic.is_placed or alluded_to(work.view, topic.words)):
         return None
     diagnosis = await diagnose(work.verifier, work.view.loom, topic.instruction, work.context.emit)
     suspects = ((each.path, each.symbol) for each in diagnosis.suspects)
@@ -63,44 +71,38 @@ async def _repair(work: Work, topic: Topic) -> Step | None:
     return step.but(alternatives=tuple(found))
 
 
-def _described(work: Work, topic: Topic) -> set[Place]:
-    return {*spelt_out(work.view, topic.words), *settings_named(work.view, topic.words, ())}
-
-
 async def _follow_up(work: Work, topic: Topic, *, is_short: bool) -> None:
     """Words that name no place mean the last one. Those that name only a place may repeat."""
     calls = [call for m in work.history if isinstance(m, AssistantMessage) for call in m.calls]
     if not (last := next((c.arguments for c in reversed(calls) if c.name == "coder"), None)):
         return
     places = list(filter(work.view.symbol, map(Place.parse, map(str, last.get("files") or ()))))
-    if not topic.is_placed and _described(work, topic) <= set(places):
-        topic.symbols = places
-    elif topic.symbols and is_short and not (topic.values or topic.new_names):
+    if not topic.is_placed and set(alluded_to(work.view, topic.words)) <= set(places):
+        topic.places = places
+    elif topic.places and is_short and not (topic.values or topic.new_names):
         before = str(last.get("task", ""))
         for place in places:
-            before = before.replace(place.name, topic.symbols[0].name)
+            before = before.replace(place.name, topic.places[0].name)
         if (await work.ask_line("repeat", topic.words, 12)).startswith("again"):
-            topic.parts = [topic.parts[0].model_copy(update={"text": before})]
+            topic.clauses = [topic.clauses[0].model_copy(update={"text": before})]
 
 
-def _joined(steps: list[Step]) -> list[Step]:
+def _joined(steps: list[Step], later: list[Step], topic: Topic) -> list[Step]:
     """One place is rewritten once, with all that is said about it."""
-    joined = steps[:1]
-    for step in steps[1:]:
-        last, whole = joined[-1], Place(step.place.path)
-        own = step.instruction.removeprefix(last.instruction).strip()
-        places = {last.place, step.place}
-        is_one = last.place.path == whole.path and (len(places) == 1 or whole in places)
-        if last.kind == step.kind == "rewrite" and is_one:
-            place = whole if whole in places else step.place
-            joined[-1] = last.but(instruction=f"{last.instruction} {own}".strip(), place=place)
-            continue
-        # After a new helper, words that name a function and say nothing else ask it to use that.
-        rest = stems(own) - stems(f"{step.place} {' '.join(ENCLOSED.findall(own))}")
-        most = FEW_WORDS if REFERRING.search(own) else 1
-        is_asked = own and own != step.instruction and (len(rest) <= most or last.name in own)
-        if (last.kind, step.kind) == ("add", "rewrite") and last.name and is_asked:
-            # Told again what the helper does, a model writes that out and does not call it.
-            step = step.but(uses=last.name, instruction=own, note=f"Call `{last.name}`.")
-        joined.append(step)
-    return joined
+    if not (steps and later and later[0].kind == "rewrite"):
+        return [*steps, *later]
+    last, step, own = steps[-1], later[0], topic.words
+    whole, places = Place(step.place.path), {last.place, step.place}
+    is_one = last.place.path == whole.path and (len(places) == 1 or whole in places)
+    if last.kind == "rewrite" and is_one:
+        place = whole if whole in places else step.place
+        both = last.but(instruction=f"{last.instruction} {own}", place=place)
+        return [*steps[:-1], both, *later[1:]]
+    # After a new helper, words that name a function and say little else ask it to use that.
+    rest = topic.other_words - stems(" ".join(ENCLOSED.findall(own)))
+    is_asked = len(rest) <= 1 or last.name in own or REFERRING.search(own)
+    if last.kind == "add" and last.name and step.place.symbol and is_asked:
+        # Told again what the helper does, a model writes that out and does not call it.
+        use = {"uses": last.name, "note": f"Use `{last.name}`.", "optional": False}
+        later = [each.but(instruction=own, **use) for each in later]
+    return [*steps, *later]

@@ -10,23 +10,19 @@ from agents.core.events import PackItem
 from agents.core.messages import UserMessage
 from agents.core.model import ModelRequest
 from agents.core.state import StatePart
-from agents.deck.pipeline.follow.consequences import consequences
+from agents.deck.pipeline.follow.consequences import calls_of, consequences
 from agents.deck.pipeline.plan.operations import reconsider
 from agents.deck.pipeline.steps import Rejected, Step, Unchanged
 from agents.deck.pipeline.syntax import bare_code
 from agents.deck.pipeline.verify.replies import doubts, refuse_faults
 from agents.deck.pipeline.view import is_code, stems
 from agents.deck.pipeline.work import Work
-from agents.deck.pipeline.write.habits import (
-    with_asked_error,
-    with_constants_used,
-    without_new_default,
-)
+from agents.deck.pipeline.write.extracting import with_uses
 from agents.deck.pipeline.write.jobs import Job
+from agents.deck.pipeline.write.parameters import without_new_default
 from agents.deck.pipeline.write.reading import is_complete, new_text
 from agents.deck.pipeline.write.replies import code_in
 from agents.deck.pipeline.write.testing import ASSERTION
-from agents.deck.request.english import REQUIRING
 from agents.patterns import regex
 from context_loom.tokens import estimate_tokens
 
@@ -142,10 +138,9 @@ class Writer:
         read, step = partial(new_text, self.work.view, job, reply, prefill), job.step
         if (after := await asyncio.to_thread(read)) == job.text:
             after = await asyncio.to_thread(read, literal=True)
-        if is_code(job.path):
-            after = with_asked_error(self.work.view, job, with_constants_used(job, after))
+        after = with_uses(self.work.view, step, after) if step.uses else after
         # Models give a new parameter a default by habit, which spares them the callers.
-        if REQUIRING.search(step.instruction) and (found := without_new_default(job, after)):
+        if (found := without_new_default(job, after)) and any(calls_of(self.work.view, step.place)):
             need = await self.work.ask_line("parameter", f"{step.instruction} ({found[0]})", 4)
             after = found[1] if need.startswith("required") else after
         await asyncio.to_thread(refuse_faults, self.work.view, job, after)

@@ -1,17 +1,17 @@
 """A reply is refused only for what is surely wrong. A doubt is a reason to try again."""
 
+import builtins
 import re
 from collections.abc import Iterator
 
 from agents.deck.obligations.dropped import dropped_code
-from agents.deck.pipeline.outlines import CONTAINERS, FUNCTIONS, VALUES, outline_of, span
+from agents.deck.pipeline.outlines import FUNCTIONS, VALUES, outline_of, span
 from agents.deck.pipeline.steps import Rejected, Unchanged
 from agents.deck.pipeline.syntax import bare_code
 from agents.deck.pipeline.view import CodeView, identifiers, is_code, is_python, stems
 from agents.deck.pipeline.write.calls import calls_in
-from agents.deck.pipeline.write.habits import gained_parameter
 from agents.deck.pipeline.write.jobs import Job
-from agents.deck.request.english import NEW_FIELD
+from agents.deck.pipeline.write.parameters import gained_parameter
 from agents.deck.request.sentences import ENCLOSED
 from agents.patterns import regex
 from agents.workspace.imports import undefined_names
@@ -20,6 +20,7 @@ from agents.workspace.vetting import find_problem
 LONG_GAP = 10
 """Lines. A reply that skips more without a reason has only quoted the function."""
 _EMPTY_BODY = regex(r"\s*(?:pass|\.\.\.)|[{}\s;]*")
+_CLASS_NAME = regex(r"\b(?:[A-Z][a-z]+){2,}\b")
 _NUMBER = regex(r"(?<![\w.])\d+(?:\.\d+)*")
 
 
@@ -80,9 +81,6 @@ def doubts(job: Job, after: str) -> list[str]:
     code = ENCLOSED.sub(lambda text: text[0] * ("{" in text[0]), after)
     offered = (place.name for place in job.background if f"{place.name}(" in step.instruction)
     found += [f"Call `{name}`." for name in offered if name and not calls_in(code, name)]
-    is_class = job.symbol and job.symbol.kind in CONTAINERS
-    if is_class and (field := NEW_FIELD.search(step.instruction)) and field[1] not in after:
-        found.append(f"Add {field[0]}.")
     gained = gained_parameter(job, after)
     if gained and gained[0] in gained[1].parameters[:-1][:1] and not job.relates_to("first"):
         found.append(f"Put `{gained[0]}` last.")
@@ -93,6 +91,19 @@ def doubts(job: Job, after: str) -> list[str]:
         found += [f'Write "{text}" just so.' for text in quoted if text not in job.shown + come]
     flags = re.findall(r"(?<!\S)--\w[\w-]+", step.instruction)
     found += [f"Mention `{flag}`." for flag in flags if flag not in after]
+    unread = {flag[2:].replace("-", "_") for flag in flags if is_python(job.path)}
+    unread = {
+        name
+        for name in unread
+        if "parse_args" in code and not re.search(rf"args.*\b{name}\b", code)
+    }
+    found += [f"Use `args.{name}`." for name in sorted(unread)]
+    coined = set(_CLASS_NAME.findall(step.instruction.partition("\n")[0])) - identifiers(after)
+    found += [
+        f"Define `{name}`, and raise it."
+        for name in sorted(coined)
+        if re.search(r"raise |throw ", come) and not hasattr(builtins, name)
+    ]
     is_setting = job.symbol.kind in VALUES if job.symbol else not is_code(job.path)
     numbers = _NUMBER.findall(step.instruction)
     digits = [number.replace(".", "").strip("0") for number in numbers]
@@ -104,6 +115,9 @@ def doubts(job: Job, after: str) -> list[str]:
 def _call_doubts(job: Job, new: str) -> Iterator[str]:
     """A call gives way to one that the request speaks of, and keeps its message."""
     callee = "".join(re.findall(r"(?m)^\s*([\w.:]+)!?\(", new)[:1])
+    if not job.shown.startswith(job.step.replaces):
+        yield from [f"Do without `{job.step.replaces}`."] * (f"{job.step.replaces}" in new)
+        return
     ours, asked = ({word[:3] for word in stems(text)} for text in (callee, job.step.instruction))
     if not ours & asked:
         yield f"Do not call `{callee}`."

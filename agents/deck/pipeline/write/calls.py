@@ -93,6 +93,8 @@ def new_statement(step: Step, old: str, reply: str) -> str:
         else:
             found.append(line)
     wanted = r"^(?:await )?[\w.:]+!?\(" if step.replaces else rf"\b{re.escape(step.subject)}\("
+    if step.replaces and not old.lstrip().startswith(step.replaces):
+        wanted = "^" + re.escape(re.findall(r"\w+|\S", old)[0])
     found = [x for x in found if re.search(wanted, x.strip()) and not _DEFINITION.match(x)]
     if not found:
         raise Rejected("It did not hold the call.", "Reply with that one line, changed.")

@@ -11,7 +11,6 @@ from agents.deck.pipeline.steps import Step
 from agents.deck.pipeline.syntax import dedented, docstrings
 from agents.deck.pipeline.view import identifiers, is_code, is_python, stems
 from agents.deck.places import Place
-from agents.deck.request.english import NEW_FIELD
 from agents.frozen import frozen
 from agents.patterns import regex
 from agents.workspace.indentation import indent_of
@@ -138,9 +137,6 @@ class Job:
                 return f"def {step.name}():\n    assert"
             is_function = f"{step.name}(" in step.instruction and step.name.islower()
             return f"{step.name} =" if step.name.isupper() else f"def {step.name}" * is_function
-        is_record = re.match(r"(?:@.*\n)*class .*:\n", self.shown) and "def " not in self.shown
-        if attempt and is_record and (named := NEW_FIELD.search(step.instruction)):
-            return f"{self.shown}\n{indent_of(lines[-1])}{named[1]}:"
         body = doc.stop if doc else int(lines[0].endswith("{"))
         if is_code(self.path) and 0 < body < len(lines):
             # Many crashes want a guard, above all those on an empty or missing value.

@@ -46,7 +46,7 @@ def new_text(view: CodeView, job: Job, reply: str, prefill: str, *, literal: boo
         if any(piece.name in job.asked_names for piece in pieces):
             lines = without_examples(job, lines)
         after = code.strip() and "\n".join(lines) + "\n"
-    elif job.step.subject or job.step.replaces:
+    elif job.step.kind == "rewrite" and (job.step.subject or job.step.replaces):
         after = spliced(job.lines, (job.span, _call_changed(job, code)))
     elif is_passage or not is_code(job.path) or (is_line and job.step.kind == "rewrite"):
         old, new = job.lines[job.span], code.split("\n") if code.strip() else []

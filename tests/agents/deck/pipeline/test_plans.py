@@ -399,8 +399,9 @@ async def test_a_described_order_stands_apart_from_a_setting_before_it(bench):
     assert end.changed == (PATH, "plots/limits.py")
 
 
-async def test_a_new_name_that_varies_the_old_one_is_a_rename(bench):
-    await bench.run("Call old_acres imperial_acres from now on")
+async def test_a_rename_needs_no_word_for_it(bench):
+    request = "Call old_acres imperial_acres from now on"
+    await bench.run(request, reads="rename(old_acres, imperial_acres)")
     assert bench[PATH] == GEOMETRY.replace("old_acres", "imperial_acres")
 
 
@@ -414,17 +415,6 @@ async def test_a_polite_request_with_a_question_mark_is_an_order(bench):
     request = "could you pull widest and old_acres out into plots/misc.py?"
     await bench.run(request, reads="move(widest, misc.py)")
     assert bench["plots/misc.py"].count("def ") == 2
-
-
-async def test_a_field_that_the_reply_lacks_is_begun_for_the_model(bench):
-    def reply(request):
-        is_begun = request.prefill.endswith("depth:")
-        return f"{request.prefill} int\n```" if is_begun else fenced(seed.replace("str", "int"))
-
-    seed = "class Seed:\n    name: str\n"
-    bench.write({"seeds.py": seed})
-    await bench.run("Give Seed a depth field", always=reply)
-    assert bench["seeds.py"] == seed + "    depth: int\n"
 
 
 async def test_can_we_is_an_order_where_its_verb_is_one(bench):

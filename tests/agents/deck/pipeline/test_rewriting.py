@@ -232,11 +232,13 @@ async def test_a_new_script_keeps_its_exports(bench):
     assert bench["twice.js"] == f"{code}\n\nmodule.exports = {{ twice }};\n"
 
 
-async def test_an_error_that_the_request_coins_extends_the_one_that_the_model_raised(bench):
+async def test_an_error_that_the_request_coins_is_asked_for_again(bench):
     code = 'def area(w, h):\n    if w < 0:\n        raise ValueError("w")\n    return w * h'
-    end = await bench.run("area should raise a WidthError for a negative w", fenced(code))
-    assert end.status == "completed"
     expected = "class WidthError(ValueError):\n    pass\n\n\n" + code.replace("Value", "Width")
+    request = "area should raise a WidthError for a negative w"
+    end = await bench.run(request, fenced(code), fenced(expected))
+    assert end.status == "completed"
+    assert bench.prompts[1].endswith("Define `WidthError`, and raise it.")
     assert expected in bench[PATH]
 
 
