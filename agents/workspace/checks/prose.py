@@ -21,6 +21,13 @@ _WORDS = {
     "passed": r"pass(?:ed|ing)?|tests?|examples?|runs?",
     "skipped": r"skip(?:ped|s)?|pending|ignored",
 }
+_CRASH_SITE = regex(
+    r"""^\ +File\ ".*",\ line\ \d+.*\n((?:\ {4}.*\n)*)  # Python, the innermost last
+      | ^\S+:\d+\n(.*)\n\s*\^+$  # Node
+      | ^(panic:\ runtime\ error)
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 _NOTHING_RAN = regex(r"\bno tests? (?:ran|found|were found|to run|executed|files)\b", re.I)
 
 
@@ -39,6 +46,12 @@ def error_line(run: CheckRun) -> str:
     lines = [line.strip() for line in _COLOUR.sub("", run.output).splitlines() if line.strip()]
     errors = [line for line in lines if re.match(r"[\w.]*(?:Error|Exception)\b|panic: ", line)]
     return (errors or lines or [f"exit status {run.code}"])[-1][:200]
+
+
+def has_crashed(run: CheckRun) -> bool:
+    """Whether it ended in an error that no line of code raises on purpose."""
+    sites = _CRASH_SITE.findall(_COLOUR.sub("", run.output))
+    return bool(sites) and not re.search(r"\b(?:raise|throw)\b", "".join(sites[-1]))
 
 
 def ran_nothing(run: CheckRun) -> bool:

@@ -13,7 +13,6 @@ from agents.workspace.commands import Ending
 
 NOT_RUNNABLE = (126, 127)
 """A shell's statuses for a program that is missing or cannot be run."""
-_CRASHES = ("ZeroDivisionError", "IndexError", "AttributeError", "RecursionError")
 
 
 @frozen
@@ -123,12 +122,10 @@ def _reproduced(before: CheckRun, after: CheckRun) -> Judgement:
     if after.is_green:
         return Judgement("passed")
     last = prose.error_line(after)
-    is_slip = last.startswith(("NameError", "UnboundLocalError", "SyntaxError", "ReferenceError"))
-    # Nobody raises these on purpose, so the same one in other words is the same crash.
-    kind = last.partition(":")[0]
-    is_slip |= kind in _CRASHES and prose.error_line(before).startswith(kind)
-    if after.code is None or is_slip or masked(last) == masked(prose.error_line(before)):
+    if after.code is None or masked(last) == masked(prose.error_line(before)):
         return Judgement("failed", "it still fails")
+    if prose.has_crashed(after):
+        return Judgement("failed", f"it now crashes in another way: {last}")
     return Judgement("not_tested", f"it now ends in another way: {last}")
 
 

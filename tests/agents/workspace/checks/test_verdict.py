@@ -79,3 +79,27 @@ def test_a_test_that_no_longer_runs_is_no_pass_unless_that_was_asked(now):
 def test_a_failing_test_cannot_be_swapped_for_another():
     assert outcome(reported(a="failed"), reported(b="passed")) == "failed"
     assert outcome(reported(a="passed"), reported(b="passed")) == "passed"
+
+
+def traceback_of(line, error):
+    frames = '  File "a.py", line 9, in main\n    raise_all()\n  File "a.py", line 2, in f\n'
+    return printed(f"Traceback (most recent call last):\n{frames}    {line}\n{error}\n")
+
+
+@pytest.mark.parametrize(
+    ("after", "wanted"),
+    [
+        (printed("3", 0), "passed"),
+        (printed("error: the name is empty", 2), "not_tested"),
+        (traceback_of("raise ValueError('no name')", "ValueError: no name"), "not_tested"),
+        (printed("/a.js:2\n  throw new Error('x');\n  ^\n\nError: x\n"), "not_tested"),
+        (traceback_of("return f'{g():.0%}'", "TypeError: unsupported format"), "failed"),
+        (traceback_of("return names[key]", "KeyError: 0"), "failed"),
+        (traceback_of("return name[0]", "IndexError: string index out of range"), "failed"),
+        (printed("/a.js:2\n  a.b.c;\n      ^\n\nTypeError: Cannot read 'c'\n"), "failed"),
+        (printed("panic: runtime error: index out of range [0]\n", 2), "failed"),
+    ],
+)
+def test_a_crash_may_give_way_to_a_deliberate_error_but_not_to_another_crash(after, wanted):
+    before = traceback_of("return parts[0]", "IndexError: list index out of range")
+    assert judge(Check("run", reproduces=True), before, after, CheckGoal()).outcome == wanted
