@@ -189,7 +189,7 @@ def _value(found: PartEvidence, mention: Mention) -> Iterator[Gap]:
     ):
         return
     # In a report, or before other values, a value is usually an example.
-    if english.is_english(part.text):
+    if english.is_english(part.text) and (part.firm or english.is_statement(part.text)):
         stated = part.firm and bool(english.SETTING.search(found.lead_up(mention)))
     else:
         stated = mention is [m for m in part.mentions if m.kind == "value"][-1]

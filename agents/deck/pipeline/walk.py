@@ -5,20 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from agents.core.events import Progress
-from agents.deck.pipeline.follow.consequences import consequences
+from agents.deck.pipeline.follow.consequences import NO_LONGER_ASYNC, consequences
 from agents.deck.pipeline.locate.spans import job_for
 from agents.deck.pipeline.retry.attempts import TEMPERATURES, Writer
 from agents.deck.pipeline.retry.search import repair
 from agents.deck.pipeline.steps import Rejected, Step, Unchanged, Unclear
 from agents.deck.pipeline.view import CodeView, identifiers
 from agents.deck.pipeline.work import Work
-from agents.deck.pipeline.write.calls import with_call
+from agents.deck.pipeline.write.calls import not_awaited, with_call
 from agents.deck.pipeline.write.extracting import with_uses
 from agents.deck.pipeline.write.jobs import Job, spliced
 from agents.deck.pipeline.write.mechanical import MECHANICAL, carry_out
 from agents.deck.places import Place
 from agents.deck.request import PlannedStep, Site
 from agents.workspace.alignment import differences
+from agents.workspace.imports import without_idle_imports
 
 FEW_TRIES = 2
 MOST_DEPTH = 2
@@ -138,5 +139,8 @@ def _without_a_model(view: CodeView, job: Job) -> str:
     step = job.step
     if step.parameters is not None and set(step.new_parameters) <= set(step.parameters):
         return spliced(job.lines, (job.span, [with_call(step, "\n".join(job.lines[job.span]), "")]))
+    if step.subject and step.note.endswith(NO_LONGER_ASYNC):
+        after = spliced(job.lines, (job.span, [not_awaited(step, "\n".join(job.lines[job.span]))]))
+        return without_idle_imports(job.path, job.text, after) if after != job.text else ""
     after = with_uses(view, step, job.text) if step.uses and step.optional else job.text
     return after if after != job.text else ""

@@ -42,9 +42,9 @@ _FILLER = (
 _ROLES: dict[MentionRole, str] = {
     "keep": r"\b(?:except(?: for)?|but not|apart from|other than|all but"
     r"|(?:don't|not|never|without) (?:touch|chang|edit|modify)\w*)",
-    "source": r"\b(?:like|as|as in|see|according to|based on|next to|after|before|below|above"
-    r"|similar to|(?:described|documented|specified|shown) in|match(?:es|ing)?|following"
-    r"|than|unlike|mirroring|consistent with)",
+    "source": r"\b(?:(?<!'d )(?<!would )like|as|as in|see|according to|based on|next to|after"
+    r"|before|below|above|similar to|(?:described|documented|specified|shown) in|match(?:es|ing)?"
+    r"|following|than|unlike|mirroring|consistent with)",
     "remove": r"\b(?:remove|delete|drop|rename|get rid of)",
 }
 
@@ -112,6 +112,7 @@ POLITE = _cue(
     r"(?!(?:\w+ ){0,2}(?:me|what|why|how|where|if|whether)\b)"
 )
 WISH = _cue(r"\b(?:should|must|needs)\b")
+WANTING = _cue(r"^(?:i|we)(?: would|['’]d)? (?:want|need|like)\b|\bwould be \w+ (?:to|if)\b")
 # These end where a mention starts.
 PLACING = _cue(r"\b(?:in|to|into|from|update|fix|edit|change|create|and)(?: the| a| a new)? [@`]?$")
 LISTING = _cue(r"(?:\b(?:in|into|from|and|both)|,)(?: the)? [@`]?(?:\w+\.)?$")
@@ -137,9 +138,8 @@ def stands_as_name(word: str, words: str) -> bool:
     name = rf"(?-i:{re.escape(word)})\b"
     subject = rf"{start}{name}(?! (?:the|an?|it|them|all)\b)" if word.islower() else "(?!)"
     made = rf"\b(?:make|let|have) {name} (?!\w*(?:[^s]s|ing|ion)\b)"
-    return bool(
-        re.search(rf"{subject}|{made}|(?:^|{governed}){name}(?:{closed})", words, re.IGNORECASE)
-    )
+    bound = rf"^the {name} (?:should|must|needs)\b|(?:^|{governed}){name}(?:{closed})"
+    return bool(re.search(rf"{subject}|{made}|{bound}", words, re.IGNORECASE))
 
 
 def alters_tests(words: str) -> bool:
@@ -190,7 +190,7 @@ def is_statement(words: str) -> bool:
     """English that reports something, as far as its small words show."""
     bare = _bare(words)
     openings = "i|we|it|this|that|the|an?|there|when|which|because|since|my|our"
-    subject = re.match(rf"(?:{openings}|\S+ (?:is|was|\w+s))\b", bare)
+    subject = re.match(rf"(?:{openings}|\S+ (?:is|was|(?!this|its)\w+s))\b", bare)
     return bool(subject and _STATEMENT.search(bare))
 
 

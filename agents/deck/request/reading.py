@@ -205,4 +205,6 @@ def _in_context(part: Part, parts: list[Part]) -> Part:
     background = english.is_statement(part.text) or part.text.endswith(":") or part.text[:1] == "#"
     is_listed = part is not sentence[-1] and _gives_only_values(part.mentions)
     background = background and not (is_listed and sentence[-1].text.startswith("and "))
+    if english.WANTING.search(part.text) and any(p.firm and p.kind == "change" for p in parts):
+        return part
     return part.model_copy(update={"kind": "context"}) if asked and background else part

@@ -21,6 +21,7 @@ from agents.workspace.symbols.receivers import SELVES
 
 MOST_CALLS = 40
 FEEDBACK_TOKENS = 150
+NO_LONGER_ASYNC = "no longer async, so call it directly."
 
 
 def consequences(view: CodeView, job: Job) -> list[Step]:
@@ -57,8 +58,7 @@ def _call_steps(
     for place in list(calls_of(view, callee))[:MOST_CALLS]:
         note, parameters = f"`{name}` now takes ({', '.join(new)}).", None
         if was.is_async != now.is_async:
-            change = "now async" if now.is_async else "no longer async, so call it directly"
-            note = f"`{name}` is {change}."
+            note = f"`{name}` is {'now async.' if now.is_async else NO_LONGER_ASYNC}"
         elif len(calls := calls_in(view.source(place), name)) == 1 and calls[0].is_plain:
             count = len(calls[0].arguments)
             is_served = now.required <= was.required and set(calls[0].bound_to(old)) <= set(new)

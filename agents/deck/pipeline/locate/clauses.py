@@ -18,6 +18,7 @@ Chosen = Mapping[str, Place]
 MOST_OTHER_WORDS = 6
 """A setting is changed by a few words and one or two values. More describe a behaviour."""
 _ASIDE = ("keep", "source")
+_VERSION = regex(r"\d+\.\d+\.\d+")
 _NOT_NEW = regex(r"^-|(?:Error|Exception)$")
 """Flags, and errors, which are mostly built in. One that is not gets defined once it is used."""
 
@@ -103,7 +104,11 @@ def described_in(view: CodeView, topic: Topic, last: Topic, chosen: Chosen) -> N
         has_field = topic.new_names or re.search(r"\b(?:field|attribute)\b", topic.words)
         names = {word.removesuffix("s").capitalize() for word in identifiers(topic.words)}
         records = [p for name in sorted(names) if has_field for p in view.definitions(name)]
-        found = described.spelt_out(view, topic.words, scope, is_exact=not topic.may_be_an_order)
+        # The words inside a new name spell out no old one.
+        words = topic.words
+        for coined in (m.text for m in topic.mentions if m.kind == "name" and not m.exists):
+            words = words.replace(coined, "")
+        found = described.spelt_out(view, words, scope, is_exact=not topic.may_be_an_order)
         found += [place for place in records if view.kind(place) == "class"]
         topic.places = [place for place in found if role_of(place.name, topic.words) not in _ASIDE][
             :1
@@ -116,7 +121,8 @@ def by_values(
 ) -> list[Place]:
     """The setting that is given a value, or the places where the first quoted text stands."""
     may_be_set = topic.values or any(path.endswith(described.SETTINGS) for path in scope)
-    if settings := described.settings_named(view, topic.words, scope) if may_be_set else []:
+    words = topic.words + " version" * any(map(_VERSION.fullmatch, topic.values))
+    if settings := described.settings_named(view, words, scope) if may_be_set else []:
         rest = topic.other_words - stems(settings[0].symbol or view.source(settings[0]))
         if scope or (len(topic.values) <= 2 and len(rest) <= MOST_OTHER_WORDS):
             # The same text in several places, as a version often is, is one setting.

@@ -25,7 +25,7 @@ def topics_of(view: CodeView, reading: Reading, chosen: Chosen) -> list[Topic]:
         if not is_whole:
             described_in(view, clause, last, chosen)
         is_sequel = last.is_placed and _is_sequel(view, clause, last)
-        if last.is_placed and not is_sequel and _only_serves(view, clause, last):
+        if last.is_placed and _only_serves(view, clause, last, is_sequel=is_sequel):
             clause.places = []
         if not (topics and _is_apart(view, clause, last)):
             last.absorb(clause)
@@ -73,30 +73,28 @@ def _is_sequel(view: CodeView, clause: Topic, last: Topic) -> bool:
     return any(not view.files_mentioning(word) for word in shared if stems(word))
 
 
-def _only_serves(view: CodeView, clause: Topic, last: Topic) -> bool:
+def _only_serves(view: CodeView, clause: Topic, last: Topic, *, is_sequel: bool) -> bool:
     """What is said in passing of the earlier target's neighbours does not make them targets."""
     if _is_listed(clause, last):
         return False
-    if clause.is_described and not clause.is_an_order:
+    if clause.is_described and not (clause.is_an_order or is_sequel):
         ours, theirs = (identifiers("\n".join(map(view.source, t.places))) for t in (clause, last))
         is_used = any(place.name in theirs for place in clause.places)
-        return is_used or not clause.may_be_an_order or any(p.name in ours for p in last.places)
+        if is_used or not clause.may_be_an_order or any(p.name in ours for p in last.places):
+            return True
     # A constant that gets no value or name is what the code before it is to use.
     are_values = {view.kind(place) for place in clause.places} <= set(VALUES)
     is_changed = clause.values or clause.new_names or clause.new_files or clause.files
-    return (
-        are_values
-        and bool(last.places)
-        and clause.follows(last)
-        and not (is_changed or clause.removes)
-    )
+    is_aside = clause.follows(last) or (clause.is_described and not clause.is_an_order)
+    return are_values and bool(last.places) and is_aside and not (is_changed or clause.removes)
 
 
 def _is_listed(clause: Topic, last: Topic) -> bool:
     """In a list, nothing but a conjunction stands between two names."""
     before, after = last.words.rstrip(" ,`()"), identifiers(" ".join(clause.words.split()[:2]))
     ends = any(place.name and before.endswith(place.name) for place in last.places)
-    return ends and not clause.is_an_order and any(p.name in after for p in clause.places)
+    shares_a_verb = not (clause.is_an_order and last.is_an_order)
+    return ends and shares_a_verb and any(p.name in after for p in clause.places)
 
 
 def _is_apart(view: CodeView, clause: Topic, last: Topic) -> bool:
@@ -127,7 +125,8 @@ def _leaning(topics: list[Topic]) -> list[Topic]:
     """A later topic is told the words before it, unless it is plainly about something else."""
     for earlier, topic in pairwise(topics):
         is_text = not all(is_code(place.path) for place in (*topic.files, *topic.places))
-        is_short = not (topic.values or earlier.is_described)
+        stands_alone = topic.is_an_order and not topic.follows(earlier)
+        is_short = not (topic.values or earlier.is_described or stands_alone)
         is_short = is_short and len(topic.other_words) < FEW_WORDS // 2
         if is_short or (is_text and topic.files) or stems(earlier.words) & stems(topic.words):
             topic.lead_in = f"{earlier.lead_in} {earlier.words}".strip()

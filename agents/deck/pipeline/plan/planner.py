@@ -19,7 +19,7 @@ from agents.deck.pipeline.work import Operation, Work
 from agents.deck.pipeline.write.testing import test_step
 from agents.deck.places import Place
 from agents.deck.request import read_request
-from agents.deck.request.english import EVERY
+from agents.deck.request.english import EVERY, PRUNING, is_foreign, role_of
 from agents.frozen import frozen
 from agents.patterns import regex
 from agents.workspace.symbols.spans import comment_start
@@ -76,9 +76,11 @@ class Planner:
         """After an order for all of a file's functions, one that is named is the exception."""
         topic = self.topic
         opening = Topic(0, topic.clauses[: self._file_clause + 1])
-        is_later = not any(place.name in identifiers(opening.words) for place in topic.places)
-        if not (is_later and {place.path for place in topic.places} == set(topic.scope) != set()):
+        if not topic.places or {place.path for place in topic.places} != set(topic.scope):
             return False
+        if any(place.name in identifiers(opening.words) for place in topic.places):
+            words = await self.work.in_english(topic.words) if is_foreign(topic.words) else ""
+            return all(role_of(place.name, words) == "keep" for place in topic.places)
         is_wide = "functions" in opening.words or EVERY.search(opening.words)
         return bool(is_wide) or (await self._operation()).verb == "document"
 
@@ -116,6 +118,7 @@ class Planner:
                 return self._steps("document", targets)
             # The question about the operation takes seconds. It can wait until a rewrite fails.
             is_terse = len(topic.words.split()) - len(topic.mentions) <= TERSE and not topic.values
+            is_terse = is_terse or bool(PRUNING.search(topic.words))
             is_terse = is_terse and not view.speaks_of_inside(first, topic.words)
             is_vague = topic.is_described and view.kind(first) not in VALUES
             if not (is_terse or is_vague or topic.removes or topic.speaks_of_tests):

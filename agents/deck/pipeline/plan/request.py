@@ -5,22 +5,31 @@ import asyncio
 from agents.core.messages import AssistantMessage
 from agents.deck.pipeline.locate.clauses import Chosen
 from agents.deck.pipeline.locate.described import alluded_to
+from agents.deck.pipeline.outlines import FUNCTIONS
 from agents.deck.pipeline.plan.grouping import FEW_WORDS, topics_of
 from agents.deck.pipeline.plan.planner import Planner
 from agents.deck.pipeline.steps import Step, Unclear
 from agents.deck.pipeline.topic import Topic
-from agents.deck.pipeline.view import is_test, stems
+from agents.deck.pipeline.view import CodeView, is_test, stems
 from agents.deck.pipeline.work import Work
 from agents.deck.pipeline.write.mechanical import MECHANICAL
+from agents.deck.pipeline.write.testing import test_step
 from agents.deck.places import Place
 from agents.deck.request import Reading
-from agents.deck.request.english import REFERRING
+from agents.deck.request.english import REFERRING, WRITING_TESTS
 from agents.deck.request.sentences import ENCLOSED
 from agents.workspace.suspects import diagnose
 
 
 async def plan(work: Work, reading: Reading, chosen: Chosen) -> list[Step]:
     """Raises Unclear."""
+    # In "… and write a test for it", the rest of the request says what is to be tested.
+    last = len(reading.parts) - 1
+    is_tested = last > 0 and WRITING_TESTS.search(reading.parts[-1].text)
+    if is_tested and not any(m.places for m in reading.parts[-1].mentions if not m.plain):
+        rest = reading.model_copy(update={"parts": reading.parts[:-1]})
+        if any(part.kind == "change" for part in rest.parts):
+            return _with_test(work.view, await plan(work, rest, chosen), work.task, last)
     topics = await asyncio.to_thread(topics_of, work.view, reading, chosen)
     if not topics:
         raise Unclear("The request asks for no change.")
@@ -39,6 +48,16 @@ async def plan(work: Work, reading: Reading, chosen: Chosen) -> list[Step]:
         if not (topic.is_remark and not topic.files and steps and steps[-1].kind in MECHANICAL):
             planned = await Planner(work, work.view, topic, kept, chosen).plan(near)
             steps = _joined(steps, planned, topic)
+    return steps
+
+
+def _with_test(view: CodeView, steps: list[Step], words: str, part: int) -> list[Step]:
+    """The test is of the first function that the steps write."""
+    for step in (step for step in steps if not is_test(step.place.path)):
+        is_new = step.kind == "add" and step.name.islower()
+        if is_new or (step.kind in ("rewrite", "repair") and view.kind(step.place) in FUNCTIONS):
+            place = Place(step.place.path, step.name) if is_new else step.place
+            return [*steps, test_step(view, step.but(place=place, instruction=words, part=part))]
     return steps
 
 

@@ -11,6 +11,7 @@ from agents.core.messages import UserMessage
 from agents.core.model import ModelRequest
 from agents.core.state import StatePart
 from agents.deck.pipeline.follow.consequences import calls_of, consequences
+from agents.deck.pipeline.outlines import outline_of
 from agents.deck.pipeline.plan.operations import reconsider
 from agents.deck.pipeline.steps import Rejected, Step, Unchanged
 from agents.deck.pipeline.syntax import bare_code
@@ -79,6 +80,10 @@ class Writer:
                 if is_due and (steps := await reconsider(self.work, step)):
                     return steps
                 continue
+            # A model that is to rename a definition writes a second one beside it.
+            is_twin = may_be_misread and self.samples == 1 and _leaves_its_target(self.job, after)
+            if is_twin and (steps := await reconsider(self.work, step)):
+                return steps
             found = await asyncio.to_thread(doubts, self.job, after)
             # A model that was told the doubt and writes the same again means it.
             if found and after not in doubtful:
@@ -196,3 +201,8 @@ class Writer:
                 f"The model also expected `{line}`, which fails, and is left out."
             )
         return "\n".join(lines)
+
+
+def _leaves_its_target(job: Job, after: str) -> bool:
+    has_more = len(outline_of(job.path, after).symbols) > len(job.symbols)
+    return has_more and "\n".join([*job.lines[job.span], "", ""]) in after

@@ -10,7 +10,7 @@ from agents.core.compaction import clip
 from agents.core.events import Progress
 from agents.deck.pipeline.locate.spans import job_for
 from agents.deck.pipeline.retry.attempts import FEEDBACK_TOKENS, Writer
-from agents.deck.pipeline.steps import Rejected, Step, Unclear
+from agents.deck.pipeline.steps import Rejected, Step, Unchanged, Unclear
 from agents.deck.pipeline.syntax import bare_code
 from agents.deck.pipeline.work import Work
 from agents.deck.places import Place
@@ -47,8 +47,11 @@ async def repair(work: Work, step: Step) -> list[Place]:
             writer = writers.setdefault(place, Writer(work, job))
             writer.job = job
             after = await writer.sample()
-        except (Rejected, Unclear):
+        except (Unchanged, Unclear):
             after = ""
+        except Rejected:
+            costs[place] += SAMPLE_COST * writer.samples
+            continue
         if not after or (key := (place.path, *bare_code(place.path, after.split("\n")))) in tried:
             costs[place] += IDLE_COST
             continue

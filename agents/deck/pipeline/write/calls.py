@@ -79,6 +79,17 @@ def with_call(step: Step, statement: str, reply: str) -> str:
     return f"{statement[: old.start]}{old.name}({', '.join(arguments)}){statement[old.end :]}"
 
 
+def not_awaited(step: Step, statement: str) -> str:
+    """The statement without what waits for its calls: `await`, or an event loop."""
+    for call in reversed(calls_in(statement, step.subject)):
+        before, after = statement[: call.start], statement[call.end :]
+        found = re.search(r"\b(?:await |(asyncio\.run\())([\w.]*)$", before)
+        if found and (not found[1] or after.startswith(")")):
+            own = found[2] + statement[call.start : call.end]
+            statement = before[: found.start()] + own + after[bool(found[1]) :]
+    return statement
+
+
 def is_open(code: str) -> bool:
     tokens = _TOKEN.findall(code)
     return tokens.count("(") > tokens.count(")")
