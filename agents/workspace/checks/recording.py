@@ -9,6 +9,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 
 from agents.workspace.checks.results import Selection, title_of
@@ -50,8 +51,7 @@ def recorded_command(
 def _write_probes(probes: Path, selection: Selection) -> None:
     for name in ("sitecustomize.py", "protoagent_probe.py", "node_reporter.mjs"):
         shutil.copyfile(PROBES / name, probes / name)
-    plan = {"tests": selection.tests, "files": selection.files, "trace": selection.trace}
-    (probes / "plan.json").write_text(json.dumps(plan))
+    (probes / "plan.json").write_text(json.dumps(asdict(selection)))
     # Found as an installed plugin is. Unlike `-p`, this cannot fail where the folder is not seen.
     metadata = probes / "protoagent_probe-1.dist-info"
     metadata.mkdir()

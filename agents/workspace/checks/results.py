@@ -27,6 +27,8 @@ class Selection:
     files: tuple[str, ...] = ()
     trace: bool = False
     """Record the lines that `tests` execute. Python runs and traces its other tests as well."""
+    loop_seconds: float = 0
+    """If set, a Python test fails once one `while` loop has used this much CPU time."""
 
 
 class Failure(Record):

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from agents.core.outcome import FileChange
@@ -42,6 +43,8 @@ class CheckRunner:
         self.root, self.secrets, self._passed = root, secrets, passed
         self.recalls = True
         """Whether a baseline may come from an earlier process."""
+        self.loop_seconds = 0.0
+        """For every run in the sandbox; see `Selection`."""
         self.sandbox: Sandbox = LazySandbox(root, environment, secrets, private)
         # Python trusts cached bytecode if the source's size and second are unchanged.
         self.environment = {**environment, "PYTHONDONTWRITEBYTECODE": "1"}
@@ -130,7 +133,8 @@ class CheckRunner:
             return result.finished
 
         async def run() -> CheckRun:
-            made = await self._record(command, changes, selection, execute)
+            watched = replace(selection, loop_seconds=self.loop_seconds)
+            made = await self._record(command, changes, watched, execute)
             if await self._name(command, changes, selection) != name:
                 self._runs.pop(key, None)
             elif self._passed and not (selection.tests or selection.trace):

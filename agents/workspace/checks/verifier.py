@@ -32,6 +32,9 @@ from context_loom.secrets import SecretsRule
 if TYPE_CHECKING:
     from agents.workspace.language_servers import Diagnostic
 
+LOOP_SECONDS = 10.0
+"""Where tests are said to fail, a loop that runs this long is taken for the cause."""
+
 
 @dataclass
 class Verifier:
@@ -135,6 +138,10 @@ class Verifier:
     def note_goal(self, goal: CheckGoal) -> None:
         """A user who sees a test fail is right, whatever an earlier process saw."""
         self.runner.recalls = not goal.fixes_tests
+        self.runner.loop_seconds = LOOP_SECONDS if goal.fixes_tests else 0
+        # One that began before the goal was known would wait for an endless loop.
+        for task in self._baselines if goal.fixes_tests else ():
+            task.cancel()
 
     def start_baselines(self) -> None:
         """Have them ready by the time that the model has a change. `stop` ends what is left."""

@@ -4,9 +4,12 @@
 That Python may be old and has nothing of ours installed. PYTEST_DONT_REWRITE
 """
 
+import ast
 import json
 import os
+import signal
 import sys
+import threading
 from pathlib import Path
 
 SWITCH = "PROTOAGENT_RECORD"
@@ -17,6 +20,49 @@ WARM_UP_TESTS = 2
 """These run before the failing tests, which would else get the blame for all one-time set-up."""
 REPORTING = ("/saferepr.py", "/assertion/util.py", "/unittest/util.py", "/_code/code.py")
 """What these call only describes a failure, and is no cause of it."""
+TICK_SECONDS = 0.25
+
+
+class EndlessLoopError(BaseException):
+    __module__ = "builtins"
+
+
+class LoopWatch:
+    """Fails a test that stays in one `while` loop of the project for too much CPU time."""
+
+    def __init__(self, seconds, relative):
+        self.seconds, self.relative, self.spent, self.endless = seconds, relative, {}, set()
+        self.loops = {}
+        signal.signal(signal.SIGVTALRM, self.tick)
+
+    def set(self, interval):
+        self.spent = {}
+        signal.setitimer(signal.ITIMER_VIRTUAL, interval, interval)
+
+    def loops_at(self, frame):
+        name = frame.f_code.co_filename
+        if name not in self.loops:
+            self.loops[name] = []  # The next tick may come before a long file is parsed.
+            is_source = self.relative(name) and name.endswith(".py") and Path(name).is_file()
+            nodes = ast.walk(ast.parse(Path(name).read_bytes())) if is_source else ()
+            loops = (node for node in nodes if isinstance(node, ast.While))
+            self.loops[name] = [(n.lineno, getattr(n, "end_lineno", n.lineno)) for n in loops]
+        # A jump back to a loop's start may have no line.
+        line = frame.f_lineno
+        return [(name, a) for a, b in self.loops[name] if line is None or a <= line <= b]
+
+    def tick(self, number, frame):
+        __tracebackhide__ = True
+        before, self.spent = self.spent, {}
+        while frame:
+            for loop in self.loops_at(frame):
+                spent = self.spent[frame, loop] = before.get((frame, loop), 0) + TICK_SECONDS
+                # The next tests that enter the same loop are not waited for again.
+                if spent >= (2 * TICK_SECONDS if loop in self.endless else self.seconds):
+                    self.endless.add(loop)
+                    place = f"{self.relative(loop[0])}:{loop[1]}"
+                    raise EndlessLoopError(f"the while loop at {place} does not end")
+            frame = frame.f_back
 
 
 class ResultRecorder:
@@ -30,12 +76,16 @@ class ResultRecorder:
         name = Path(self.results, "python-" + os.urandom(8).hex() + ".jsonl")
         self.file = name.open("w", buffering=1)
         self.paths, self.lines, self.traced, self.begun = {}, set(), set(), 0
+        can_watch = plan["loop_seconds"] and threading.current_thread() is threading.main_thread()
+        self.watch = LoopWatch(plan["loop_seconds"], self.relative) if can_watch else None
         self.write(event="start")
 
     def write(self, **row):
         self.file.write(json.dumps(row) + "\n")
 
     def close(self, complete):
+        if self.watch:
+            self.watch.set(0)
         self.write(event="end", complete=complete)
         self.file.close()
         os.environ[SWITCH] = self.results
@@ -65,6 +115,8 @@ class ResultRecorder:
 
     def begin(self, name):
         self.write(event="begin", id=name)
+        if self.watch:
+            self.watch.set(TICK_SECONDS)
         if not self.traces:
             return
         failing = name in self.tests
@@ -77,7 +129,7 @@ class ResultRecorder:
             nonlocal left
             left -= 1
             if left < 0:
-                self.finish(name)
+                self.end_trace(name)
             elif event == "line":
                 lines.add((frame.f_code.co_filename, frame.f_lineno))
             return on_line
@@ -93,7 +145,7 @@ class ResultRecorder:
             code = frame.f_code
             place = code.co_filename, code.co_firstlineno
             if left < 0:
-                self.finish(name)
+                self.end_trace(name)
             if muted or (failing and code.co_filename.endswith(REPORTING)):
                 tracer, muted = None if muted else on_report, True
                 return tracer
@@ -104,6 +156,11 @@ class ResultRecorder:
         sys.settrace(on_call)
 
     def finish(self, name):
+        if self.watch:
+            self.watch.set(0)
+        self.end_trace(name)
+
+    def end_trace(self, name):
         if self.traces:
             sys.settrace(None)
         if not self.lines:

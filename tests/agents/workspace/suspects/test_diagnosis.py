@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from support.sandbox import needs_sandbox
 
-from agents.workspace.checks import Check, Verifier
+from agents.workspace.checks import Check, CheckGoal, Verifier
 from agents.workspace.suspects import diagnose
 from agents.workspace.suspects.frames import frames_in
 from context_loom import Loom
@@ -77,3 +77,21 @@ async def test_without_a_sandbox_nothing_unapproved_runs(tmp_path):
 def test_frames_are_those_of_the_project(text, places):
     paths = {"src/a.js", "b.js", "cart/cart_test.go", "util.py"}
     assert [frame.path for frame in frames_in(text, paths)] == places
+
+
+@needs_sandbox
+@pytest.mark.parametrize("runner", ["pytest", "unittest"])
+async def test_an_endless_loop_is_stopped_and_blamed(tmp_path, monkeypatch, runner):
+    monkeypatch.setattr("agents.workspace.checks.verifier.LOOP_SECONDS", 0.5)
+    endless = "def total(n):\n    while n != 1:\n        n = less(n)\n    return n\n"
+    (tmp_path / "shop.py").write_text(f"{endless}\n\ndef less(n):\n    return min(n, 0)\n")
+    (tmp_path / "test_shop.py").write_text(TESTS.replace("assert 0", "pass"))
+    verifier = Verifier(tmp_path, os.environ, 60, [Check(f"{sys.executable} -m {runner}")])
+    verifier.start_baselines()
+    verifier.note_goal(CheckGoal(fixes_tests=True))
+    with closing(Loom(tmp_path)) as loom:
+        diagnosis = await diagnose(verifier, loom, "the tests fail", lambda event: None)
+    await verifier.stop()
+    assert diagnosis.failing == ("test_shop.py::T::test_a",)
+    assert "the while loop at shop.py:2 does not end" in diagnosis.failure
+    assert "total" in [suspect.symbol.name for suspect in diagnosis.suspects[:2]]
