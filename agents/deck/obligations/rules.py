@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from agents.deck.obligations.edits import holds, is_prose, short_name
 from agents.deck.obligations.evidence import Gap, PartEvidence
 from agents.deck.obligations.shares import unserved
-from agents.deck.obligations.values import has_value, sets_only_literals
+from agents.deck.obligations.values import has_value, literal_hunks
 from agents.deck.request import Mention, Site, english
 from agents.deck.request.sentences import split_clauses
 from agents.workspace.checks.sources import is_test
@@ -195,7 +195,7 @@ def _value(found: PartEvidence, mention: Mention) -> Iterator[Gap]:
         stated = mention is [m for m in part.mentions if m.kind == "value"][-1]
     no_trace = len(found.orders) > 1 and not found.is_anchored and not found.has_own_hunk
     question = f"Must the value {value} be written in the changed code, just so?"
-    if stated and (sets_only_literals(found.edit) or no_trace) and found.doubts.confirm(question):
+    if stated and (any(literal_hunks(found.edit)) or no_trace) and found.doubts.confirm(question):
         yield Gap(f"The value {value} is nowhere in the change.")
 
 

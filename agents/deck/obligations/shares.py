@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agents.deck.obligations.edits import EditedFile, holds, is_prose, short_name
 from agents.deck.obligations.evidence import Gap, PartEvidence
-from agents.deck.obligations.values import has_value
+from agents.deck.obligations.values import has_value, literal_hunks
 from agents.deck.request import Mention, Part, Site, english
 from agents.deck.request.questions import ClosedQuestion
 from agents.deck.request.sentences import split_clauses
@@ -183,6 +183,10 @@ def _does(found: PartEvidence) -> bool:
     )
     # Words that are only presumed to be an order may be background, or thanks.
     options = ("yes", "no") if found.part.firm else ("yes", "no", "it asks for no change")
+    # A value that another part sets can hardly carry out an order of its own as well.
+    is_own_order = found.part.firm and not english.GOING_ON.match(found.part.text)
+    if is_own_order and all(literal_hunks(found.edit)) and not found.has_own_hunk:
+        options = ("no", "yes")
     text = f"Does the new code do all this: “{found.part.text}”?"
     return (
         found.doubts.settle(ClosedQuestion(text, options, shown, hard=not found.part.firm)) != "no"

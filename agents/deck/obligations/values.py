@@ -26,13 +26,13 @@ def has_value(text: str, value: str) -> bool:
     return any(math.isclose(found, x) for found in _numbers(text) for x in scaled)
 
 
-def sets_only_literals(edit: Edit) -> bool:
-    """Whether some lines of the change differ in nothing but a literal."""
-    return any(
+def literal_hunks(edit: Edit) -> list[bool]:
+    """For each hunk, whether its lines differ in nothing but literals."""
+    return [
         list(map(without_literals, old)) == list(map(without_literals, new))
         for file in edit
         for old, new in file.hunks
-    )
+    ]
 
 
 def without_literals(line: str) -> str:

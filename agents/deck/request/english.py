@@ -107,6 +107,7 @@ CALLERS = _cue(
     r"^(?!.*\b(?:if|where|as|not|without)\b).*(?:update|adjust|change|fix) .*call(?:er|s it| site)"
 )
 REFERRING = _cue(r"\b(?:it|its|them|this|there|(?:the|that) helper|callers?)\b")
+GOING_ON = _cue(r"(?:\w+,? )?(?:it|its|this|that|they)\b")
 POLITE = _cue(
     r"(?:can|could|would|will|shall) (?:you|we) "
     r"(?!(?:\w+ ){0,2}(?:me|what|why|how|where|if|whether)\b)"

@@ -124,6 +124,11 @@ CASES = {
         [CLAMP],
         [CLAMP, ("text.py", "= 30", "= 45")],
     ),
+    "an order beside a value": (
+        "Bump the limit to 45. Unrelated: labels should open with Hint.",
+        [("text.py", "= 30", "= 45")],
+        [("text.py", "= 30", "= 45"), ("text.py", "Note: ", "Hint: ")],
+    ),
     "a part that only describes": (
         "Make clamp take None. The ticket fee should be rounded.",
         [CLAMP],

@@ -132,4 +132,9 @@ def by_values(
             is_one = len(values) == 1 and len(min(values)) > 4
             return settings if is_one else [the_one(topic.words, settings, chosen)]
     quoted = [value for value in topic.values if not re.fullmatch(r"[\d.,e-]+", value)]
-    return described.holding(view, quoted[0], scope) if len(quoted) >= least_quoted else []
+    if quoted or least_quoted > 1:
+        return described.holding(view, quoted[0], scope) if len(quoted) >= least_quoted else []
+    # A word in capitals is as good as quoted, if the code has it as a whole string.
+    strings = (f"{q}{word}{q}" for word in re.findall(r"\b[A-Z]{2,}\b", topic.words) for q in "\"'")
+    found = next(filter(None, (described.holding(view, each, scope) for each in strings)), [])
+    return found if len(found) == 1 else []

@@ -9,7 +9,7 @@ from agents.deck.pipeline.outlines import VALUES
 from agents.deck.pipeline.topic import Topic
 from agents.deck.pipeline.view import CodeView, identifiers, is_code, stems
 from agents.deck.request import Part, Reading
-from agents.deck.request.english import REFERRING
+from agents.deck.request.english import GOING_ON, REFERRING
 from agents.deck.request.sentences import split_clauses
 
 FEW_WORDS = 4
@@ -114,6 +114,10 @@ def _is_apart(view: CodeView, clause: Topic, last: Topic) -> bool:
         is_set = clause.is_described and clause.values and clause.is_conjoined
         is_own = last.new_files or is_set or (last.is_an_order and not is_joined)
         return bool(last.new_definition) or (not is_within and bool(is_own or last.files))
+    kinds = {view.kind(place) for place in last.places}
+    is_setting = last.values and kinds and kinds <= {*VALUES, ""}
+    if is_setting and clause.is_an_order and not (is_joined or GOING_ON.match(clause.words)):
+        return True
     is_elsewhere = last.files and clause.files and not set(clause.files) <= set(last.files)
     is_new = clause.new_definition or clause.new_files or is_elsewhere
     is_taken = last.new_definition or last.new_files or (last.is_an_order and last.is_placed)

@@ -15,8 +15,8 @@ from agents.deck.pipeline.work import Work
 from agents.deck.pipeline.write.mechanical import MECHANICAL
 from agents.deck.pipeline.write.testing import test_step
 from agents.deck.places import Place
-from agents.deck.request import Reading
-from agents.deck.request.english import REFERRING, WRITING_TESTS
+from agents.deck.request import Part, Reading
+from agents.deck.request.english import REFERRING, TESTS, WRITING_TESTS
 from agents.deck.request.sentences import ENCLOSED
 from agents.workspace.suspects import diagnose
 
@@ -28,7 +28,7 @@ async def plan(work: Work, reading: Reading, chosen: Chosen) -> list[Step]:
     is_tested = last > 0 and WRITING_TESTS.search(reading.parts[-1].text)
     if is_tested and not any(m.places for m in reading.parts[-1].mentions if not m.plain):
         rest = reading.model_copy(update={"parts": reading.parts[:-1]})
-        if any(part.kind == "change" for part in rest.parts):
+        if any(map(_orders_code, rest.parts)):
             return _with_test(work.view, await plan(work, rest, chosen), work.task, last)
     topics = await asyncio.to_thread(topics_of, work.view, reading, chosen)
     if not topics:
@@ -49,6 +49,12 @@ async def plan(work: Work, reading: Reading, chosen: Chosen) -> list[Step]:
             planned = await Planner(work, work.view, topic, kept, chosen).plan(near)
             steps = _joined(steps, planned, topic)
     return steps
+
+
+def _orders_code(part: Part) -> bool:
+    """Any other words before an order for a test only say why it is wanted."""
+    is_order = part.firm or any(not mention.exists for mention in part.mentions)
+    return part.kind == "change" and is_order and not TESTS.search(part.text)
 
 
 def _with_test(view: CodeView, steps: list[Step], words: str, part: int) -> list[Step]:

@@ -132,6 +132,8 @@ class Job:
             return _DOC_OPENINGS.get(language_of(self.path) or "", "/**")
         if step.parameters is not None:
             return step.subject
+        if self.new_option and attempt:
+            return f"`{self.new_option}"
         if step.kind in ("add", "test") and is_python(self.path) and step.name:
             if step.kind == "test":
                 return f"def {step.name}():\n    assert"

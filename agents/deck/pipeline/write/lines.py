@@ -33,7 +33,9 @@ def merged(job: Job, new: list[str], *, literal: bool) -> list[str]:
 
 def _with_option(job: Job, old: list[str], new: list[str]) -> list[str]:
     """One line is taken. Around it a model repeats the option, and invents others."""
-    if not (line := next((line for line in new if job.new_option in line), "")):
+    # A line that leads up to something is the model's talk about the document.
+    lines = (x for x in new if job.new_option in x and not x.rstrip().endswith(":"))
+    if not (line := next(lines, "")):
         raise Rejected(f"It does not mention `{job.new_option}`.", f"Mention `{job.new_option}`.")
     row = max(range(len(old)), key=lambda row: _likeness(old[row], line))
     is_alike, margin = _likeness(old[row], line) >= ALIKE, indent_of(old[row])

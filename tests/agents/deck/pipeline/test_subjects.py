@@ -152,3 +152,34 @@ async def test_an_exception_in_another_language_is_found_through_a_translation(b
     )
     assert '"""Return the area."""' in bench[PATH]
     assert bench[PATH].endswith("def old_acres(metres):\n    return metres / 4047\n")
+
+
+async def test_an_order_after_a_setting_has_a_place_of_its_own(bench):
+    bench.write({"gate.py": 'def state(is_shut):\n    return "SHUT" if is_shut else "ajar"\n'})
+    end = await bench.run(
+        "Raise the gate width to 1.5. The log should say CLOSED where it says SHUT now.",
+        fenced("GATE_WIDTH = 1.5"),
+        fenced('def state(is_shut):\n    return "CLOSED" if is_shut else "ajar"'),
+    )
+    assert end.status == "completed"
+    assert ("1.5" in bench["plots/limits.py"], "CLOSED" in bench["gate.py"]) == (True, True)
+
+
+async def test_talk_about_a_document_does_not_go_into_it(bench):
+    await bench.run(
+        "Mention the --dry option in the README",
+        fenced("To mention --dry, add this line to your file:", "markdown"),
+        fenced("`--dry` skips the watering.", "markdown"),
+    )
+    assert "your file" not in bench["README.md"]
+    assert "`--dry` skips the watering." in bench["README.md"]
+
+
+async def test_the_reason_for_a_test_is_no_order_to_change_the_code(bench):
+    await bench.run(
+        "old_acres isn't covered at all, add a unit test",
+        fenced("def test_old_acres():\n    assert old_acres(4047) == 1"),
+        reads="test(old_acres)",
+    )
+    assert (bench[PATH], len(bench.prompts)) == (GEOMETRY, 1)
+    assert "old_acres(4047) == 1" in bench["tests/test_geometry.py"]
