@@ -48,6 +48,13 @@ def is_single(view: CodeView, path: str) -> bool:
     return len(blocks) == 1 and view.text(path).count("\n") <= SMALL_FILE
 
 
+def fills_its_file(view: CodeView, place: Place) -> bool:
+    """Whether the file is little more than this function and its helpers."""
+    names = {function.name for function in view.functions(place.path)}
+    is_small = view.text(place.path).count("\n") <= SMALL_FILE
+    return is_small and len(names) > 1 and names <= identifiers(view.source(place))
+
+
 def _span(view: CodeView, step: Step) -> slice:
     path, symbol = step.place.path, view.symbol(step.place)
     if symbol and symbol.kind in CONTAINERS:

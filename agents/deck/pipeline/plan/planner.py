@@ -8,7 +8,7 @@ from typing import Any
 
 from agents.deck.pipeline.locate import described
 from agents.deck.pipeline.locate.clauses import Chosen, by_values, the_one
-from agents.deck.pipeline.locate.spans import SMALL_FILE, is_single
+from agents.deck.pipeline.locate.spans import SMALL_FILE, fills_its_file, is_single
 from agents.deck.pipeline.outlines import FUNCTIONS, VALUES
 from agents.deck.pipeline.plan.operations import fitting, not_rewritten
 from agents.deck.pipeline.steps import Step, StepKind, Unclear
@@ -102,6 +102,13 @@ class Planner:
         elsewhere = [*topic.new_files, *(f.path for f in topic.files if f.path not in homes)]
         if not first.symbol or topic.is_remark:
             return rewrites
+        if (
+            topic.is_described
+            and topic.files == [Place(first.path)]
+            and fills_its_file(view, first)
+        ):
+            steps = not_rewritten(view, rewrites, await self._operation())
+            return steps or self._steps("rewrite", topic.files)
         if texts := [file for file in topic.files if not is_code(file.path)]:
             self._guess("whether the code or the text is to change")
             verb, arguments = await self._operation()

@@ -183,3 +183,11 @@ async def test_the_reason_for_a_test_is_no_order_to_change_the_code(bench):
     )
     assert (bench[PATH], len(bench.prompts)) == (GEOMETRY, 1)
     assert "old_acres(4047) == 1" in bench["tests/test_geometry.py"]
+
+
+async def test_a_described_function_is_shown_with_the_helpers_that_fill_its_file(bench):
+    code = "def tidy(s):\n    return s.{}()\n\n\ndef word_count(s):\n    return len(tidy(s))\n"
+    bench.write({"words.py": code.format("lstrip")})
+    await bench.run("Make the word count skip end spaces. @words.py", fenced(code.format("strip")))
+    assert bench["words.py"] == code.format("strip")
+    assert "lstrip" in bench.prompts[0]
