@@ -13,6 +13,8 @@ from agents.workspace.commands import Ending
 
 NOT_RUNNABLE = (126, 127)
 """A shell's statuses for a program that is missing or cannot be run."""
+_SLIPS = ("NameError", "UnboundLocalError", "SyntaxError", "ReferenceError")
+"""These are never meant, even on a line that raises."""
 
 
 @frozen
@@ -124,7 +126,7 @@ def _reproduced(before: CheckRun, after: CheckRun) -> Judgement:
     last = prose.error_line(after)
     if after.code is None or masked(last) == masked(prose.error_line(before)):
         return Judgement("failed", "it still fails")
-    if prose.has_crashed(after):
+    if last.startswith(_SLIPS) or prose.has_crashed(after):
         return Judgement("failed", f"it now crashes in another way: {last}")
     return Judgement("not_tested", f"it now ends in another way: {last}")
 

@@ -94,6 +94,7 @@ def traceback_of(line, error):
         (traceback_of("raise ValueError('no name')", "ValueError: no name"), "not_tested"),
         (printed("/a.js:2\n  throw new Error('x');\n  ^\n\nError: x\n"), "not_tested"),
         (traceback_of("return f'{g():.0%}'", "TypeError: unsupported format"), "failed"),
+        (traceback_of("raise Empty()", "NameError: name 'Empty' is not defined"), "failed"),
         (traceback_of("return names[key]", "KeyError: 0"), "failed"),
         (traceback_of("return name[0]", "IndexError: string index out of range"), "failed"),
         (printed("/a.js:2\n  a.b.c;\n      ^\n\nTypeError: Cannot read 'c'\n"), "failed"),
